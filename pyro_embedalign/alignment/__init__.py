@@ -1,0 +1,1 @@
+"""Links: decoding them, reading and writing them, and scoring them."""

@@ -1,0 +1,1 @@
+"""The distributions that the model adds to those of Pyro."""

@@ -1,0 +1,1 @@
+"""Measures of a trained model, other than AER."""

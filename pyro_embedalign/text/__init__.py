@@ -1,0 +1,1 @@
+"""Reading, tokenising and numbering text. Nothing here imports torch."""

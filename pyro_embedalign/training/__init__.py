@@ -1,0 +1,1 @@
+"""The SVI loop and what it is made of."""
