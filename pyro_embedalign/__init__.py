@@ -1,0 +1,26 @@
+"""A word aligner and in-context word embedder: EmbedAlign as a Pyro program."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner import Aligner, Embedding, load
+    from pyro_embedalign.alignment.decoding import Alignment
+    from pyro_embedalign.errors import InputError
+
+__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "load"]
+
+# Names are imported on first use, so that a command that needs no torch starts at once.
+_MODULES = {
+    "Aligner": "aligner",
+    "Alignment": "alignment.decoding",
+    "Embedding": "aligner",
+    "InputError": "errors",
+    "load": "aligner",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class TrainingDiverged(RuntimeError):
     """The loss is no longer a finite number."""
+
+
+def require(condition: bool, message: str) -> None:
+    if not condition:
+        raise InputError(message)

@@ -1,0 +1,25 @@
+# The paper's model on the synthetic sample. docs/configs.md explains each key.
+defaults:
+  - _self_
+  - data: sample
+  - words: rows
+  - latent: standard
+  - prior: uniform
+  - guide: birnn
+  - likelihood: css
+  - trainer: paper
+  - override hydra/job_logging: none # Hydra logs to standard output, which is for results
+  - override hydra/hydra_logging: none
+
+dim: 100
+max_vocabulary: 200000
+seed: 0
+device: auto
+threads: null
+
+hydra:
+  output_subdir: null # the saved model holds the resolved config
+  run:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}

@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.priors.DiagonalPrior
+tension: 4.0
+null_probability: 0.08

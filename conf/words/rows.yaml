@@ -1,0 +1,2 @@
+_target_: pyro_embedalign.vectors.Tables
+input_dim: 128

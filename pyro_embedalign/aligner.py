@@ -1,0 +1,116 @@
+"""What a user holds: a model with its vocabularies, which takes strings and gives plain results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from pyro_embedalign import storage
+from pyro_embedalign.alignment.decoding import Alignment, Decoder
+from pyro_embedalign.batch import Batch, Words
+from pyro_embedalign.build import build_direction
+from pyro_embedalign.config import Config
+from pyro_embedalign.errors import require
+from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.substitutes import sample_substitutes
+from pyro_embedalign.text.batches import by_length
+from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokens_of
+from pyro_embedalign.text.lines import PathLike
+from pyro_embedalign.text.sentences import Sentences
+from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.training.devices import choose_device
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """The Gaussian of each token of a sentence, in its context. mean, scale: [tokens, dim]."""
+
+    tokens: list[str]
+    mean: np.ndarray
+    scale: np.ndarray
+
+
+class Aligner:
+    """An EmbedAlign model. A sentence is a string of tokens with spaces between them, or a list of tokens."""
+
+    def __init__(self, config: Config, l1: Vocabulary, l2: Vocabulary, device: torch.device) -> None:
+        """An untrained model. Most callers want `load` or `train`."""
+        self.config, self.l1, self.l2, self.device = config, l1, l2, device
+        self.forward: EmbedAlign = build_direction(config, l1, l2)
+        self.directions = nn.ModuleDict({"l1_to_l2": self.forward}).to(device).eval()
+        self.model, self.guide = self.forward.model, self.forward.guide
+
+    def save(self, folder: PathLike) -> None:
+        """Writes a new folder. One that exists and is not empty is refused."""
+        storage.write(Path(folder), self.config, self.l1, self.l2, self.directions)
+
+    def align(self, pairs: Iterable[Pair]) -> list[Alignment]:
+        """The links of each (L1, L2) pair. A pair with an empty side has none."""
+        return list(self.align_bitext(Bitext.from_pairs(pairs)))
+
+    def align_bitext(self, bitext: Bitext) -> Iterator[Alignment]:
+        """As `align`, for a corpus too large to hold as strings."""
+        return Decoder([self.forward])(self.encode(bitext))
+
+    @torch.no_grad()
+    def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
+        """The posterior over each token's embedding. L1 text is all that it needs."""
+        tokens, encoded = self._l1_sentences(sentences)
+        nothing = np.zeros((0, self.config.dim), np.float32)
+        embeddings = [Embedding(sentence, nothing, nothing) for sentence in tokens]
+        indices = encoded.lengths.nonzero()[0]
+        for chosen in by_length(indices, encoded.lengths[indices], 256):
+            loc, scale = (t.cpu().numpy() for t in self.forward.encoder(Words.of(encoded, chosen, self.device)))
+            for row, k in enumerate(chosen):
+                words = slice(1, 1 + len(tokens[k]))
+                embeddings[k] = Embedding(tokens[k], loc[row, words], scale[row, words])
+        return embeddings
+
+    @torch.no_grad()
+    def substitute(
+        self, sentence: Sentence, position: int, *, samples: int = 1000, temperature: float = 1.0, seed: int = 0
+    ) -> list[tuple[str, float]]:
+        """Other words for the token at the 0-based `position`, each with its share of the samples, best first."""
+        (tokens,), encoded = self._l1_sentences([sentence])
+        require(0 <= position < len(tokens), f"position {position} is outside a sentence of {len(tokens)} tokens")
+        require(samples > 0 and temperature > 0, "samples and temperature must be positive")
+        require(len(self.l1) > 1, "the model knows one L1 word, so it has no substitutes")
+        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            words = Words.of(encoded, np.array([0]), self.device)
+            ids, counts = sample_substitutes(self.forward, words, position, samples, temperature).unique(
+                return_counts=True
+            )
+        shares = [(self.l1.words[k], count / samples) for k, count in zip(ids.tolist(), counts.tolist(), strict=True)]
+        return sorted(shares, key=lambda share: -share[1])
+
+    def batch(self, l1: Sequence[Sentence], l2: Sequence[Sentence] | None = None) -> Batch:
+        """The argument of `model` and `guide`. In what they sample, id k is `self.l1.words[k]` or `self.l2.words[k]`."""
+        sides = [self._l1_sentences(l1)[1]]
+        if l2 is not None:
+            require(len(l1) == len(l2), f"there are {len(l1)} L1 sentences but {len(l2)} L2 sentences")
+            sides.append(self.l2.encode(Sentences.from_tokens(map(tokens_of, l2))))
+        require(all(len(side) and side.lengths.all() for side in sides), "a batch cannot hold an empty sentence")
+        return Batch(*(Words.of(side, np.arange(len(l1)), self.device) for side in sides))
+
+    def encode(self, bitext: Bitext) -> Bitext:
+        """The same pairs with this model's word ids."""
+        return Bitext(self.l1.encode(bitext.l1), self.l2.encode(bitext.l2))
+
+    def _l1_sentences(self, sentences: Sequence[Sentence]) -> tuple[list[list[str]], Sentences]:
+        require(not isinstance(sentences, str), "expected a list of sentences, not one string")
+        tokens = [list(tokens_of(sentence)) for sentence in sentences]
+        require(max(map(len, tokens), default=0) <= MAX_TOKENS, f"a sentence has over {MAX_TOKENS:,} tokens")
+        return tokens, self.l1.encode(Sentences.from_tokens(tokens))
+
+
+def load(folder: PathLike, device: str = "auto") -> Aligner:
+    """Opens a saved model, on any device."""
+    chosen = choose_device(device)
+    with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
+        aligner = Aligner(*storage.read_description(Path(folder)), chosen)
+    storage.read_weights(Path(folder), aligner.directions)
+    return aligner

@@ -1,0 +1,92 @@
+"""Link files: Pharaoh, with or without possible links, and NAACL."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.lines import PathLike, describe, read_lines
+
+Link = tuple[int, int]  # 0-based: the L1 index, then the L2 index
+
+_PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::\d*\.?\d+)?")
+_NAACL = re.compile(r"(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+\d*\.?\d+)?")
+
+
+@dataclass(frozen=True)
+class Gold:
+    """The links of one pair. `possible` includes `sure`."""
+
+    sure: frozenset[Link]
+    possible: frozenset[Link]
+
+
+def format_links(links: Iterable[Link], scores: Mapping[Link, float] | None = None) -> str:
+    """One Pharaoh line: `0-0 1-2`, or with scores `0-0:0.998 1-2:0.731`."""
+    return " ".join(f"{i}-{j}" + ("" if scores is None else f":{scores[i, j]:.3f}") for i, j in sorted(links))
+
+
+def read_links(path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig") -> list[Gold]:
+    """Reads Pharaoh, or NAACL, which is always 1-based. The first line with text tells which it is."""
+    lines = []
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line is None:
+            raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
+        lines.append(line.strip())
+    if _NAACL.fullmatch(next(filter(None, lines), "")):
+        pairs = _parse_naacl(lines, describe(path))
+    else:
+        pairs = [_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1)]
+    order = -1 if flip else 1
+    return [
+        Gold(
+            frozenset((i, j)[::order] for i, j, sure in links if sure), frozenset((i, j)[::order] for i, j, _ in links)
+        )  # type: ignore[misc]
+        for links in pairs
+    ]
+
+
+def check_fits(gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequence[int], name: str) -> None:
+    """Refuses links that cannot belong to the sentences, and guesses what would make them fit."""
+    if len(gold) != len(l1_lengths):
+        raise InputError(f"{name} has links for {len(gold)} pairs, but the text has {len(l1_lengths)}")
+    links = [
+        (number, i, j, m, n)
+        for number, (pair, m, n) in enumerate(zip(gold, l1_lengths, l2_lengths, strict=True), 1)
+        for i, j in sorted(pair.possible)
+    ]
+    for number, i, j, m, n in links:
+        if i >= m or j >= n:
+            if all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links):
+                hint = "they look 1-based: use --one-based (one_based=true in a config)"
+            elif all(j < m and i < n for _, i, j, m, n in links):
+                hint = "they look flipped: use --flip (flip=true in a config)"
+            else:
+                hint = "check the tokenisation, --flip and --one-based"
+            raise InputError(f"{name}, pair {number}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
+
+
+def _parse_pharaoh(line: str, one_based: bool, place: str) -> list[tuple[int, int, bool]]:
+    links = []
+    for item in line.split():
+        if not (match := _PHARAOH.fullmatch(item)):
+            raise InputError(f"{place}: {item[:30]!r} is not a link such as 0-1, 0?1 or 0p1")
+        i, j = int(match[1]) - one_based, int(match[3]) - one_based
+        if min(i, j) < 0:
+            raise InputError(f"{place}: {item} has an index of 0, so the links are not 1-based; drop --one-based")
+        links.append((i, j, match[2] == "-"))
+    return links
+
+
+def _parse_naacl(lines: list[str], name: str) -> list[list[tuple[int, int, bool]]]:
+    pairs: list[list[tuple[int, int, bool]]] = []
+    for number, line in enumerate(lines, 1):
+        if not line:
+            continue
+        if not (match := _NAACL.fullmatch(line)) or int(match[1]) == 0:
+            raise InputError(f"{name}, line {number}: expected `sentence i j S` or `sentence i j P`, counting from 1")
+        sentence, i, j = (int(match[k]) - 1 for k in (1, 2, 3))
+        pairs.extend([] for _ in range(sentence + 1 - len(pairs)))
+        if min(i, j) >= 0:  # position 0 is NULL, whose links are not scored
+            pairs[sentence].append((i, j, match[4] != "P"))
+    return pairs

@@ -1,0 +1,41 @@
+"""From a config to a model."""
+
+import pkgutil
+from typing import Any, TypeVar
+
+from pyro_embedalign.config import Component, Config
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.guides import Guide
+from pyro_embedalign.latents import Latent
+from pyro_embedalign.likelihoods import Likelihood
+from pyro_embedalign.model import AlignmentPrior, EmbedAlign
+from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.vectors import Tables
+
+T = TypeVar("T")
+
+
+def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary) -> EmbedAlign:
+    inputs, l1_outputs, l2_outputs = _component("words", config.words, Tables)(l1, l2, config.dim)
+    return EmbedAlign(
+        _component("latent", config.latent, Latent, config.dim),
+        _component("prior", config.prior, AlignmentPrior, config.dim),
+        _component("guide", config.guide, Guide, inputs, config.dim),
+        _component("likelihood", config.likelihood, Likelihood, l1_outputs),
+        _component("likelihood", config.likelihood, Likelihood, l2_outputs),
+    )
+
+
+def _component(group: str, component: Component, base: type[T], *args: Any) -> T:
+    """Unlike Hydra's `instantiate`, calls only subclasses of `base`: a config may come from a saved model."""
+    options = dict(component)
+    target = options.pop("_target_", "")
+    try:
+        cls = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"{group}: cannot import {target!r}: {error}") from None
+    require(isinstance(cls, type) and issubclass(cls, base), f"{group}: {target} is not a {base.__name__}")
+    try:
+        return cls(*args, **options)
+    except TypeError as error:
+        raise InputError(f"{group} does not take the options {options}: {error}") from error

@@ -1,0 +1,52 @@
+"""How the entry points talk: results on standard output, all else on standard error, and no tracebacks."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
+
+from pyro_embedalign.errors import InputError, TrainingDiverged
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm  # writes above a progress bar instead of through it
+
+        tqdm.write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
+
+
+@contextmanager
+def console(quiet: bool = False) -> Iterator[None]:
+    """Exits with status 2 for bad input, 1 for a failure, 130 for Ctrl-C and 141 for a closed pipe."""
+    logger, handler = logging.getLogger("pyro_embedalign"), _Handler()
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+        sys.stdout.flush()
+    except InputError as error:
+        fail(str(error), 2)
+    except BrokenPipeError:
+        _drop_output()
+        sys.exit(141)
+    except TrainingDiverged as error:
+        fail(str(error), 1)
+    except OSError as error:
+        _drop_output()
+        fail(str(error), 1)
+    except KeyboardInterrupt:
+        fail("interrupted", 130)
+    finally:
+        logger.removeHandler(handler)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)
+
+
+def _drop_output() -> None:
+    # Python flushes standard output on exit, which would fail again.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

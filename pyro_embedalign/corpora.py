@@ -1,0 +1,78 @@
+"""The corpus that a `data` config names, with its gold links."""
+
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from pyro_embedalign.alignment.links import Gold, check_fits, read_links
+from pyro_embedalign.config import DataConfig, GoldConfig
+from pyro_embedalign.errors import require
+from pyro_embedalign.text import sample
+from pyro_embedalign.text.bitext import Bitext, read_parallel, tokenized
+from pyro_embedalign.text.download import can_download, download
+from pyro_embedalign.text.tokens import moses
+
+
+@dataclass(frozen=True)
+class GoldSet:
+    bitext: Bitext
+    links: list[Gold]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    train: Bitext
+    gold: dict[str, GoldSet]  # "dev" and "test", where the corpus has them
+
+
+def load_corpus(config: DataConfig) -> Corpus:
+    if config.name == "sample":
+        return _sample(config.limit or 2000)
+    require(bool(config.l1 and config.l2), "data=files needs both data.l1=PATH and data.l2=PATH")
+    l1, l2 = (locate(config, str(name)) for name in (config.l1, config.l2))
+    splits = {"dev": config.dev, "test": config.test}
+    gold = {
+        name: _gold_set(config, name, split) for name, split in splits.items() if split.l1 or split.l2 or split.links
+    }
+    pairs = islice(read_parallel(l1, l2, config.encoding), config.limit)
+    train = tokenized(pairs, *map(moses, config.languages)) if config.tokenize else pairs
+    return Corpus(Bitext.from_pairs(train, (str(l1), str(l2))), gold)
+
+
+def locate(config: DataConfig, name: str) -> Path:
+    """Users' own files are where they say. Others are under the data root, or else in the cache."""
+    if config.name == "files":
+        return Path(name).expanduser()
+    cache = user_cache_path("pyro-embedalign")
+    roots = [Path(config.root).expanduser(), cache] if config.root else [cache]
+    for root in roots:
+        if (root / name).exists():
+            return root / name
+    require(
+        can_download(name),
+        f"{roots[0] / name} is missing and has no download. Set EMBEDALIGN_DATA to a folder that holds {name}, or "
+        "use data=files data.l1=PATH data.l2=PATH, data=europarl_ende or data=sample",
+    )
+    download(name, cache, config.mirror)
+    return cache / name
+
+
+def _gold_set(config: DataConfig, name: str, split: GoldConfig) -> GoldSet:
+    """Never tokenised, since the links index the tokens that are there."""
+    require(bool(split.l1 and split.l2 and split.links), f"data.{name} needs all of l1, l2 and links")
+    l1, l2, links = (locate(config, str(file)) for file in (split.l1, split.l2, split.links))
+    bitext = Bitext.from_pairs(read_parallel(l1, l2, config.encoding), (str(l1), str(l2)))
+    gold = read_links(links, split.flip, split.one_based)
+    gold += [Gold(frozenset(), frozenset())] * (len(bitext) - len(gold)) * (links.suffix == ".naacl")
+    check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), str(links))
+    return GoldSet(bitext, gold)
+
+
+def _sample(size: int) -> Corpus:
+    def gold_set(count: int, seed: int) -> GoldSet:
+        pairs = sample.generate(count, seed)
+        return GoldSet(Bitext.from_pairs((p.l1, p.l2) for p in pairs), [Gold(p.links, p.links) for p in pairs])
+
+    return Corpus(gold_set(size, seed=0).bitext, {"dev": gold_set(100, seed=1), "test": gold_set(200, seed=2)})

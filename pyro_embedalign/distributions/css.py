@@ -1,0 +1,121 @@
+"""A categorical distribution over words, normalised by complementary sum sampling (Botev et al., 2017)."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from pyro.distributions import Categorical, TorchDistribution, constraints
+from torch import Tensor
+
+_MAX_LOGITS = 2**23  # held at once where no gradient is wanted
+
+
+class Outputs(NamedTuple):
+    """Some words of a vocabulary, where the logit of word k is `z @ vectors[k] + bias[k]`.
+
+    ids: [k]. vectors: [k, d]. bias: [k].
+    """
+
+    ids: Tensor
+    vectors: Tensor
+    bias: Tensor
+
+    def logits(self, z: Tensor) -> Tensor:
+        """[..., k] for `z` [..., d]."""
+        return F.linear(z, self.vectors, self.bias)
+
+    def holds(self, ids: Tensor) -> bool:
+        return torch.equal(self.ids[torch.searchsorted(self.ids[:-1], ids.contiguous())], ids)
+
+    def lookup(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """The vectors [..., d] and biases [...] of `ids`, all of which must be in the sorted `self.ids`."""
+        rows = torch.searchsorted(self.ids, ids.contiguous())
+        return F.embedding(rows, self.vectors), self.bias[rows]
+
+
+class CSS(TorchDistribution):
+    """P(word | z) = exp(u(z, word)) / normaliser, the paper's equations 5 and 6.
+
+    z: [..., d].
+    positives: the words of the batch, in order of id. They are the paper's set C.
+    log_normaliser: [...], over the whole vocabulary or an estimate of it.
+    vocabulary: gives every word, to sample or to score one outside the batch. It is not called in training.
+    """
+
+    arg_constraints: dict[str, constraints.Constraint] = {}
+    support = constraints.nonnegative_integer
+
+    def __init__(
+        self,
+        z: Tensor,
+        positives: Outputs,
+        log_normaliser: Tensor,
+        vocabulary: Callable[[], Outputs],
+        batch_shape: torch.Size | None = None,
+    ) -> None:
+        self.z, self.positives, self.log_normaliser, self.vocabulary = z, positives, log_normaliser, vocabulary
+        super().__init__(z.shape[:-1] if batch_shape is None else batch_shape, validate_args=False)
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> "CSS":
+        """Copies nothing: `log_prob` broadcasts."""
+        return CSS(self.z, self.positives, self.log_normaliser, self.vocabulary, torch.Size(batch_shape))
+
+    def at(self, a: Tensor) -> "CSS":
+        """From one distribution for each L1 position, [batch, 1 + m], picks those at the positions `a`.
+
+        a: broadcasts with [batch, 1]. The normalisers are picked too, so none is computed twice.
+        """
+        first = torch.arange(self.log_normaliser.numel(), device=a.device).view_as(self.log_normaliser)[..., :1]
+        row = first + a
+        z = F.embedding(row, self.z.flatten(0, -2))
+        return CSS(z, self.positives, self.log_normaliser.flatten()[row], self.vocabulary)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        vectors, bias = (self.positives if self.positives.holds(value) else self.vocabulary()).lookup(value)
+        # einsum makes this a matrix product when z varies over a and the word over j.
+        log_prob = torch.einsum("...d,...d->...", self.z, vectors) + bias - self.log_normaliser
+        return log_prob.expand(torch.broadcast_shapes(log_prob.shape, self.batch_shape))
+
+    def log_prob_table(self, words: Tensor) -> Tensor:
+        """log P(words[b, j] | z[b, i]) as [batch, n, 1 + m], for `words` [batch, n]."""
+        vectors, bias = self.positives.lookup(words)
+        return torch.baddbmm(bias[:, :, None] - self.log_normaliser[:, None, :], vectors, self.z.mT)
+
+    def exact(self) -> Categorical:
+        """The same distribution over the whole vocabulary."""
+        return Categorical(logits=self.vocabulary().logits(self.z))
+
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        return self.exact().expand(self.batch_shape).sample(sample_shape)
+
+
+def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
+    """log Σ_k exp(z @ vectors[k] + bias[k]), as [...] for `z` [..., d]."""
+    flat = z.flatten(0, -2)
+    chunks = (flat,) if torch.is_grad_enabled() else flat.split(max(1, _MAX_LOGITS // len(vectors)))
+    return torch.cat([_LogSumExp.apply(chunk, vectors, bias) for chunk in chunks]).view(z.shape[:-1])
+
+
+class _LogSumExp(torch.autograd.Function):
+    """`F.linear(z, vectors, bias).logsumexp(-1)` in one buffer. Most of a CPU step is spent here."""
+
+    @staticmethod
+    def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
+        weights = torch.addmm(bias, z, vectors.T)
+        top = weights.amax(-1, keepdim=True)
+        # The floor keeps denormal numbers, which are very slow, out of the matrix products.
+        total = weights.sub_(top).clamp_(min=-50).exp_().sum(-1)
+        ctx.save_for_backward(z, vectors, weights, total)
+        return total.log() + top[:, 0]
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        z, vectors, weights, total = ctx.saved_tensors
+        grad = (grad / total)[:, None]
+        return (
+            grad * (weights @ vectors),
+            weights.T @ (grad * z),
+            grad[:, 0] @ weights if ctx.needs_input_grad[2] else None,
+        )

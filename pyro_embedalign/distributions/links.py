@@ -1,0 +1,35 @@
+"""Posteriors over the links of a batch, given z."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from torch import Tensor
+
+
+class LinkPosterior(Protocol):
+    """P(a | y, z). Position 0 is NULL. Values at padded L2 words mean nothing."""
+
+    @property
+    def marginals(self) -> Tensor:
+        """[batch, n, 1 + m]: P(a_j = i)."""
+
+    @property
+    def best_path(self) -> Tensor:
+        """[batch, n]: the most probable a."""
+
+
+@dataclass(frozen=True)
+class IndependentLinks:
+    """The posterior under a prior that draws each a_j on its own. log_joint: [batch, n, 1 + m]."""
+
+    log_joint: Tensor
+
+    @cached_property
+    def marginals(self) -> Tensor:
+        return self.log_joint.softmax(-1)
+
+    @cached_property
+    def best_path(self) -> Tensor:
+        # Rounding makes a tie, as between two copies of a word, a tie in every batch. The first one wins.
+        return self.log_joint.float().argmax(-1)

@@ -1,0 +1,79 @@
+"""Inference networks, q(z | x)."""
+
+from typing import TypeVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pyro_embedalign.batch import Words
+from pyro_embedalign.errors import require
+from pyro_embedalign.vectors import WordVectors
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+class Guide(nn.Module):
+    """Embeds NULL and the L1 words, encodes them, and gives each a Gaussian (equation 8).
+
+    A new guide overrides `encode`, whose states have `width` numbers.
+    """
+
+    def __init__(self, vectors: WordVectors, dim: int, width: int) -> None:
+        super().__init__()
+        self.vectors = vectors
+        self.null = nn.Parameter(0.1 * torch.randn(vectors.dim))
+        self.loc: nn.Module = glorot(nn.Linear(width, dim))
+        self.scale = glorot(nn.Linear(width, dim))
+
+    def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        """From `inputs` [batch, 1 + m, vectors.dim], zero where `mask` is false, to [batch, 1 + m, width]."""
+        raise NotImplementedError
+
+    def forward(self, x: Words) -> tuple[Tensor, Tensor]:
+        """The posterior's mean and scale, each [batch, 1 + m, dim]."""
+        states = self._states(x)
+        return self.loc(states), F.softplus(self.scale(states))
+
+    def mean(self, x: Words) -> Tensor:
+        return self.loc(self._states(x))
+
+    def _states(self, x: Words) -> Tensor:
+        words = F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
+        inputs = torch.cat([self.null.expand(len(words), 1, -1), words * x.mask[..., None]], 1)
+        return self.encode(inputs, F.pad(x.mask, (1, 0), value=True))
+
+
+class BowGuide(Guide):
+    """Each word on its own, with no context."""
+
+    def __init__(self, vectors: WordVectors, dim: int) -> None:
+        super().__init__(vectors, dim, vectors.dim)
+
+    def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        return inputs
+
+
+class BiRNNGuide(Guide):
+    """The sum of two LSTMs' states, one reading each way."""
+
+    def __init__(self, vectors: WordVectors, dim: int, hidden: int = 100) -> None:
+        require(hidden > 0, "guide.hidden must be positive")
+        super().__init__(vectors, dim, hidden)
+        self.rightward = glorot(nn.LSTM(vectors.dim, hidden, batch_first=True))
+        self.leftward = glorot(nn.LSTM(vectors.dim, hidden, batch_first=True))
+
+    def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        # Mirroring each sentence keeps its padding last. Packed sequences would too, but are slow on a CPU.
+        batch, length = mask.shape
+        index = torch.arange(batch * length, device=mask.device).view(batch, length)
+        mirror = torch.where(mask, 2 * index[:, :1] + mask.sum(1, keepdim=True) - 1 - index, index)
+        leftward = self.leftward(F.embedding(mirror, inputs.flatten(0, 1)))[0]
+        return self.rightward(inputs)[0] + F.embedding(mirror, leftward.flatten(0, 1))
+
+
+def glorot(module: Module) -> Module:
+    """The paper's initialisation."""
+    for parameter in module.parameters():
+        (nn.init.xavier_uniform_ if parameter.dim() > 1 else nn.init.zeros_)(parameter)
+    return module

@@ -1,0 +1,36 @@
+"""The entry point for experiments: `python -m pyro_embedalign.run +experiment=enfr`."""
+
+import os
+from pathlib import Path
+
+import hydra
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig
+
+from pyro_embedalign.config import Config
+from pyro_embedalign.console import console
+from pyro_embedalign.settings import CONF, hydra_errors
+
+
+@hydra.main(str(CONF), "config", version_base="1.3")
+def run(values: DictConfig) -> None:
+    config = Config.parse(values)
+    from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds
+
+    folder = Path(HydraConfig.get().runtime.output_dir)
+    metrics = run_experiment(config, folder)
+    label = " (synthetic)" if config.data.name == "sample" else ""
+    for split in ("dev", "test"):
+        if split in metrics:
+            print(f"{split}{label}:", "  ".join(f"{key} {value:.1f}" for key, value in metrics[split].items()))
+    print(f"model: {folder / 'model'}")
+
+
+def main() -> None:
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and we report them
+    with console(), hydra_errors():
+        run()
+
+
+if __name__ == "__main__":
+    main()

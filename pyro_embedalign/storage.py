@@ -1,0 +1,114 @@
+"""A model as a folder. docs/formats.md describes it."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import nn
+
+from pyro_embedalign.config import Config
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+_MANIFEST, _VOCABULARIES, _WEIGHTS = "model.json", "vocabularies.json", "weights.safetensors"
+
+
+def check_can_save(folder: Path) -> None:
+    """Fails now, rather than after training, if `write` would."""
+    taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
+    require(not taken, f"{folder} already exists and will not be overwritten; choose another folder or remove it")
+    parent = next(parent for parent in folder.resolve().parents if parent.exists())
+    require(parent.is_dir() and os.access(parent, os.W_OK), f"cannot save to {folder}: cannot write in {parent}")
+
+
+def write(folder: Path, config: Config, l1: Vocabulary, l2: Vocabulary, module: nn.Module) -> None:
+    check_can_save(folder)
+    with _staged(folder) as staging:
+        manifest = {"format_version": FORMAT_VERSION, "config": asdict(config)}
+        (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        (staging / _VOCABULARIES).write_text(json.dumps({"l1": asdict(l1), "l2": asdict(l2)}))
+        _write_weights(staging, module)
+        staging.replace(folder.resolve())
+
+
+def replace_weights(folder: Path, module: nn.Module) -> None:
+    """Brings a model that `write` saved up to date, in one rename."""
+    with _staged(folder) as staging:
+        _write_weights(staging, module)
+        (staging / _WEIGHTS).replace(folder / _WEIGHTS)
+
+
+def read_description(folder: Path) -> tuple[Config, Vocabulary, Vocabulary]:
+    require(folder.is_dir(), f"{folder} is not a folder, so it is not a saved model")
+    hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).exists() else ""
+    require((folder / _MANIFEST).exists(), f"{folder} is not a saved model: it has no {_MANIFEST}{hint}")
+    with _reading(folder / _MANIFEST) as path:
+        manifest = json.loads(path.read_bytes())
+        require(
+            manifest["format_version"] <= FORMAT_VERSION,
+            f"{folder} is from a newer version (format {manifest['format_version']}; this one reads up to "
+            f"{FORMAT_VERSION}); upgrade pyro-embedalign",
+        )
+        # A config is data here. OmegaConf would look up `${...}` in a path or the environment.
+        config = Config.parse(json.loads(json.dumps(manifest["config"]).replace("${", "\\\\${")))
+    with _reading(folder / _VOCABULARIES) as path:
+        vocabularies = json.loads(path.read_bytes())
+        return config, Vocabulary(**vocabularies["l1"]), Vocabulary(**vocabularies["l2"])
+
+
+@torch.no_grad()
+def read_weights(folder: Path, module: nn.Module) -> None:
+    with _reading(folder / _WEIGHTS) as path:
+        stored, tensors = safetensors.torch.load_file(path), weights(module)
+        if {name: t.shape for name, t in stored.items()} != {name: t.shape for name, t in tensors.items()}:
+            raise ValueError("its tensors do not match the config and the vocabularies")
+        for name, tensor in tensors.items():
+            tensor.copy_(stored[name])
+
+
+def weights(module: nn.Module) -> dict[str, torch.Tensor]:
+    """The state of `module`, with a tensor that has several names under the first alone."""
+    first: dict[int, tuple[str, Any]] = {}
+    for name, tensor in module.state_dict(keep_vars=True).items():
+        first.setdefault(id(tensor), (name, tensor.detach()))
+    return dict(first.values())
+
+
+def _write_weights(folder: Path, module: nn.Module) -> None:
+    # On a GPU an LSTM's tensors share one buffer, which safetensors refuses; copying to the CPU parts them.
+    try:
+        safetensors.torch.save_file({name: t.cpu() for name, t in weights(module).items()}, folder / _WEIGHTS)
+    except SafetensorError as error:
+        raise OSError(f"cannot save the weights: {error}") from None
+    (folder / _WEIGHTS).chmod(folder.stat().st_mode & 0o666)  # safetensors ignores the umask
+
+
+@contextmanager
+def _staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder beside `folder`, so that a rename between them is atomic."""
+    staging = folder.resolve().with_name(f".{folder.resolve().name}.{uuid.uuid4().hex[:8]}.partial")
+    staging.mkdir(parents=True)
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise InputError(f"{path} is missing, truncated or damaged: {error}") from None

@@ -1,0 +1,109 @@
+"""Sentence pairs, from one file, two files or lists of strings. Pair k is always line k + 1."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+
+from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike, describe, read_lines
+from pyro_embedalign.text.sentences import Sentences, SentencesBuilder
+from pyro_embedalign.text.tokens import Tokenizer, split, warn_of_odd_tokens
+
+log = logging.getLogger(__name__)
+
+MAX_TOKENS = 2_000
+
+Sentence = str | Sequence[str]  # a line, or its tokens
+Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
+
+
+@dataclass(frozen=True)
+class Bitext:
+    l1: Sentences
+    l2: Sentences
+
+    @classmethod
+    def from_pairs(cls, pairs: Iterable[Pair], names: tuple[str, str] = ("L1", "L2")) -> "Bitext":
+        """Numbers the pairs' words. A pair past the limits becomes an empty one, with a warning."""
+        l1, l2 = SentencesBuilder(), SentencesBuilder()
+        empty: list[int] = []
+        too_long: list[int] = []
+        for number, pair in enumerate(pairs, 1):
+            if isinstance(pair, str) or len(pair) != 2:
+                raise InputError(f"pair {number} is not an (L1 sentence, L2 sentence) pair")
+            x, y = map(tokens_of, pair)
+            if None in pair or max(len(x), len(y)) > MAX_TOKENS:
+                too_long.append(number)
+                x = y = ()
+            elif not (x and y):
+                empty.append(number)
+            l1.add(x)
+            l2.add(y)
+        _warn_of_lines(empty, "an empty side")
+        _warn_of_lines(too_long, f"over {MAX_TOKENS:,} tokens a side or {MAX_LINE_CHARACTERS:,} characters")
+        bitext = cls(l1.finish(), l2.finish())
+        for side, name in zip((bitext.l1, bitext.l2), names, strict=True):
+            warn_of_odd_tokens(side.words, side.counts().tolist(), name)
+        return bitext
+
+    def __len__(self) -> int:
+        return len(self.l1)
+
+    @property
+    def complete(self) -> np.ndarray:
+        """A mask of the pairs that have words on both sides."""
+        return (self.l1.lengths > 0) & (self.l2.lengths > 0)
+
+    def flipped(self) -> "Bitext":
+        return Bitext(self.l2, self.l1)
+
+
+def tokens_of(sentence: Sentence | None) -> Sequence[str]:
+    return split(sentence) if isinstance(sentence, str) else sentence or ()
+
+
+def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
+    """Reads `L1 ||| L2` lines or, if the first line with text has no bars, `L1 <tab> L2` lines."""
+    separator, first = "", 0
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line is None or not line.strip(" \t"):
+            yield line, line
+            continue
+        if not separator:
+            separator, first = "\t" if "\t" in line and "|||" not in line else "|||", number
+        if separator == "\t" and "|||" in line:
+            raise InputError(f"{describe(path)}, line {first}: no ||| between the sides, though line {number} has one")
+        sides = line.split(separator)
+        if len(sides) != 2:
+            wanted = "tab" if separator == "\t" else separator
+            raise InputError(
+                f"{describe(path)}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}"
+            )
+        yield sides[0], sides[1]
+
+
+def read_parallel(l1: PathLike, l2: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
+    """Reads two files whose lines translate each other."""
+    rows = zip_longest(enumerate(read_lines(l1, encoding), 1), enumerate(read_lines(l2, encoding), 1))
+    l1_count = l2_count = 0
+    for x, y in rows:
+        l1_count, l2_count = x[0] if x else l1_count, y[0] if y else l2_count
+        if x and y:
+            yield x[1], y[1]
+    if l1_count != l2_count:
+        raise InputError(f"{describe(l1)} has {l1_count} lines but {describe(l2)} has {l2_count}; they must be equal")
+
+
+def tokenized(pairs: Iterable[Pair], l1: Tokenizer, l2: Tokenizer) -> Iterator[Pair]:
+    """Runs a tokenizer over each side that is still a line."""
+    for x, y in pairs:
+        yield l1(x) if isinstance(x, str) else x, l2(y) if isinstance(y, str) else y
+
+
+def _warn_of_lines(numbers: list[int], cause: str) -> None:
+    if numbers:
+        listed = ", ".join(map(str, numbers[:10])) + (", ..." if len(numbers) > 10 else "")
+        log.warning("%d line(s) with %s get no links: line %s", len(numbers), cause, listed)

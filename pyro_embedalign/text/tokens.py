@@ -1,0 +1,52 @@
+"""From a line to tokens, and from a token to the word that the model knows."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+log = logging.getLogger(__name__)
+
+Tokenizer = Callable[[str], list[str]]
+
+_OTHER_SPACE = re.compile(r"\s")
+# Scripts written without spaces, each with the most characters that its words have on average.
+_UNSPACED_SCRIPTS = (
+    (re.compile("[\u3400-\u9fff]"), 3),  # Han
+    (re.compile("[\u3040-\u30ff]"), 5),  # kana
+    (re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 9),  # Thai, Lao, Burmese, Khmer
+)
+
+
+def split(line: str) -> list[str]:
+    """Splits on ASCII space and tab alone, so that indices agree with the user's own."""
+    return list(filter(None, line.replace("\t", " ").split(" ")))
+
+
+def moses(language: str) -> Tokenizer:
+    """The Moses tokenizer. A language that it has no rules for gets its general ones."""
+    from sacremoses import MosesTokenizer  # slow to import, and most runs do not tokenise
+
+    tokenizer = MosesTokenizer(language)
+    # Moses would cut a word at a combining accent.
+    return lambda line: tokenizer.tokenize(unicodedata.normalize("NFC", line), escape=False)
+
+
+def normalize(token: str) -> str:
+    """Lower case and NFC: `The` and `the` are one word, and so are both encodings of `é`."""
+    return unicodedata.normalize("NFC", token.lower())
+
+
+def warn_of_odd_tokens(words: Sequence[str], counts: Sequence[int], name: str) -> None:
+    """Warns where the tokens of the text called `name` may not be those that its author has in mind."""
+    spaced = next(filter(None, map(_OTHER_SPACE.search, words)), None)
+    if spaced:
+        log.warning(
+            "%s: U+%04X is kept inside tokens, where other tools may count two tokens", name, ord(spaced.group())
+        )
+    tokens = expected_words = 0.0
+    for word, count in zip(words, counts, strict=True):
+        if not word.isascii() and (size := sum(len(script.findall(word)) / most for script, most in _UNSPACED_SCRIPTS)):
+            tokens, expected_words = tokens + count, expected_words + count * size
+    if expected_words > max(tokens, sum(counts) / 2):
+        log.warning("%s looks unsegmented: put spaces between its words, or links will join whole phrases", name)

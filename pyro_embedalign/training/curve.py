@@ -1,0 +1,31 @@
+"""The training curve, as JSON lines and as a picture."""
+
+import json
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+_PANELS = {"elbo": "ELBO per pair", "kl_weight": "KL weight", "dev_aer": "dev AER (%)"}
+
+
+class Curve:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.records: list[dict[str, float]] = []
+
+    def add(self, record: dict[str, float]) -> None:
+        self.records.append(record)
+        with open(self.folder / "curve.jsonl", "a") as file:
+            print(json.dumps(record), file=file)
+
+    def draw(self) -> None:
+        if not self.records:
+            return
+        keys = [key for key in _PANELS if key in self.records[0]]
+        figure = Figure(figsize=(4 * len(keys), 3), layout="constrained")
+        for axes, key in zip(figure.subplots(1, len(keys)), keys, strict=True):
+            axes.plot([r["epoch"] for r in self.records], [r[key] for r in self.records], marker=".")
+            axes.set(xlabel="epoch", title=_PANELS[key])
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        figure.savefig(self.folder / "curve.png")

@@ -1,0 +1,38 @@
+"""The loss: equation 4, with its KL term in closed form and weighted."""
+
+import pyro
+from pyro.distributions import TorchDistribution
+from pyro.infer import TraceEnum_ELBO
+from pyro.poutine.messenger import Messenger
+from pyro.poutine.runtime import Message
+from torch.distributions import kl_divergence
+
+
+class AnalyticKL(Messenger):
+    """Wraps both model and guide, and puts -weight * KL(q || p) in the place of log p(z) - log q(z).
+
+    `TraceEnum_ELBO` would estimate that term from the sample. With a weight of 1 the loss is minus the ELBO.
+    `last` is the unweighted KL of the latest call, summed over the batch.
+    """
+
+    def __init__(self, weight: float = 1.0) -> None:
+        super().__init__()
+        self.weight, self.last = weight, 0.0
+        self._posteriors: dict[str, TorchDistribution] = {}
+
+    def _pyro_sample(self, msg: Message) -> None:
+        name, fn = msg["name"], msg["fn"]
+        if msg["is_observed"] or not getattr(fn, "has_rsample", False):
+            return
+        assert name is not None and isinstance(fn, pyro.distributions.torch_distribution.TorchDistributionMixin)
+        if name not in self._posteriors:  # the guide runs first
+            self._posteriors[name], self.last = fn, 0.0
+        else:
+            kl = kl_divergence(self._posteriors.pop(name), fn)
+            pyro.factor(f"{name}_kl", -self.weight * kl)  # inside the site's own plates and mask
+            self.last += (kl if msg["mask"] is None else kl * msg["mask"]).detach().sum()
+        msg["fn"] = fn.mask(False)
+
+
+def elbo() -> TraceEnum_ELBO:
+    return TraceEnum_ELBO(max_plate_nesting=2, strict_enumeration_warning=False)
