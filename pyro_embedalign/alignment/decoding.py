@@ -12,7 +12,7 @@ from torch import nn
 from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.text.batches import by_length
+from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
@@ -46,12 +46,12 @@ class Decoder:
 
     def __call__(self, bitext: Bitext) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`."""
-        complete, lengths = bitext.complete, np.maximum(bitext.l1.lengths, bitext.l2.lengths)
+        complete = bitext.complete
         for start in range(0, len(bitext), _WINDOW):
             window = range(start, min(start + _WINDOW, len(bitext)))
             indices = start + complete[start : window.stop].nonzero()[0]
             found: dict[int, Alignment] = {}
-            for pairs in by_length(indices, lengths[indices], _BATCH_SIZE):
+            for pairs in pair_batches(bitext, indices, _BATCH_SIZE):
                 found.update(zip(pairs.tolist(), self._decode(Batch.of(bitext, pairs, self.device)), strict=True))
             yield from (found.get(k) or Alignment({}) for k in window)
 

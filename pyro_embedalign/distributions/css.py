@@ -1,5 +1,6 @@
 """A categorical distribution over words, normalised by complementary sum sampling (Botev et al., 2017)."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
 
+_LOG2_E = math.log2(math.e)
 _MAX_LOGITS = 2**23  # held at once where no gradient is wanted
 
 
@@ -31,7 +33,7 @@ class Outputs(NamedTuple):
     def lookup(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """The vectors [..., d] and biases [...] of `ids`, all of which must be in the sorted `self.ids`."""
         rows = torch.searchsorted(self.ids, ids.contiguous())
-        return F.embedding(rows, self.vectors), self.bias[rows]
+        return F.embedding(rows, self.vectors), _pick(self.bias, rows)
 
 
 class CSS(TorchDistribution):
@@ -69,7 +71,7 @@ class CSS(TorchDistribution):
         first = torch.arange(self.log_normaliser.numel(), device=a.device).view_as(self.log_normaliser)[..., :1]
         row = first + a
         z = F.embedding(row, self.z.flatten(0, -2))
-        return CSS(z, self.positives, self.log_normaliser.flatten()[row], self.vocabulary)
+        return CSS(z, self.positives, _pick(self.log_normaliser, row), self.vocabulary)
 
     def log_prob(self, value: Tensor) -> Tensor:
         vectors, bias = (self.positives if self.positives.holds(value) else self.vocabulary()).lookup(value)
@@ -97,17 +99,23 @@ def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
     return torch.cat([_LogSumExp.apply(chunk, vectors, bias) for chunk in chunks]).view(z.shape[:-1])
 
 
+def _pick(values: Tensor, index: Tensor) -> Tensor:
+    """`values.flatten()[index]`, whose gradient would add up in an order that depends on the threads."""
+    return values.flatten().index_select(0, index.flatten()).view(index.shape)
+
+
 class _LogSumExp(torch.autograd.Function):
     """`F.linear(z, vectors, bias).logsumexp(-1)` in one buffer. Most of a CPU step is spent here."""
 
     @staticmethod
     def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
-        weights = torch.addmm(bias, z, vectors.T)
+        # In base 2, since exp2 is twice as fast as exp on some processors.
+        weights = torch.addmm(bias * _LOG2_E, z * _LOG2_E, vectors.T)
         top = weights.amax(-1, keepdim=True)
         # The floor keeps denormal numbers, which are very slow, out of the matrix products.
-        total = weights.sub_(top).clamp_(min=-50).exp_().sum(-1)
+        total = weights.sub_(top).clamp_(min=-70).exp2_().sum(-1)
         ctx.save_for_backward(z, vectors, weights, total)
-        return total.log() + top[:, 0]
+        return total.log() + top[:, 0] / _LOG2_E
 
     @staticmethod
     @torch.autograd.function.once_differentiable

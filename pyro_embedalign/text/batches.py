@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from pyro_embedalign.text.bitext import Bitext
+
 # The HMM holds length² numbers for each pair, so long pairs come in smaller batches.
 MAX_CELLS = 1_000_000
 
@@ -18,8 +20,12 @@ def by_length(indices: np.ndarray, lengths: np.ndarray, size: int) -> list[np.nd
     return batches
 
 
-def shuffled(indices: np.ndarray, lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """One epoch. The number of batches does not depend on `rng`."""
-    order = rng.permutation(len(indices))
-    batches = by_length(indices[order], lengths[order], size)
-    return [batches[k] for k in rng.permutation(len(batches))]
+def pair_batches(
+    bitext: Bitext, indices: np.ndarray, size: int, rng: np.random.Generator | None = None
+) -> list[np.ndarray]:
+    """Batches of the pairs at `indices`, shuffled if there is an `rng`. Their number does not depend on it."""
+    m, n = bitext.l1.lengths[indices], bitext.l2.lengths[indices]
+    # Among pairs with the same longer side, the shorter sides match too. Noise varies the batches between epochs.
+    order = np.argsort(m - n + (3 * rng.random(len(m)) if rng else 0), kind="stable")
+    batches = by_length(indices[order], np.maximum(m, n)[order], size)
+    return [batches[k] for k in rng.permutation(len(batches))] if rng else batches

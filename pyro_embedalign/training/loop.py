@@ -15,7 +15,7 @@ from pyro_embedalign.batch import Batch
 from pyro_embedalign.config import TrainerConfig
 from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.text.batches import by_length, shuffled
+from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.objective import AnalyticKL, elbo
 from pyro_embedalign.training.optimizers import Optimizer
@@ -45,8 +45,7 @@ def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
 def fit(direction: EmbedAlign, bitext: Bitext, config: TrainerConfig, seed: int, progress: bool) -> Iterator[Epoch]:
     """Trains on `bitext`, which the model's vocabularies have encoded, and pauses after each epoch."""
     indices = trainable(bitext, config.max_length).nonzero()[0]
-    lengths = np.maximum(bitext.l1.lengths, bitext.l2.lengths)[indices]
-    total_steps = config.epochs * len(by_length(indices, lengths, config.batch_size))
+    total_steps = config.epochs * len(pair_batches(bitext, indices, config.batch_size))
     device, rng = next(direction.parameters()).device, np.random.default_rng(seed)
 
     kl = AnalyticKL()
@@ -57,7 +56,7 @@ def fit(direction: EmbedAlign, bitext: Bitext, config: TrainerConfig, seed: int,
         for epoch in range(1, config.epochs + 1):
             direction.train()
             total_loss = total_kl = left_out = 0.0
-            for pairs in shuffled(indices, lengths, config.batch_size, rng):
+            for pairs in pair_batches(bitext, indices, config.batch_size, rng):
                 kl.weight = kl_weight(config.kl, step)
                 with pyro.validation_enabled(False), warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Encountered NaN")  # reported below
