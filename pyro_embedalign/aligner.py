@@ -88,7 +88,7 @@ class Aligner:
         return sorted(shares, key=lambda share: -share[1])
 
     def batch(self, l1: Sequence[Sentence], l2: Sequence[Sentence] | None = None) -> Batch:
-        """The argument of `model` and `guide`. In what they sample, id k is `self.l1.words[k]` or `self.l2.words[k]`."""
+        """The argument of `model` and `guide`. Ids index `self.l1.words` and `self.l2.words`."""
         sides = [self._l1_sentences(l1)[1]]
         if l2 is not None:
             require(len(l1) == len(l2), f"there are {len(l1)} L1 sentences but {len(l2)} L2 sentences")

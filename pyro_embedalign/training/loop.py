@@ -67,6 +67,8 @@ def fit(direction: EmbedAlign, bitext: Bitext, config: TrainerConfig, seed: int,
                 total_loss, total_kl = total_loss + loss, total_kl + float(kl.last)
                 left_out += (1 - kl.weight) * float(kl.last)
                 bar.update()
+            if not all(parameter.sum().isfinite() for parameter in direction.parameters()):
+                raise TrainingDiverged(f"a weight became NaN in epoch {epoch}; lower trainer.lr")
             direction.eval()
             means = (total / len(indices) for total in (total_loss, -total_loss - left_out, total_kl))
             yield Epoch(epoch, step, time.monotonic() - began, *means, kl.weight)

@@ -1,10 +1,13 @@
 """The loss: equation 4, with its KL term in closed form and weighted."""
 
+from typing import Any
+
 import pyro
-from pyro.distributions import TorchDistribution
+from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
 from pyro.infer import TraceEnum_ELBO
 from pyro.poutine.messenger import Messenger
 from pyro.poutine.runtime import Message
+from torch import Tensor
 from torch.distributions import kl_divergence
 
 
@@ -18,20 +21,27 @@ class AnalyticKL(Messenger):
     def __init__(self, weight: float = 1.0) -> None:
         super().__init__()
         self.weight, self.last = weight, 0.0
-        self._posteriors: dict[str, TorchDistribution] = {}
+        self._posteriors: dict[str, Any] = {}
 
     def _pyro_sample(self, msg: Message) -> None:
         name, fn = msg["name"], msg["fn"]
         if msg["is_observed"] or not getattr(fn, "has_rsample", False):
             return
-        assert name is not None and isinstance(fn, pyro.distributions.torch_distribution.TorchDistributionMixin)
+        assert name is not None and isinstance(fn, TorchDistributionMixin)
         if name not in self._posteriors:  # the guide runs first
             self._posteriors[name], self.last = fn, 0.0
         else:
             kl = kl_divergence(self._posteriors.pop(name), fn)
             pyro.factor(f"{name}_kl", -self.weight * kl)  # inside the site's own plates and mask
             self.last += (kl if msg["mask"] is None else kl * msg["mask"]).detach().sum()
-        msg["fn"] = fn.mask(False)
+        msg["fn"] = _Unscored(fn, False)
+
+
+class _Unscored(MaskedDistribution):
+    """`fn.mask(False)`, whose zeros are single precision whatever the model is."""
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return super().log_prob(value).to(value.dtype)
 
 
 def elbo() -> TraceEnum_ELBO:

@@ -1,0 +1,133 @@
+import itertools
+import math
+
+import pyro
+import pytest
+import torch
+from pyro import poutine
+from pyro.infer import SVI, Predictive, infer_discrete
+from torch.testing import assert_close
+
+from pyro_embedalign.training.objective import AnalyticKL, elbo
+from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
+
+
+def pyro_elbo(aligner, batch, noise, weight=1.0):
+    """The objective that SVI climbs, at z = mean + scale * noise."""
+
+    def guide(batch):
+        loc, scale = aligner.forward.encoder(batch.l1)
+        z = loc + scale * noise[: len(batch), : loc.shape[1]]
+        poutine.replay(aligner.guide, trace=fixed(z))(batch)
+
+    kl = AnalyticKL(weight)
+    return -elbo().differentiable_loss(kl(aligner.model), kl(guide), batch)
+
+
+def fixed(z):
+    trace = poutine.Trace()
+    trace.add_node("z", type="sample", is_observed=False, value=z, infer={})
+    return trace
+
+
+def prior_by_hand(name, i, j, m, n):
+    if name == "uniform":
+        return 1 / (m + 1)
+    weights = [math.exp(-4 * abs(k / m - (j + 1) / n)) for k in range(1, m + 1)]
+    return 0.08 if i == 0 else 0.92 * weights[i - 1] / sum(weights)
+
+
+def equation_4(aligner, prior, x, y, noise, weight):
+    """For one pair, with a sum over every alignment of the whole sentence."""
+    direction, batch = aligner.forward, batch_of(aligner, [(x, y)])
+    x, y = batch.l1.ids[0], batch.l2.ids[0]
+    m, n = len(x), len(y)
+    loc, scale = (part[0] for part in direction.encoder(batch.l1))
+    z = loc + scale * noise[: m + 1]
+    p_x, p_y = (
+        (z @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
+        for layer in (direction.l1_given_z, direction.l2_given_z)
+    )
+    l1 = sum(p_x[i + 1, x[i]].log() for i in range(m))
+    l2 = sum(
+        math.prod(prior_by_hand(prior, i, j, m, n) * p_y[i, y[j]] for j, i in enumerate(a))
+        for a in itertools.product(range(m + 1), repeat=n)
+    ).log()
+    kl = (0.5 * (loc**2 + scale**2 - 1) - scale.log()).sum()
+    return l1 + l2 - weight * kl
+
+
+@pytest.mark.parametrize("weight", [1.0, 0.3, 0.0])
+@pytest.mark.parametrize("likelihood", options("likelihood"))  # CSS is exact here: its negatives cover the rest
+@pytest.mark.parametrize("prior", ["uniform", "diagonal"])
+@pytest.mark.parametrize("guide", ["bow", "birnn"])
+def test_the_enumerated_elbo_is_equation_4(guide, prior, likelihood, weight):
+    aligner = tiny_aligner(f"guide={guide}", f"prior={prior}", f"likelihood={likelihood}")
+    pairs, noise = PAIRS[:3], torch.randn(3, 4, 3, dtype=torch.double)
+    ours = pyro_elbo(aligner, batch_of(aligner, pairs), noise, weight)
+    expected = sum(equation_4(aligner, prior, *pair, noise[k], weight) for k, pair in enumerate(pairs))
+    assert_close(ours, expected)
+    assert_close(gradients(ours, aligner.forward), gradients(expected, aligner.forward))
+
+
+@pytest.mark.parametrize("prior", options("prior"))
+@pytest.mark.parametrize("guide", options("guide"))
+def test_padding_changes_nothing(guide, prior):
+    aligner = tiny_aligner(f"guide={guide}", f"prior={prior}")
+    noise = torch.randn(4, 4, 3, dtype=torch.double)
+    together = pyro_elbo(aligner, batch_of(aligner, PAIRS), noise)
+    apart = sum(pyro_elbo(aligner, batch_of(aligner, [pair]), noise[k:]) for k, pair in enumerate(PAIRS))
+    assert_close(together, apart)
+    assert_close(gradients(together, aligner.forward), gradients(apart, aligner.forward))
+
+
+def test_the_analytic_kl_is_the_mean_of_pyros_sampled_one():
+    aligner = tiny_aligner("guide=bow")
+    batch, kl, copies = batch_of(aligner, PAIRS * 5000), AnalyticKL(), 5000
+    torch.manual_seed(0)
+    sampled = elbo().loss(aligner.model, aligner.guide, batch)
+    torch.manual_seed(0)  # the same z, so only the KL terms differ
+    analytic = elbo().loss(kl(aligner.model), kl(aligner.guide), batch)
+    assert float(kl.last) / copies > 10
+    assert sampled != analytic
+    assert abs(sampled - analytic) < 0.01 * float(kl.last)
+
+
+def test_the_story_has_its_four_sites_in_their_plates():
+    aligner = tiny_aligner()
+    trace = poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))
+    plates = {name: {frame.name for frame in trace.nodes[name]["cond_indep_stack"]} for name in "zxay"}
+    l1, l2 = {"sentences", "l1_words"}, {"sentences", "l2_words"}
+    assert plates == {"z": l1, "x": l1, "a": l2, "y": l2}
+    assert trace.nodes["a"]["infer"]["enumerate"] == "parallel"
+
+
+def test_the_best_links_are_those_that_pyro_infers():
+    aligner = tiny_aligner("prior=diagonal")
+    batch = batch_of(aligner, PAIRS)
+    model = poutine.condition(aligner.model, {"z": aligner.forward.encoder.mean(batch.l1)})
+    trace = poutine.trace(infer_discrete(model, first_available_dim=-3, temperature=0)).get_trace(batch)
+    mask = batch.l2.mask
+    assert trace.nodes["a"]["value"][mask].tolist() == aligner.forward.links(batch).best_path[mask].tolist()
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_predictive_samples_words_from_the_whole_vocabulary(parallel):
+    aligner = tiny_aligner()
+    for layer in (aligner.forward.l1_given_z, aligner.forward.l2_given_z):
+        torch.nn.init.zeros_(layer.vectors.rows.weight)  # so that no word is rare
+    model = poutine.uncondition(aligner.model)
+    samples = Predictive(model, guide=aligner.guide, num_samples=150, parallel=parallel)(batch_of(aligner, PAIRS[:1]))
+    assert samples["x"].shape == (150, 1, 4) and samples["y"].shape == (150, 1, 2)
+    assert set(samples["x"].flatten().tolist()) == set(range(len(aligner.l1)))
+    assert set(samples["y"].flatten().tolist()) == set(range(len(aligner.l2)))
+
+
+def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
+    first, second = tiny_aligner(), tiny_aligner()
+    before = first.forward.encoder.null.detach().clone()
+    first.model(batch_of(first, PAIRS))
+    SVI(second.model, second.guide, pyro.optim.Adam({"lr": 0.1}), elbo()).step(batch_of(second, PAIRS))
+    assert torch.equal(first.forward.encoder.null, before)
+    assert not torch.equal(second.forward.encoder.null, before)
+    assert not list(pyro.get_param_store())

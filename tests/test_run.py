@@ -1,0 +1,60 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from pyro_embedalign.settings import CONF, compose
+from tests.tiny import options
+
+
+def run(folder, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(CONF.parent), "EMBEDALIGN_DATA": str(folder), "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "pyro_embedalign.run", "+experiment=enfr", *arguments]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_a_multirun_over_seeds(tmp_path):
+    result = run(tmp_path, "data=sample", "data.limit=200", "trainer.epochs=1", "seed=1,2", "--multirun")
+    assert result.returncode == 0, result.stderr
+    assert sorted(json.loads(path.read_text())["seed"] for path in tmp_path.glob("runs/*/*/metrics.json")) == [1, 2]
+    assert result.stdout.count("test (synthetic): aer") == 2
+    assert "training: 100%" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["data=files", "data.l1=two", "data.l2=absent"], ["absent", "No such file"]),
+        (["data=files", "data.l1=two", "data.l2=three"], ["two has 2 lines", "three has 3"]),
+        (["data=files", "data.l1=two", "data.l2=latin"], ["latin, line 2", "data.encoding"]),
+        (["guide=lstm"], ["'lstm'", "birnn, bow"]),
+        (["trainer.epoch=3"], ["unknown option 'trainer.epoch'"]),
+        (["trainer.epochs=many"], ["trainer.epochs", "many"]),
+        (["data.l1=a#b"], ["a#b", "quote"]),
+        ([f"device=cuda:{torch.cuda.device_count()}"], ["GPU"]),
+        ([], ["EMBEDALIGN_DATA", "data=files", "data=sample"]),
+    ],
+)
+def test_bad_input_gets_one_line(tmp_path, arguments, words):
+    for name, content in {"two": b"a\nb\n", "three": b"a\nb\nc\n", "latin": b"a\n\xe9\n"}.items():
+        (tmp_path / name).write_bytes(content)
+    result = run(tmp_path, *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    (line,) = result.stderr.splitlines()
+    assert all(word in line for word in words), line
+
+
+@pytest.mark.parametrize("data", options("data"))
+def test_every_data_config_composes(data):
+    assert compose(f"data={data}").data.name == data
+
+
+@pytest.mark.parametrize("experiment, data", [("enfr", "hansards100k"), ("ende", "ende")])
+def test_the_papers_settings(experiment, data):
+    config = compose(f"+experiment={experiment}")
+    assert (config.data.name, config.dim, config.words["input_dim"], config.guide["hidden"]) == (data, 100, 128, 100)
+    assert (config.trainer.epochs, config.trainer.batch_size, config.trainer.lr) == (30, 100, 1e-3)
+    assert config.likelihood["negatives"] == 1000

@@ -1,0 +1,33 @@
+"""Tiny models and pairs, small enough for brute force."""
+
+import torch
+
+from pyro_embedalign.settings import CONF, compose
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.trainer import Trainer
+
+PAIRS = [("a b c", "u v"), ("b", "v w u"), ("c a", "x"), ("d e", "y z")]
+
+
+def options(group):
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def tiny_aligner(*overrides):
+    """An untrained model in double precision, with random weights so that no term is zero."""
+    config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)
+    aligner = Trainer(config, Bitext.from_pairs(PAIRS)).aligner
+    aligner.directions.double().train()
+    with torch.no_grad():
+        for parameter in aligner.directions.parameters():
+            parameter.normal_(0, 0.7)
+    return aligner
+
+
+def batch_of(aligner, pairs):
+    return aligner.batch(*zip(*pairs, strict=True))
+
+
+def gradients(value, module):
+    found = torch.autograd.grad(value, list(module.parameters()), allow_unused=True, materialize_grads=True)
+    return [gradient.to_dense() for gradient in found]

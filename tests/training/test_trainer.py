@@ -1,0 +1,71 @@
+import math
+
+import pytest
+import torch
+
+from pyro_embedalign.config import KLConfig
+from pyro_embedalign.settings import compose
+from pyro_embedalign.text import sample
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.loop import trainable
+from pyro_embedalign.training.schedules import kl_weight
+from pyro_embedalign.training.trainer import Trainer
+from tests.tiny import options
+
+BITEXT = Bitext.from_pairs((pair.l1, pair.l2) for pair in sample.generate(60, 0))
+
+
+def train(*overrides):
+    config = compose("device=cpu", "dim=16", "trainer.epochs=3", "trainer.batch_size=20", "trainer.lr=0.02", *overrides)
+    trainer = Trainer(config, BITEXT, progress=False)
+    return trainer.aligner, list(trainer.epochs())
+
+
+@pytest.mark.parametrize("likelihood", options("likelihood"))
+@pytest.mark.parametrize("prior", options("prior"))
+@pytest.mark.parametrize("guide", options("guide"))
+def test_every_guide_prior_and_likelihood_trains(guide, prior, likelihood):
+    few_negatives = ["likelihood.negatives=5"] * (likelihood == "css")
+    aligner, epochs = train(f"guide={guide}", f"prior={prior}", f"likelihood={likelihood}", *few_negatives)
+    assert epochs[-1].loss < 0.9 * epochs[0].loss
+    assert all(i < 2 and j < 3 for i, j in aligner.align([("the car", "la voiture rouge")])[0])
+
+
+def test_a_seed_repeats_a_run_exactly():
+    first, again, other = (train(f"seed={seed}", "likelihood.negatives=5")[0].directions for seed in (1, 1, 2))
+    assert all(map(torch.equal, first.parameters(), again.parameters()))
+    assert not all(map(torch.equal, first.parameters(), other.parameters()))
+
+
+def test_the_elbo_is_reported_apart_from_the_annealed_loss():
+    annealed, plain = train()[1][-1], train("trainer.kl.anneal=false")[1][-1]
+    assert (annealed.kl_weight, plain.kl_weight) == (0, 1)
+    assert math.isclose(annealed.elbo, -annealed.loss - annealed.kl)
+    assert math.isclose(plain.elbo, -plain.loss)
+    assert plain.kl < annealed.kl
+
+
+@pytest.mark.parametrize("step, weight", [(499, 0), (500, 0.001), (10_000, 0.02), (500_000, 1), (900_000, 1)])
+def test_the_papers_annealing(step, weight):
+    assert kl_weight(compose().trainer.kl, step) == pytest.approx(weight)
+    assert kl_weight(KLConfig(anneal=False), step) == 1
+
+
+def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
+    bitext = Bitext.from_pairs([("a", "b"), ("a b", "b"), ("a " * 9, "b"), ("", "b")])
+    assert trainable(bitext, 5).tolist() == [True, True, False, False]
+    assert trainable(Bitext.from_pairs([("a " * 9, "b")]), 5).tolist() == [True]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("prior", options("prior"))
+@pytest.mark.parametrize("guide", options("guide"))
+def test_a_model_trained_on_a_gpu_gives_the_same_links_on_a_cpu(guide, prior, tmp_path):
+    from pyro_embedalign import load
+
+    aligner, epochs = train(f"guide={guide}", f"prior={prior}", "device=cuda")
+    assert epochs[-1].loss < epochs[0].loss
+    assert aligner.substitute("the red car", 2)
+    aligner.save(tmp_path / "model")
+    on_cpu = load(tmp_path / "model", "cpu")
+    assert list(map(str, on_cpu.align_bitext(BITEXT))) == list(map(str, aligner.align_bitext(BITEXT)))
