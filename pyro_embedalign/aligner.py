@@ -13,6 +13,7 @@ from pyro_embedalign.alignment.decoding import Alignment, Decoder
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.build import build_direction
 from pyro_embedalign.config import Config
+from pyro_embedalign.devices import available_threads, choose_device
 from pyro_embedalign.errors import require
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.substitutes import sample_substitutes
@@ -21,7 +22,6 @@ from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, toke
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabulary
-from pyro_embedalign.training.devices import choose_device
 
 
 @dataclass(frozen=True)
@@ -40,20 +40,27 @@ class Aligner:
         """An untrained model. Most callers want `load` or `train`."""
         self.config, self.l1, self.l2, self.device = config, l1, l2, device
         self.forward: EmbedAlign = build_direction(config, l1, l2)
-        self.directions = nn.ModuleDict({"l1_to_l2": self.forward}).to(device).eval()
+        self.reverse = build_direction(config, l2, l1) if config.directions == "both" else None
+        self.directions = nn.ModuleList(filter(None, [self.forward, self.reverse])).to(device).eval()
         self.model, self.guide = self.forward.model, self.forward.guide
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
         storage.write(Path(folder), self.config, self.l1, self.l2, self.directions)
 
-    def align(self, pairs: Iterable[Pair]) -> list[Alignment]:
-        """The links of each (L1, L2) pair. A pair with an empty side has none."""
-        return list(self.align_bitext(Bitext.from_pairs(pairs)))
+    def align(
+        self, pairs: Iterable[Pair], *, method: str | None = None, threshold: float | None = None
+    ) -> list[Alignment]:
+        """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config."""
+        return list(self.align_bitext(Bitext.from_pairs(pairs), method=method, threshold=threshold))
 
-    def align_bitext(self, bitext: Bitext) -> Iterator[Alignment]:
+    def align_bitext(
+        self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None
+    ) -> Iterator[Alignment]:
         """As `align`, for a corpus too large to hold as strings."""
-        return Decoder([self.forward])(self.encode(bitext))
+        decode = self.config.decoding_by(method, threshold).decode
+        directions = [direction for direction in (self.forward, self.reverse) if direction]
+        return Decoder(directions, decode, available_threads(self.config.threads))(self.encode(bitext))
 
     @torch.no_grad()
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:

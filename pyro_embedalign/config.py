@@ -1,11 +1,12 @@
 """The resolved config, typed and checked once. docs/configs.md explains each key; conf/ holds the values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.errors import InputError, require
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
@@ -38,7 +39,7 @@ class DataConfig:
 
     def __post_init__(self) -> None:
         require(len(self.languages) == 2, "data.languages must name two languages, as [en,fr]")
-        require(self.limit is None or self.limit > 0, "data.limit must be positive")
+        _require_positive(self, "data.", "limit")
 
 
 @dataclass
@@ -46,24 +47,56 @@ class KLConfig:
     anneal: bool = True
     increment: float = 1e-3
     every: int = 500
+    ramp: float | None = None
     max_weight: float = 1.0
 
     def __post_init__(self) -> None:
-        require(self.every > 0, "trainer.kl.every must be positive")
+        _require_positive(self, "trainer.kl.", "every", "ramp")
         require(min(self.increment, self.max_weight) >= 0, "trainer.kl.increment and max_weight cannot be negative")
 
 
 @dataclass
-class TrainerConfig:
-    epochs: int = 30
-    batch_size: int = 100
-    lr: float = 1e-3
-    max_length: int = 50
-    kl: KLConfig = field(default_factory=KLConfig)
+class AgreementConfig:
+    start: float = 1.0
+    weight: float = 1.0
+    floor: float = 0.01
+    null: float = 1.0
 
     def __post_init__(self) -> None:
-        for key in ("epochs", "batch_size", "lr", "max_length"):
-            require(getattr(self, key) > 0, f"trainer.{key} must be positive")
+        _require_positive(self, "trainer.agreement.", "floor")
+
+
+@dataclass
+class TrainerConfig:
+    epochs: int | None = 30
+    batch_size: int | None = 100
+    lr: float = 1e-3
+    lr_decay: bool = False
+    row_lr: float | None = None
+    row_decay: float = 0.0
+    max_length: int = 50
+    kl: KLConfig = field(default_factory=KLConfig)
+    agreement: AgreementConfig = field(default_factory=AgreementConfig)
+
+    def __post_init__(self) -> None:
+        _require_positive(self, "trainer.", "epochs", "batch_size", "lr", "row_lr", "max_length")
+
+
+@dataclass
+class DecodeConfig:
+    method: str = "forward"
+    threshold: float = 0.5
+    shortlist: int | None = None
+    tail: int = 0
+    rounds: int = 0
+    weight: float = 1.0
+    floor: float = 0.01
+    null: float = 1.0
+
+    def __post_init__(self) -> None:
+        require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        require(0 < self.threshold < 1, f"the threshold must be between 0 and 1, not {self.threshold}")
+        _require_positive(self, "decode.", "shortlist")
 
 
 @dataclass
@@ -77,6 +110,8 @@ class Config:
     likelihood: Component
     data: DataConfig = field(default_factory=DataConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
+    decode: DecodeConfig = field(default_factory=DecodeConfig)
+    directions: str = "forward"
     dim: int = 100
     max_vocabulary: int = 200_000
     seed: int = 0
@@ -84,9 +119,19 @@ class Config:
     threads: int | None = None
 
     def __post_init__(self) -> None:
-        require(min(self.dim, self.max_vocabulary) > 0, "dim and max_vocabulary must be positive")
+        _require_positive(self, "", "dim", "max_vocabulary", "threads")
+        require(self.directions in ("forward", "both"), f"directions must be forward or both, not {self.directions!r}")
+        require(
+            self.directions == "both" or self.decode.method in ("forward", "posterior"),
+            f"the method {self.decode.method} needs a model trained with directions=both",
+        )
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")
-        require(self.threads is None or self.threads > 0, "threads must be positive")
+
+    def decoding_by(self, method: str | None, threshold: float | None) -> "Config":
+        """A copy with those of the two that are given."""
+        given = {"method": method, "threshold": threshold}
+        decode = replace(self.decode, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
+        return replace(self, decode=decode)
 
     @classmethod
     def parse(cls, values: Any) -> "Config":
@@ -97,3 +142,9 @@ class Config:
             raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
         assert isinstance(config, cls)
         return config
+
+
+def _require_positive(config: object, prefix: str, *keys: str) -> None:
+    for key in keys:
+        value = getattr(config, key)
+        require(value is None or value > 0, f"{prefix}{key} must be positive, not {value}")

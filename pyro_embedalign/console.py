@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
+from tqdm import tqdm
+
 from pyro_embedalign.errors import InputError, TrainingDiverged
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tqdm import tqdm  # writes above a progress bar instead of through it
-
+        # tqdm writes above a progress bar instead of through it.
         tqdm.write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
 
 
@@ -40,6 +41,12 @@ def console(quiet: bool = False) -> Iterator[None]:
         fail("interrupted", 130)
     finally:
         logger.removeHandler(handler)
+
+
+def progress_bar(task: str, total: int, unit: str, show: bool) -> tqdm:
+    """With the time left. In a log file it is redrawn rarely."""
+    interval = 0.2 if sys.stderr.isatty() else 10.0
+    return tqdm(desc=task, total=total, unit=unit, disable=not show, smoothing=0, mininterval=interval)
 
 
 def fail(message: str, status: int) -> NoReturn:

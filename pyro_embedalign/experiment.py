@@ -12,10 +12,10 @@ from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config import Config
 from pyro_embedalign.corpora import GoldSet, load_corpus
+from pyro_embedalign.devices import choose_device
 from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.evaluation.accuracy import word_accuracy
 from pyro_embedalign.training.curve import Curve
-from pyro_embedalign.training.devices import choose_device
 from pyro_embedalign.training.trainer import Trainer
 
 log = logging.getLogger(__name__)

@@ -72,6 +72,26 @@ class BiRNNGuide(Guide):
         return self.rightward(inputs)[0] + F.embedding(mirror, leftward.flatten(0, 1))
 
 
+class ConvGuide(Guide):
+    """A word's vector plus what a convolution over its neighbours adds. That sum is itself the posterior mean."""
+
+    def __init__(self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.0) -> None:
+        require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
+        super().__init__(vectors, dim, vectors.dim)
+        self.width, self.convolution = width, nn.Linear(width * vectors.dim, vectors.dim)
+        self.dropout = dropout
+        if vectors.dim == dim:
+            self.loc = nn.Identity()
+        self.scale.reset_parameters()
+        nn.init.constant_(self.scale.bias, -2.0)  # z starts close to its mean
+
+    def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        inputs = F.dropout(inputs, self.dropout, self.training)
+        padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
+        windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
+        return inputs + self.convolution(windows).tanh()
+
+
 def glorot(module: Module) -> Module:
     """The paper's initialisation."""
     for parameter in module.parameters():

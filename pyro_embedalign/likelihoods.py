@@ -21,6 +21,8 @@ class Likelihood(nn.Module):
         super().__init__()
         require(bias in ("learned", "unigram"), f"likelihood.bias must be learned or unigram, not {bias!r}")
         self.vectors, self.size = vectors, len(vectors.vocabulary)
+        self.shortlist: int | None = None  # the decoder may set it; None is the whole vocabulary
+        self.tail = 0
         # One more entry serves every word outside the vocabulary.
         if bias == "learned":
             self.bias = nn.Parameter(torch.zeros(self.size + 1))
@@ -53,13 +55,20 @@ class Likelihood(nn.Module):
         return self.outputs(torch.arange(self.size, device=self.bias.device), self.vectors.vocabulary.words)
 
     def _sentence_normaliser(self, z: Tensor, words: Words, positives: Outputs) -> Tensor:
-        """Sums over the vocabulary and the sentence's own unseen words, so it does not depend on the batch."""
-        _, vectors, bias = self.vocabulary()
+        """Sums over the `shortlist` most frequent words and the sentence's own. It does not depend on the batch."""
+        count = min(self.size, self.shortlist or self.size)
+        _, vectors, bias = self.outputs(torch.arange(count, device=z.device), words.strings)
         ids = words.ids.sort().values
-        extra = (ids.diff(prepend=ids[:, :1] - 1) > 0) & (ids >= self.size)
+        extra = (ids.diff(prepend=ids[:, :1] - 1) > 0) & (ids >= count)
         own_vectors, own_bias = positives.lookup(ids)
         own = (z @ own_vectors.mT + own_bias[:, None, :]).where(extra[:, None, :], -math.inf)
-        return torch.cat([own, log_sum_exp(z, vectors, bias)[..., None]], -1).logsumexp(-1)
+        parts = [own, log_sum_exp(z, vectors, bias)[..., None]]
+        if self.tail and count < self.size:
+            tail = torch.linspace(count, self.size - 1, self.tail).long().unique()
+            _, vectors, bias = self.outputs(tail, words.strings)
+            bias = (bias + math.log((self.size - count) / len(tail))).where((ids[:, :, None] != tail).all(1), -math.inf)
+            parts.append(z @ vectors.T + bias[:, None, :])
+        return torch.cat(parts, -1).logsumexp(-1)
 
 
 class CSSLikelihood(Likelihood):

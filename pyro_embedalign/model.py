@@ -75,6 +75,9 @@ class AlignmentPrior(nn.Module):
             a = pyro.sample("a", p_a, infer={"enumerate": "parallel"})  # 1c
             pyro.sample("y", translations.at(a), obs=y.ids)  # 1d
 
+    def set_progress(self, progress: float) -> None:
+        """Told before each step what share of training is done, for a prior that has a schedule."""
+
     def logits(self, z: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
         """log P(a_j = i) up to a constant, in any shape that broadcasts to [batch, n, 1 + m]."""
         raise NotImplementedError

@@ -2,9 +2,17 @@
 
 import math
 
+import pyro
+import pyro.distributions as dist
+import torch
 import torch.nn.functional as F
-from torch import Tensor
+from pyro import poutine
+from pyro.ops.indexing import Vindex
+from torch import Tensor, nn
 
+from pyro_embedalign.batch import Words
+from pyro_embedalign.distributions.css import CSS
+from pyro_embedalign.distributions.hmm import CollapsedHMM, MarkovLinks
 from pyro_embedalign.errors import require
 from pyro_embedalign.model import IMPOSSIBLE, AlignmentPrior
 
@@ -30,3 +38,85 @@ class DiagonalPrior(AlignmentPrior):
         words = (-self.tension * (j[:, :, None] - i[:, None, :]).abs()).where(l1_mask[:, None, :], IMPOSSIBLE)
         words = words.log_softmax(-1) + math.log1p(-self.null_probability)
         return F.pad(words, (1, 0), value=math.log(self.null_probability))
+
+
+class HMMPrior(AlignmentPrior):
+    """A link jumps from the last position that was linked. A link to NULL leaves that position as it was.
+
+    The logit of a jump is a learned number for its distance, up to ±`reach`, plus one that the z at its start
+    gives, up to ±`near`. For the first `warmup` share of training the prior is the diagonal one: until words have
+    rough translations, jumps would fit noise.
+    """
+
+    def __init__(
+        self,
+        dim: int,
+        null_probability: float = 0.2,
+        reach: int = 50,
+        near: int = 8,
+        warmup: float = 0.2,
+        fertility: bool = False,
+        learn_null: bool = False,
+        detach: bool = True,
+    ) -> None:
+        super().__init__(dim)
+        require(0 < null_probability < 1, "prior.null_probability must be between 0 and 1")
+        require(reach > 0 and near >= 0, "prior.reach must be positive, and prior.near cannot be negative")
+        require(0 <= warmup < 1, "prior.warmup must be at least 0 and less than 1")
+        self.null_probability, self.reach, self.near, self.warmup = null_probability, reach, near, warmup
+        self.fertility, self.learn_null, self.detach = fertility, learn_null, detach
+        self.diagonal, self.warming_up = DiagonalPrior(dim), False
+        self.jumps = nn.Parameter(-0.5 * (torch.arange(-reach, reach + 1.0) - 1).abs().clamp(max=10))
+        self.context = nn.Linear(dim, 2 * near + 3)
+        nn.init.zeros_(self.context.weight)
+        nn.init.zeros_(self.context.bias)
+
+    def set_progress(self, progress: float) -> None:
+        self.warming_up = progress < self.warmup
+
+    def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
+        if self.training and self.warming_up:
+            self.diagonal(z, translations, positions, y)
+        else:
+            self.translate(self.moves(z, positions), translations, positions, y)
+
+    def translate(self, moves: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
+        """One site for the whole sentence. `MarkovHMMPrior` tells the same story link by link."""
+        pyro.sample("y", CollapsedHMM(translations, moves, positions, y.mask), obs=y.ids[:, None, :])
+
+    def moves(self, z: Tensor, positions: Tensor) -> Tensor:
+        """log P(a_j = i | the last linked position is k), at [b, k, i] of [batch, 1 + m, 1 + m]."""
+        position = torch.arange(positions.shape[1], device=z.device)
+        distance = position[1:] - position[:, None]
+        # Detached, so that z is shaped by what words mean and not by where they stand.
+        context = self.context(z.detach() if self.detach else z)
+        near = context.gather(-1, (distance.clamp(-self.near, self.near) + self.near).expand(*z.shape[:-1], -1))
+        far = self.jumps.index_select(0, distance.clamp(-self.reach, self.reach).flatten() + self.reach)
+        logits = near + far.view(distance.shape)
+        if self.fertility:
+            logits = logits + context[..., None, 1:, -1]
+        words = logits.where(positions[:, None, 1:], IMPOSSIBLE).log_softmax(-1)
+        null = math.log(self.null_probability / (1 - self.null_probability)) + context[..., -2:-1] * self.learn_null
+        return torch.cat([F.logsigmoid(null), words + F.logsigmoid(-null)], -1)
+
+    def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> MarkovLinks:
+        return MarkovLinks(emissions, self.moves(z, positions), positions.sum(1) - 1, l2_mask.sum(1))
+
+
+class MarkovHMMPrior(HMMPrior):
+    """The HMM as an enumerated story. It is the slow reference for `HMMPrior`."""
+
+    def translate(self, moves: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
+        # A link to NULL must remember the last position, so a_j has two values for each position i:
+        # i is NULL after position i, and size + i is a link to position i (of which 0 is impossible).
+        size = positions.shape[1]
+        keep = moves[..., :1].where(torch.eye(size, dtype=torch.bool, device=moves.device), IMPOSSIBLE)
+        logits = torch.cat([keep, F.pad(moves[..., 1:], (1, 0), value=IMPOSSIBLE)], -1)
+
+        last = torch.zeros((), dtype=torch.long, device=moves.device)
+        for j in pyro.markov(range(y.ids.shape[1])):
+            with poutine.mask(mask=y.mask[:, j, None]):
+                p_a = dist.Categorical(logits=Vindex(logits[..., None, :, :])[..., last, :])
+                a = pyro.sample(f"a_{j}", p_a, infer={"enumerate": "parallel"})
+                pyro.sample(f"y_{j}", translations.at((a - size).clamp(min=0)), obs=y.ids[:, j, None])
+            last = a % size

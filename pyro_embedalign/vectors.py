@@ -12,10 +12,9 @@ from pyro_embedalign.text.vocabulary import Vocabulary
 class WordVectors(nn.Module):
     """A row for each word of the vocabulary. Any other word gets zeros."""
 
-    def __init__(self, vocabulary: Vocabulary, dim: int) -> None:
+    def __init__(self, vocabulary: Vocabulary, rows: nn.Embedding) -> None:
         super().__init__()
-        self.vocabulary, self.dim = vocabulary, dim
-        self.rows = nn.Embedding.from_pretrained(nn.init.xavier_uniform_(torch.empty(len(vocabulary), dim)), False)
+        self.vocabulary, self.rows, self.dim = vocabulary, rows, rows.embedding_dim
 
     def forward(self, ids: Tensor, strings: Sequence[str]) -> Tensor:
         """[k, dim] for the distinct `ids` [k], where `strings[id]` is the word."""
@@ -32,4 +31,9 @@ class Tables:
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         """The guide's inputs, the L1 outputs and the L2 outputs."""
-        return WordVectors(l1, self.input_dim), WordVectors(l1, dim), WordVectors(l2, dim)
+        return _glorot(l1, self.input_dim), _glorot(l1, dim), _glorot(l2, dim)
+
+
+def _glorot(vocabulary: Vocabulary, dim: int) -> WordVectors:
+    weight = nn.init.xavier_uniform_(torch.empty(len(vocabulary), dim))
+    return WordVectors(vocabulary, nn.Embedding.from_pretrained(weight, freeze=False))

@@ -2,14 +2,22 @@
 
 import copy
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import torch
-from torch import nn
+import torch.nn.functional as F
+from torch import Tensor, nn
 
+from pyro_embedalign.alignment.agreement import opinion
 from pyro_embedalign.alignment.links import Link, format_links
+from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.config import DecodeConfig
+from pyro_embedalign.devices import using_threads
+from pyro_embedalign.distributions.links import LinkPosterior
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
@@ -37,32 +45,64 @@ class Alignment:
 
 
 class Decoder:
-    """A snapshot of a model, for finding links. Make a new one if the model trains further."""
+    """A snapshot of one or both directions, for finding links. Make a new one if they train further."""
 
-    def __init__(self, directions: Sequence[EmbedAlign]) -> None:
-        self.directions = [_in_double_precision(direction) for direction in directions]
-        self.device = next(directions[0].parameters()).device
+    def __init__(self, directions: Sequence[EmbedAlign], config: DecodeConfig, threads: int) -> None:
+        self.directions, self.config = [_in_double_precision(direction) for direction in directions], config
+        for direction in self.directions:
+            direction.l2_given_z.shortlist = config.shortlist
+            direction.l2_given_z.tail = config.tail
+        self.device, self.threads = next(directions[0].parameters()).device, threads
 
     def __call__(self, bitext: Bitext) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`."""
         complete = bitext.complete
         for start in range(0, len(bitext), _WINDOW):
             window = range(start, min(start + _WINDOW, len(bitext)))
-            indices = start + complete[start : window.stop].nonzero()[0]
-            found: dict[int, Alignment] = {}
-            for pairs in pair_batches(bitext, indices, _BATCH_SIZE):
-                found.update(zip(pairs.tolist(), self._decode(Batch.of(bitext, pairs, self.device)), strict=True))
+            batches = pair_batches(bitext, start + complete[start : window.stop].nonzero()[0], _BATCH_SIZE)
+            # A batch to each core keeps them busier than all cores on each small product.
+            with using_threads(1), ThreadPoolExecutor(self.threads) as pool:
+                results = pool.map(lambda pairs: self._decode(Batch.of(bitext, pairs, self.device)), batches)
+                found = dict(zip(map(int, chain(*batches)), chain.from_iterable(results), strict=True))
             yield from (found.get(k) or Alignment({}) for k in window)
 
     @torch.no_grad()
     def _decode(self, batch: Batch) -> list[Alignment]:
         assert batch.l2 is not None
-        posterior = self.directions[0].links(batch)
-        path, marginals = posterior.best_path.cpu(), posterior.marginals.cpu()
-        found = [Alignment({}) for _ in range(len(batch))]
-        for b, j in ((path > 0) & batch.l2.mask.cpu()).nonzero().tolist():
-            found[b].scores[int(path[b, j]) - 1, j] = float(marginals[b, j, path[b, j]])
-        return found
+        posteriors = self._posteriors(batch)
+        real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
+        scores = torch.stack(_as_grids([p.marginals for p in posteriors])).mean(0).float().cpu().numpy()
+        if self.config.method == "posterior":
+            links = _links_of((scores > self.config.threshold) & real.cpu().numpy())
+        else:
+            paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
+            found = [_links_of((grid & real).cpu().numpy()) for grid in _as_grids(paths)]
+            symmetrize = SYMMETRIZERS[self.config.method]
+            links = [sorted(symmetrize(set(f), set(r))) for f, r in zip(found[0], found[-1], strict=True)]
+        return [Alignment({link: grid.item(link) for link in pair}) for pair, grid in zip(links, scores, strict=True)]
+
+    def _posteriors(self, batch: Batch) -> list[LinkPosterior]:
+        assert batch.l2 is not None
+        own = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
+        agreed, c = own, self.config
+        for _ in range(c.rounds if len(own) == 2 else 0):
+            agreed = [
+                own[0].reweighted(c.weight * opinion(agreed[1].marginals, batch.l1.mask, c.floor, c.null)),
+                own[1].reweighted(c.weight * opinion(agreed[0].marginals, batch.l2.mask, c.floor, c.null)),
+            ]
+        return agreed
+
+
+def _as_grids(tables: list[Tensor]) -> list[Tensor]:
+    """The forward [batch, n, 1 + m] and any reverse [batch, m, 1 + n] table, each as [batch, m, n]."""
+    return [tables[0][..., 1:].mT, *(table[..., 1:] for table in tables[1:])]
+
+
+def _links_of(grids: np.ndarray) -> list[list[Link]]:
+    links: list[list[Link]] = [[] for _ in grids]
+    for b, i, j in np.argwhere(grids).tolist():
+        links[b].append((i, j))
+    return links
 
 
 def _in_double_precision(direction: EmbedAlign) -> EmbedAlign:

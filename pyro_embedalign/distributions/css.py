@@ -74,15 +74,15 @@ class CSS(TorchDistribution):
         return CSS(z, self.positives, _pick(self.log_normaliser, row), self.vocabulary)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        vectors, bias = (self.positives if self.positives.holds(value) else self.vocabulary()).lookup(value)
+        vectors, bias = self._lookup(value)
         # einsum makes this a matrix product when z varies over a and the word over j.
         log_prob = torch.einsum("...d,...d->...", self.z, vectors) + bias - self.log_normaliser
         return log_prob.expand(torch.broadcast_shapes(log_prob.shape, self.batch_shape))
 
     def log_prob_table(self, words: Tensor) -> Tensor:
         """log P(words[b, j] | z[b, i]) as [batch, n, 1 + m], for `words` [batch, n]."""
-        vectors, bias = self.positives.lookup(words)
-        return torch.baddbmm(bias[:, :, None] - self.log_normaliser[:, None, :], vectors, self.z.mT)
+        vectors, bias = self._lookup(words)
+        return vectors @ self.z.mT + bias[..., None] - self.log_normaliser[..., None, :]
 
     def exact(self) -> Categorical:
         """The same distribution over the whole vocabulary."""
@@ -90,6 +90,9 @@ class CSS(TorchDistribution):
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
         return self.exact().expand(self.batch_shape).sample(sample_shape)
+
+    def _lookup(self, words: Tensor) -> tuple[Tensor, Tensor]:
+        return (self.positives if self.positives.holds(words) else self.vocabulary()).lookup(words)
 
 
 def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:

@@ -1,6 +1,8 @@
 """Choosing where to run."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -20,3 +22,18 @@ def choose_device(name: str) -> torch.device:
         f"device {name} was asked for, but torch finds {gpus or 'no'} GPU(s); choose the device cpu or auto",
     )
     return torch.device(name)
+
+
+def available_threads(limit: int | None) -> int:
+    """`limit`, or else torch's own choice, which follows the cores that we may use and OMP_NUM_THREADS."""
+    return limit or torch.get_num_threads()
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,62 @@
+"""The benchmarks' data: text to align, whose first pairs have gold links that no aligner sees."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from pyro_embedalign.alignment.links import Gold, read_links
+from pyro_embedalign.text.bitext import read_joined, read_parallel
+from pyro_embedalign.text.lines import read_lines
+
+Pairs = list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Task:
+    """`gold` belongs to the last pairs: the scored text is appended to the training text."""
+
+    pairs: Pairs
+    gold: list[Gold]
+
+
+def load_task(name: str, split: str) -> Task:
+    """`name` is hansards, hansards100k, ende, xlwa/es, xlwa/ru or a path, with `:N` to keep N pairs in all.
+
+    A path stands for PATH.src-tgt, with bars, and PATH.gold, 1-based Pharaoh. Its first half is dev and the rest test.
+    """
+    name, _, size = name.partition(":")
+    root = Path(os.environ["EMBEDALIGN_DATA"])
+    if name.startswith("hansards"):
+        folder, stem = root / "hansards", "train" + name.removeprefix("hansards")
+        rest = read_parallel(folder / f"{stem}.en.xz", folder / f"{stem}.fr.xz")
+        scored = list(read_parallel(folder / f"{split}.en", folder / f"{split}.fr"))
+        gold = read_links(folder / f"{split}.naacl")
+    elif name == "ende":
+        if split != "test":
+            raise SystemExit("ende has no dev split")
+        rest = read_parallel(root / "ende/train.en.xz", root / "ende/train.de.xz")
+        scored = list(read_parallel(root / "ende/gold.en", root / "ende/gold.de"))
+        gold = read_links(root / "ende/gold.de-en.align", flip=True)
+    elif name.startswith("xlwa"):
+        rows = {part: [line.split("\t") for line in read_lines(root / name / f"{part}.tsv")] for part in _XLWA_SPLITS}
+        rest = ((row[0], row[1]) for part in _XLWA_SPLITS if part != split for row in rows[part])
+        scored = [(row[0], row[1]) for row in rows[split]]
+        gold = [Gold(links, links) for links in (frozenset(parse_pharaoh(row[2])) for row in rows[split])]
+    else:
+        pairs, gold = list(read_joined(f"{name}.src-tgt")), read_links(f"{name}.gold", one_based=True)
+        first, second = slice(len(pairs) // 2), slice(len(pairs) // 2, None)
+        chosen, other = (first, second) if split == "dev" else (second, first)
+        rest, scored, gold = pairs[other], pairs[chosen], gold[chosen]
+    if size:
+        scored, gold = scored[: int(size)], gold[: int(size)]
+        rest = islice(rest, int(size) - len(scored))
+    return Task(list(chain(rest, scored)), gold)
+
+
+def parse_pharaoh(line: str) -> Iterable[tuple[int, int]]:
+    return ((int(i), int(j)) for i, j in (link.split("-") for link in line.split()))
+
+
+_XLWA_SPLITS = ("train", "dev", "test")

@@ -1,0 +1,12 @@
+# @package _global_
+# The recipe behind `embedalign align`. docs/model.md gives the reasons.
+defaults:
+  - override /data: hansards100k
+  - override /words: subwords
+  - override /guide: conv
+  - override /prior: hmm
+  - override /trainer: sparse
+
+directions: both
+likelihood: { bias: unigram, negatives: 256 }
+decode: { method: posterior, shortlist: 256, tail: 256 }

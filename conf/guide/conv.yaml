@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.guides.ConvGuide
+width: 3
+dropout: 0.0

@@ -1,0 +1,8 @@
+_target_: pyro_embedalign.priors.HMMPrior
+null_probability: 0.2
+reach: 50
+near: 8
+warmup: 0.2
+fertility: false
+learn_null: false
+detach: true

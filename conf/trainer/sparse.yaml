@@ -1,0 +1,10 @@
+# A few passes, with Adagrad on just the rows that a batch reads.
+defaults: [paper, _self_]
+epochs: null # these two follow the size of the corpus
+batch_size: null
+lr: 0.003
+lr_decay: true
+row_lr: 0.1
+row_decay: 0.0
+max_length: 200
+kl: { ramp: 0.33, max_weight: 0.05 }

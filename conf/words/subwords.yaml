@@ -1,0 +1,5 @@
+_target_: pyro_embedalign.subwords.SubwordTables
+input_dim: ${dim}
+buckets: 131072
+romanize: false
+characters: false

@@ -1,0 +1,118 @@
+"""The forward-backward algorithm of the alignment HMM: in torch for any device, and compiled for the CPU.
+
+The state is the last L1 position that was linked, 0 at the start. A link to NULL keeps the state.
+
+emissions: [batch, n, 1 + m], log P(y_j | a_j = i).
+moves: [batch, 1 + m, 1 + m], log P(a_j = i | state k) at [k, i].
+l1_lengths, l2_lengths: [batch], not counting NULL.
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+class Expectations(NamedTuple):
+    """log_likelihood: [batch]. Its gradients are `links`, for the emissions, and `moves`, for the moves."""
+
+    log_likelihood: Tensor
+    links: Tensor
+    moves: Tensor
+
+
+@torch.no_grad()
+def forward_backward(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
+    run = compiled if emissions.device.type == "cpu" else reference
+    return run(emissions, moves, l1_lengths, l2_lengths)
+
+
+def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
+    """Works with probabilities in double precision, rescaled at each word so that none underflows."""
+    _, n, positions = emissions.shape
+    live = (torch.arange(n, device=moves.device) < l2_lengths[:, None]).T[..., None]
+    real = torch.arange(positions, device=moves.device) <= l1_lengths[:, None, None]
+    emit = emissions.double().where(real, -torch.inf).transpose(0, 1)
+    shift = emit.amax(-1, keepdim=True)
+    emit, move = (emit - shift).exp(), moves.double().exp()
+    null, word, stay, jump = emit[..., :1], emit[..., 1:], move[..., 0], move[..., 1:]
+
+    state = F.one_hot(torch.zeros_like(l1_lengths), positions).double()
+    before, arrived, totals = [], [], []
+    for j in range(n):
+        before.append(state)
+        arrived.append((state[:, None] @ jump)[:, 0] * word[j])
+        state = state * stay * null[j] + F.pad(arrived[j], (1, 0))
+        totals.append(state.sum(-1, keepdim=True))
+        state = state / totals[j]
+
+    future, futures = torch.ones_like(state), []
+    for j in reversed(range(n)):
+        futures.append(future / totals[j] * live[j])
+        earlier = (jump @ (word[j] * futures[-1][:, 1:])[..., None])[..., 0] + stay * null[j] * futures[-1]
+        future = earlier.where(live[j], 1.0)
+
+    past, after = torch.stack(before), torch.stack(futures[::-1])
+    stays = past * stay * null * after
+    links = torch.cat([stays.sum(-1, keepdim=True), torch.stack(arrived) * after[..., 1:]], -1).transpose(0, 1)
+    jumps = jump * (past.permute(1, 2, 0) @ (word * after[..., 1:]).transpose(0, 1))
+    log_likelihood = (torch.stack(totals).log() + shift).where(live, 0.0).sum((0, 2))
+    results = log_likelihood, links, torch.cat([stays.sum(0)[..., None], jumps], -1)
+    return Expectations(*(result.to(emissions.dtype) for result in results))
+
+
+def compiled(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
+    """As `reference`, one sentence at a time and with no work on padding."""
+    real = torch.arange(emissions.shape[2]) <= l1_lengths[:, None, None]
+    emit = emissions.detach().double().where(real, -torch.inf)
+    shift = emit.amax(-1, keepdim=True)
+    inputs = (emit - shift).exp_(), moves.detach().double().exp(), shift[..., 0], l1_lengths, l2_lengths
+    results = _kernel(*(tensor.contiguous().numpy() for tensor in inputs))
+    return Expectations(*(torch.from_numpy(result).to(emissions.dtype) for result in results))
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+def _kernel(
+    emit: np.ndarray, move: np.ndarray, shift: np.ndarray, l1_lengths: np.ndarray, l2_lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    log_likelihood, links, counts = np.zeros(len(emit)), np.zeros(emit.shape), np.zeros(move.shape)
+    states, totals = np.zeros((emit.shape[1] + 1, emit.shape[2])), np.zeros(emit.shape[1])
+    future, weighted = np.zeros(emit.shape[2]), np.zeros(emit.shape[2])
+    states[0, 0] = 1.0
+    for b in range(len(emit)):
+        size, n = l1_lengths[b] + 1, l2_lengths[b]
+        for j in range(n):
+            arrived, total = links[b, j], 0.0
+            for k in range(size):
+                state, row = states[j, k], move[b, k]
+                for i in range(size):
+                    arrived[i] += state * row[i]
+            arrived[0] = 0.0
+            for i in range(size):
+                arrived[i] *= emit[b, j, i]
+                states[j + 1, i] = arrived[i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
+                total += states[j + 1, i]
+            for i in range(size):
+                states[j + 1, i] /= total
+            totals[j] = total
+            log_likelihood[b] += np.log(total) + shift[b, j]
+
+        for i in range(size):
+            future[i] = 1.0
+        for j in range(n - 1, -1, -1):
+            for i in range(size):
+                future[i] /= totals[j]
+                links[b, j, i] *= future[i]
+                weighted[i] = emit[b, j, i] * future[i]
+            for k in range(size):
+                weighted[0] = emit[b, j, 0] * future[k]  # NULL leads back to state k
+                state, row, count, earlier = states[j, k], move[b, k], counts[b, k], 0.0
+                for i in range(size):
+                    earlier += row[i] * weighted[i]
+                    count[i] += state * row[i] * weighted[i]
+                links[b, j, 0] += state * row[0] * weighted[0]
+                future[k] = earlier
+    return log_likelihood, links, counts
