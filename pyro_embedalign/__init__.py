@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner, Embedding, load
     from pyro_embedalign.alignment.decoding import Alignment
+    from pyro_embedalign.api import train
     from pyro_embedalign.errors import InputError
 
-__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "load"]
+__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "load", "train"]
 
 # Names are imported on first use, so that a command that needs no torch starts at once.
 _MODULES = {
@@ -17,6 +18,7 @@ _MODULES = {
     "Embedding": "aligner",
     "InputError": "errors",
     "load": "aligner",
+    "train": "api",
 }
 
 

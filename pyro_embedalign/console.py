@@ -19,10 +19,10 @@ class _Handler(logging.Handler):
 
 
 @contextmanager
-def console(quiet: bool = False) -> Iterator[None]:
+def console() -> Iterator[None]:
     """Exits with status 2 for bad input, 1 for a failure, 130 for Ctrl-C and 141 for a closed pipe."""
     logger, handler = logging.getLogger("pyro_embedalign"), _Handler()
-    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
         yield

@@ -1,15 +1,18 @@
 """Composing the files of conf/ with Hydra."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from yaml import YAMLError
 
 from pyro_embedalign.config import Config
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 
 _PACKAGE = Path(__file__).parent
 # A wheel has conf/ inside the package, and a checkout has it beside the package.
@@ -18,11 +21,43 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 def compose(*overrides: str) -> Config:
     """The config that `python -m pyro_embedalign.run` would use with these arguments."""
+    return Config.parse(_compose(overrides))
+
+
+def aligner_config(settings: Sequence[str] = (), seed: int | None = None, device: str = "auto") -> Config:
+    """`+experiment=align`, for text that the caller brings, changed by `KEY=VALUE` settings.
+
+    Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
+    """
+    require(not isinstance(settings, str), "expected a list of KEY=VALUE settings, not one string")
+    choices, values = [], []
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        require(bool(key and equals), f"{setting!r} is not KEY=VALUE")
+        require(key.partition(".")[0] not in ("data", "experiment", "+experiment"), f"{key} is for experiments only")
+        is_group = key in (path.name for path in CONF.iterdir())
+        (choices if is_group else values).append((key, value))
+
+    config = _compose(["+experiment=align", "data=files", *(f"{key}={value}" for key, value in choices)])
+    config.device = device
+    for key, value in values:
+        try:
+            OmegaConf.update(config, key, OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"]))["value"])  # type: ignore[index, call-overload]
+        except (ConfigAttributeError, ConfigKeyError):
+            raise InputError(f"unknown option {key!r}; docs/configs.md lists the keys") from None
+        except (OmegaConfBaseException, YAMLError):
+            raise InputError(f"cannot set {key} to {value!r}") from None
+    if seed is not None:
+        config.seed = seed
+    return Config.parse(config)
+
+
+def _compose(overrides: Sequence[str]) -> DictConfig:
     singleton = GlobalHydra.instance()
     callers_own, singleton.hydra = singleton.hydra, None  # the caller may be a Hydra program too
     try:
         with hydra_errors(), hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-            return Config.parse(hydra.compose("config", list(overrides)))
+            return hydra.compose("config", list(overrides))
     finally:
         GlobalHydra.instance().hydra = callers_own
 

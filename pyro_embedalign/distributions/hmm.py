@@ -78,6 +78,9 @@ class CollapsedHMM(TorchDistribution):
         self.lengths = positions.sum(1) - 1, l2_mask.sum(1)
         super().__init__(torch.Size([*moves.shape[:-2], 1]), l2_mask.shape[1:], validate_args=False)
 
+    def expand(self, batch_shape: Any, _instance: Any = None) -> TorchDistribution:
+        return self if torch.Size(batch_shape) == self.batch_shape else super().expand(batch_shape)
+
     def links(self, value: Tensor) -> MarkovLinks:
         """The posterior given the words `value` [batch, 1, n]. Any sample dimensions join the batch."""
         emissions = self.translations.log_prob_table(value[..., 0, :])

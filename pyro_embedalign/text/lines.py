@@ -7,6 +7,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -62,3 +63,18 @@ def _open(path: PathLike, encoding: str) -> TextIO:
         return open(sys.stdin.fileno(), encoding=encoding, errors="surrogateescape", newline="\n", closefd=False)
     opener = _OPENERS.get(Path(path).suffix.lower(), open)
     return opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="\n")
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[TextIO]:
+    """Opens a file that must not exist yet, and removes it if writing it fails."""
+    try:
+        file = open(path, "x", encoding="utf-8", newline="\n")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"cannot create {path}: {error.strerror}") from None
+    try:
+        with file:
+            yield file
+    except BaseException:
+        path.unlink()
+        raise

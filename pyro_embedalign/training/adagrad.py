@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import numba
 import numpy as np
-import torch
 from torch import Tensor
 
 _INITIAL_SQUARE = 0.01  # a rare word's first, tiny gradient must not move it as far as a large one would

@@ -44,4 +44,6 @@ class Optimizer(PyroOptim):
         self.module.zero_grad()
 
 
-_ADAM: dict[str, Any] = dict(beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False, fused=True)  # noqa: C408
+_ADAM: dict[str, Any] = dict(
+    beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False, fused=True
+)  # noqa: C408

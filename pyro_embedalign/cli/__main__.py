@@ -1,0 +1,3 @@
+from pyro_embedalign.cli import main
+
+main()

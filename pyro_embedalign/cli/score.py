@@ -1,0 +1,52 @@
+"""Score links against gold links: AER, precision, recall and F1."""
+
+import argparse
+import json
+import logging
+
+from pyro_embedalign.alignment.links import Gold, read_links
+from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.lines import describe
+
+log = logging.getLogger(__name__)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gold", metavar="GOLD", help="Pharaoh (i-j sure, i?j or ipj possible) or NAACL")
+    parser.add_argument("links", metavar="LINKS", help="0-based Pharaoh, or - for standard input")
+    parser.add_argument("--flip", action="store_true", help="GOLD has the L2 index first")
+    parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
+    parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
+    parser.add_argument("--encoding", default="utf-8-sig", help="of both files (default: UTF-8)")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> None:
+    gold = read_links(args.gold, args.flip, args.one_based, args.encoding)
+    found = [pair.possible for pair in read_links(args.links, encoding=args.encoding)]
+    sizes = f"{describe(args.gold)} has {len(gold)} pairs and {describe(args.links)} has {len(found)}"
+    require(len(found) >= len(gold), f"{sizes}; every gold pair needs a line of links")
+    require(any(pair.possible for pair in gold), f"{describe(args.gold)} has no links")
+    if len(found) > len(gold) and not args.last:
+        log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold))
+    found = found[-len(gold) :] if args.last else found[: len(gold)]
+
+    scores = score(gold, found)
+    # Without the sentences, a wrong flag shows only as a poor score that another reading would not get.
+    for flag, other in {
+        "--flip": _moved(gold, flip=True),
+        "--one-based": _moved(gold, 1 if args.one_based else -1),
+    }.items():
+        if (aer := score(other, found)["aer"]) < scores["aer"] - 10:
+            log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
+    print(json.dumps(scores) if args.json else "\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
+
+
+def _moved(gold: list[Gold], shift: int = 0, flip: bool = False) -> list[Gold]:
+    return [
+        Gold(
+            *(frozenset((j, i) if flip else (i + shift, j + shift) for i, j in links) for links in (g.sure, g.possible))
+        )
+        for g in gold
+    ]

@@ -1,0 +1,38 @@
+import random
+
+import pytest
+
+from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
+
+# 1-1 and then 2-1 grow from 0-0. 4-4 touches nothing and joins two free words; 0-6 joins one.
+FORWARD, REVERSE = {(0, 0), (1, 1), (4, 4), (0, 6)}, {(0, 0), (2, 1)}
+
+
+@pytest.mark.parametrize(
+    "method, expected",
+    [
+        ("intersect", {(0, 0)}),
+        ("union", FORWARD | REVERSE),
+        ("grow-diag", {(0, 0), (1, 1), (2, 1)}),
+        ("grow-diag-final-and", {(0, 0), (1, 1), (2, 1), (4, 4)}),
+        ("grow-diag-final", {(0, 0), (1, 1), (2, 1), (4, 4), (0, 6)}),
+    ],
+)
+def test_a_worked_example(method, expected):
+    assert SYMMETRIZERS[method](FORWARD, REVERSE) == expected
+
+
+def test_a_link_between_two_linked_words_is_never_added():
+    both = {(0, 0), (1, 1)}
+    assert SYMMETRIZERS["grow-diag-final"](both | {(0, 1)}, both) == both
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_methods_lie_between_the_intersection_and_the_union(seed):
+    rng = random.Random(seed)
+    forward, reverse = {(rng.randrange(5), j) for j in range(6)}, {(i, rng.randrange(6)) for i in range(5)}
+    links = {name: symmetrize(forward, reverse) for name, symmetrize in SYMMETRIZERS.items()}
+    for final in ("grow-diag-final", "grow-diag-final-and"):
+        assert links["intersect"] <= links["grow-diag"] <= links[final] <= links["union"]
+    for side in (0, 1):  # final leaves no word of the union unlinked
+        assert {link[side] for link in links["grow-diag-final"]} == {link[side] for link in links["union"]}

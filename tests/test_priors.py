@@ -1,0 +1,63 @@
+import pytest
+import torch
+from pyro import poutine
+from pyro.infer import Predictive, infer_discrete
+from torch.testing import assert_close
+
+from pyro_embedalign.training.objective import elbo
+from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
+
+
+def both_hmms(seed):
+    """The same weights under the collapsed prior and under the `pyro.markov` one."""
+    return (tiny_aligner(f"prior={prior}", "guide=conv", f"seed={seed}") for prior in ("hmm", "hmm_markov"))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_collapsed_hmm_equals_the_markov_story_in_value_and_gradient(seed):
+    results = []
+    for aligner in both_hmms(seed):
+        torch.manual_seed(seed)
+        loss = elbo().differentiable_loss(aligner.model, aligner.guide, batch_of(aligner, PAIRS))
+        results.append([loss, *gradients(loss, aligner.forward)])
+    assert_close(*results)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_collapsed_hmm_equals_the_markov_story_in_marginals_and_best_path(seed):
+    collapsed, markov = both_hmms(seed)
+    batch, size = batch_of(collapsed, PAIRS), 4
+    links = collapsed.forward.links(batch)
+    story = poutine.condition(markov.model, {"z": markov.forward.encoder.mean(batch.l1)})
+    marginals = elbo().compute_marginals(story, lambda batch: None, batch)
+    best = poutine.trace(infer_discrete(story, first_available_dim=-3, temperature=0)).get_trace(batch)
+    for j, real in enumerate(batch.l2.mask.T):
+        states = marginals[f"a_{j}"].probs[:, 0]
+        expected = torch.cat([states[:, :size].sum(1, keepdim=True), states[:, size + 1 :]], 1)
+        assert_close(links.marginals[real, j], expected[real])
+    # Pyro's best path also takes the best move at each padded word, so only the longest sentence compares.
+    path = [max(0, int(best.nodes[f"a_{j}"]["value"][1]) - size) for j in range(3)]
+    assert links.best_path[1].tolist() == path
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_the_collapsed_hmm_samples_what_it_scores(parallel):
+    aligner = tiny_aligner("prior=hmm")
+    batch, count = batch_of(aligner, PAIRS[:1]), 4000 if parallel else 300
+    z = aligner.forward.encoder.mean(batch.l1).detach()
+    hmm = poutine.trace(poutine.condition(aligner.model, {"z": z})).get_trace(batch).nodes["y"]["fn"]
+    sentences = torch.cartesian_prod(torch.arange(6), torch.arange(6))
+    expected = hmm.log_prob(sentences[:, None, None, :]).exp().flatten().detach()
+    assert float(expected.sum()) == pytest.approx(1)
+
+    fixed = {"z": z.expand(count, *z.shape)}
+    y = Predictive(poutine.uncondition(aligner.model), fixed, parallel=parallel)(batch)["y"].view(count, 2)
+    shares = (y[:, 0] * 6 + y[:, 1]).bincount(minlength=36) / count
+    assert ((shares - expected).abs() < 4 * (expected / count).sqrt() + 1 / count).all()
+
+
+def test_the_hmm_trains_with_the_diagonal_prior_at_first():
+    aligner = tiny_aligner("prior=hmm", "prior.warmup=0.2")
+    for progress, enumerated in [(0.19, True), (0.2, False)]:
+        aligner.forward.prior.set_progress(progress)
+        assert ("a" in poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == enumerated
