@@ -88,6 +88,7 @@ class DecodeConfig:
     threshold: float = 0.5
     shortlist: int | None = None
     tail: int = 0
+    sharpness: float = 1.0
     rounds: int = 0
     weight: float = 1.0
     floor: float = 0.01

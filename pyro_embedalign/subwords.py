@@ -48,11 +48,11 @@ class SubwordTables(Tables):
     """The two output layers share their pieces. A z that predicts a word then favours its cognates too."""
 
     def __init__(
-        self, input_dim: int = 100, buckets: int = 2**17, romanize: bool = False, characters: bool = False
+        self, input_dim: int = 100, buckets: int = 2**17, romanize: bool = False, characters: bool = False, n: int = 4
     ) -> None:
         super().__init__(input_dim)
         require(buckets > 0, "words.buckets must be positive")
-        self.buckets, self.how = buckets, (romanize, characters)
+        self.buckets, self.how = buckets, (romanize, characters, n)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         buckets = min(self.buckets, 2 * MAX_PIECES * (len(l1) + len(l2)))  # a small corpus gets a small model

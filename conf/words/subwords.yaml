@@ -3,3 +3,4 @@ input_dim: ${dim}
 buckets: 131072
 romanize: false
 characters: false
+n: 4

@@ -84,6 +84,8 @@ class Decoder:
     def _posteriors(self, batch: Batch) -> list[LinkPosterior]:
         assert batch.l2 is not None
         own = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
+        if self.config.sharpness != 1:
+            own = [p.reweighted((self.config.sharpness - 1) * p.emissions) for p in own]
         agreed, c = own, self.config
         for _ in range(c.rounds if len(own) == 2 else 0):
             agreed = [

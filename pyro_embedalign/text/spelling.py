@@ -13,11 +13,11 @@ _HAN = re.compile("[\u3400-\u9fff]")
 
 
 @lru_cache(maxsize=2**16)
-def spelling(word: str, romanize: bool, characters: bool) -> tuple[int, ...]:
+def spelling(word: str, romanize: bool, characters: bool, n: int = 4) -> tuple[int, ...]:
     """The hashes of the whole word, its prefixes and its 4-grams, without accents so that cognates share them."""
     word = word[:_MAX_CHARACTERS]
     bare = "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
     bare = f"<{anyascii(word).lower() or bare if romanize else bare}>"
     pieces = [bare] + (_HAN.findall(word) if characters else []) + [bare[:k] for k in (4, 6, 7)]
-    pieces += [bare[k : k + 4] for k in range(len(bare) - 3)]
+    pieces += [bare[k : k + n] for k in range(len(bare) - n + 1)]
     return tuple(zlib.crc32(piece.encode(errors="surrogatepass")) for piece in dict.fromkeys(pieces))[:MAX_PIECES]
