@@ -95,7 +95,16 @@ def main() -> None:
             results |= {peer: {"eflomal": eflomal, "mbert": mbert}[peer](task, Path(folder)) for peer in args.peers}
         for system, (aer, seconds, megabytes, note) in results.items():
             ratio = f"{seconds / results['eflomal'].seconds:.2f}" if system == "ours" and "eflomal" in results else ""
-            cells = name, f"{len(task.pairs):,}", system, f"{aer:.2f}", f"{seconds:.0f}", ratio, f"{megabytes:,.0f}", note
+            cells = (
+                name,
+                f"{len(task.pairs):,}",
+                system,
+                f"{aer:.2f}",
+                f"{seconds:.0f}",
+                ratio,
+                f"{megabytes:,.0f}",
+                note,
+            )
             print("|", " | ".join(cells), "|", flush=True)
 
 

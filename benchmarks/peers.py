@@ -32,7 +32,11 @@ def mbert(l1: Path, l2: Path, folder: Path) -> None:
     with open(folder / "links", "w") as output:
         for pair in zip(*sides, strict=True):
             inputs = tokenizer(
-                [line.split() for line in pair], is_split_into_words=True, padding=True, truncation=True, return_tensors="pt"
+                [line.split() for line in pair],
+                is_split_into_words=True,
+                padding=True,
+                truncation=True,
+                return_tensors="pt",
             )
             states = encoder(**inputs).last_hidden_state
             words = [{k: w for k, w in enumerate(inputs.word_ids(side)) if w is not None} for side in (0, 1)]

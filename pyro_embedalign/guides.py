@@ -75,11 +75,11 @@ class BiRNNGuide(Guide):
 class ConvGuide(Guide):
     """A word's vector plus what a convolution over its neighbours adds. That sum is itself the posterior mean."""
 
-    def __init__(self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.0) -> None:
+    def __init__(self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.0, context_dropout: float = 0.0) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
         super().__init__(vectors, dim, vectors.dim)
         self.width, self.convolution = width, nn.Linear(width * vectors.dim, vectors.dim)
-        self.dropout = dropout
+        self.dropout, self.context_dropout = dropout, context_dropout
         if vectors.dim == dim:
             self.loc = nn.Identity()
         self.scale.reset_parameters()
@@ -89,7 +89,7 @@ class ConvGuide(Guide):
         inputs = F.dropout(inputs, self.dropout, self.training)
         padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
         windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
-        return inputs + self.convolution(windows).tanh()
+        return inputs + self.convolution(windows).tanh() * (torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout)
 
 
 def glorot(module: Module) -> Module:

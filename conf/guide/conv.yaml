@@ -1,3 +1,4 @@
 _target_: pyro_embedalign.guides.ConvGuide
 width: 3
 dropout: 0.0
+context_dropout: 0.0

@@ -1,0 +1,28 @@
+import pytest
+
+from pyro_embedalign.cli import main
+from pyro_embedalign.text import sample
+
+
+@pytest.fixture
+def embedalign(capsys):
+    """Runs the command in this process, and returns its status, its output's lines and its messages."""
+
+    def run(*arguments):
+        status = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        output, messages = capsys.readouterr()
+        return status, output.splitlines(), messages
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """300 synthetic pairs, under a name that Hydra's grammar would refuse."""
+    path = tmp_path_factory.mktemp("corpus") / "my corpus, é #1=a.txt"
+    path.write_text("".join(f"{' '.join(p.l1)} ||| {' '.join(p.l2)}\n" for p in sample.generate(300, 0)))
+    return path

@@ -1,0 +1,184 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from pyro_embedalign import load
+from pyro_embedalign.alignment.links import Gold
+from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
+from pyro_embedalign.text import sample
+
+COMMAND = [sys.executable, "-m", "pyro_embedalign.cli", "align"]
+ONE_QUICK_DIRECTION = ("--set", "directions=forward", "--set", "trainer.epochs=2")
+
+
+def parse(lines):
+    return [{(int(i), int(j)) for i, j in re.findall(r"(\d+)-(\d+)", line)} for line in lines]
+
+
+@pytest.fixture(scope="module")
+def trained(corpus):
+    """The folder and the finished process of a real run, with fast_align's usual flags."""
+    folder = corpus.with_name("model, é #=")
+    command = [*COMMAND, "-i", corpus, "-d", "-o", "-v", "--save", folder, "--set", "trainer.epochs=5"]
+    return folder, subprocess.run(command, capture_output=True, text=True, check=True)
+
+
+@pytest.fixture
+def align(embedalign, trained, tmp_path):
+    """Aligns text with the saved model."""
+
+    def run(text, *flags):
+        (tmp_path / "new").write_text(text)
+        status, lines, messages = embedalign("align", "--model", trained[0], "-i", tmp_path / "new", "-q", *flags)
+        assert status == 0, messages
+        return lines
+
+    return run
+
+
+def test_one_command_trains_and_prints_good_links(trained):
+    gold = [Gold(pair.links, pair.links) for pair in sample.generate(300, 0)]
+    assert score(gold, parse(trained[1].stdout.splitlines()))["aer"] < 8
+    assert "training: 100%" in trained[1].stderr
+
+
+def test_a_saved_model_gives_the_same_links_in_any_order(trained, corpus, align):
+    lines, expected = corpus.read_text().splitlines(keepends=True), trained[1].stdout.splitlines()
+    assert align("".join(lines)) == expected
+    assert align("".join(lines[::-3])) == expected[::-3]
+
+
+@pytest.mark.parametrize("method", ["posterior", "grow-diag-final-and"])
+def test_a_pair_gets_the_same_scores_alone(trained, method):
+    aligner = load(trained[0])
+    pairs = [(p.l1 + [f"zorp{k}"], [f"zorpe{k}"] + p.l2) for k, p in enumerate(sample.generate(30, 5))]
+    assert [aligner.align([pair], method=method)[0] for pair in pairs] == aligner.align(pairs, method=method)
+
+
+def test_unseen_words_are_aligned_by_their_spelling(align):
+    assert align("cars doctors ||| médecins voitures\n") == ["0-1 1-0"]
+
+
+def test_methods(align, corpus):
+    text = corpus.read_text()
+    links = {method: parse(align(text, "--method", method)) for method in METHODS}
+    assert parse(align(text, "-r")) == links["reverse"] != links["forward"]
+    for side, method in enumerate(["reverse", "forward"]):  # a direction links each word that it generates once
+        assert all(len({link[side] for link in pair}) == len(pair) for pair in links[method])
+    for method, symmetrize in SYMMETRIZERS.items():
+        assert links[method] == list(map(symmetrize, links["forward"], links["reverse"]))
+
+
+def test_scores_and_threshold(align, corpus):
+    scored = [
+        dict(link.split(":") for link in line.split())
+        for line in align(corpus.read_text(), "--scores", "--threshold", "0.1")
+    ]
+    assert all(0.1 <= float(p) <= 1 for pair in scored for p in pair.values())
+    strict = align(corpus.read_text(), "--threshold", "0.7005")
+    assert strict == [" ".join(link for link, p in pair.items() if float(p) > 0.7005) for pair in scored]
+    assert sum(map(len, parse(strict))) < sum(map(len, scored))
+
+
+def test_every_line_gets_its_line(align):
+    long = " ||| ".join(" ".join([side] * 280) for side in ("the red car", "la voiture rouge"))
+    lines = align(f"\nthe car |||\n{'a ' * 2001}||| un\n{long}\nthe {'x' * 10_000} ||| la {'x' * 10_000}\n")
+    assert lines[:3] == ["", "", ""] and lines[4] == "0-0 1-1"
+    assert max(i for i, _ in parse(lines)[3]) > 830 and max(j for _, j in parse(lines)[3]) > 830
+
+
+@pytest.mark.parametrize(
+    "text", ["a ||| x\n", "a b c ||| x y\n" * 10, "NULL <unk> nan ||| <pad> <script>\n|||\n", "|||\n\n"]
+)
+def test_tiny_corpora(embedalign, tmp_path, text):
+    (tmp_path / "tiny").write_text(text)
+    status, lines, _ = embedalign("align", "-i", tmp_path / "tiny", *ONE_QUICK_DIRECTION)
+    assert status == 0 and len(lines) == text.count("\n")
+    assert all(i < 3 and j < 2 for pair in parse(lines) for i, j in pair)
+
+
+def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
+    flags = "--tokenize", "--languages", "en", "fr", "--write-tokens", tmp_path / "tokens"
+    lines = align("The red car, & l'x. ||| La voiture rouge, & l'x.\n", *flags)
+    assert (tmp_path / "tokens").read_text() == "The red car , & l 'x . ||| La voiture rouge , & l' x .\n"
+    assert parse(lines)[0] >= {(0, 0), (1, 2), (2, 1)}
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ([], "give either -i"),
+        (["-i", "good", "-s", "good"], "give either -i"),
+        (["-i", "absent"], "cannot read absent"),
+        (["-i", "bad"], "bad, line 2"),
+        (["-i", "bad", "--write-tokens", "tokens"], "bad, line 2"),
+        (["-s", "good", "-t", "bad"], "good has 1 lines but bad has 2"),
+        (["-i", "good", "--encoding", "klingon"], "not a text encoding"),
+        (["-i", "good", "--method", "best"], "invalid choice"),
+        (["-i", "good", "--threshold", "2"], "between 0 and 1"),
+        (["-i", "good", "--threshold", "0.3", "-r"], "--threshold is for"),
+        (["-i", "good", "--save", "."], "already exists"),
+        (["-i", "good", "--write-tokens", "good"], "cannot create good"),
+        (["-i", "good", "--model", "."], "not a saved model"),
+        (["-i", "good", "--model", ".", "--seed", "1"], "does not train"),
+        (["-i", "good", "--device", "cuda:99"], "GPU"),
+        (["-i", "good", "--set", "epochs"], "not KEY=VALUE"),
+        (["-i", "good", "--set", "trainer.epoch=2"], "unknown option 'trainer.epoch'"),
+        (["-i", "good", "--set", "trainer.epochs=é,#"], "trainer.epochs"),
+        (["-i", "good", "--set", "trainer.epochs=0"], "must be positive"),
+        (["-i", "good", "--set", "prior=crf"], "no option 'crf'"),
+        (["-i", "good", "--set", "prior.warmup=soon"], "prior"),
+        (["-i", "good", "--set", "directions=forward", "-r"], "needs a model trained with directions=both"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(embedalign, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    files = {"good": "a ||| b\n", "bad": "a ||| b\nc\n"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    status, lines, messages = embedalign("align", *arguments)
+    assert (status, lines) == (2, [])
+    assert message in messages and messages.count("\n") == 1
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
+def test_pipes_in_and_a_closed_pipe_out(trained, corpus):
+    script = 'for k in $(seq 30); do cat "$1"; done | "${@:3}" -q -i - --model "$2" | head -1'
+    result = subprocess.run(["bash", "-c", script, "-", corpus, trained[0], *COMMAND], capture_output=True, text=True)
+    assert (result.stdout.splitlines(), result.stderr) == (trained[1].stdout.splitlines()[:1], "")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_process_substitution_in_and_a_full_disk_out(trained):
+    script = '"${@:2}" -q -s <(echo the car) -t <(echo la voiture) --model "$1" > /dev/full'
+    result = subprocess.run(["bash", "-c", script, "-", trained[0], *COMMAND], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "error: [Errno 28] No space left on device\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("victim, status, message", [("first", 130, "interrupted"), ("second", 1, "reverse direction")])
+def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, status, message):
+    command = [*COMMAND, "-i", corpus, "--set", "trainer.epochs=1000"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+        try:
+            while first.poll() is None and "training" not in os.read(first.stderr.fileno(), 1000).decode():
+                time.sleep(0.1)
+            second = int(Path(f"/proc/{first.pid}/task/{first.pid}/children").read_text().split()[-1])
+            os.kill(*((first.pid, signal.SIGINT) if victim == "first" else (second, signal.SIGKILL)))
+            messages = first.communicate(timeout=120)[1]
+        finally:
+            first.kill()
+    assert first.returncode == status and message in messages and "Traceback" not in messages
+    assert not Path(f"/proc/{second}").exists()
+
+
+def test_help_does_not_import_torch():
+    script = "import sys; from pyro_embedalign.cli import parser; parser().format_help(); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

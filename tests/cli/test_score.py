@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def score(embedalign, tmp_path):
+    def run(gold, links, *flags):
+        (tmp_path / "gold").write_text(gold)
+        (tmp_path / "links").write_text(links)
+        return embedalign("score", tmp_path / "gold", tmp_path / "links", *flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "gold, flags",
+    [
+        ("0-0 1-1 1?2\n", []),
+        ("0-0 1-1 2p1\n", ["--flip"]),
+        ("1-1 2-2 2?3\n", ["--one-based"]),
+        ("1 1 1 S\n1 2 2 S\n1 2 3 P\n", []),
+    ],
+)
+def test_each_kind_of_gold_file(score, gold, flags):
+    expected = ["aer\t40.00", "precision\t66.67", "recall\t50.00", "f1\t57.14"]
+    assert score(gold, "0-0:0.9 1-2:0.8 2-2:0.6\n", *flags)[:2] == (0, expected)
+
+
+def test_gold_links_for_the_first_or_the_last_lines(score):
+    _, lines, messages = score("0-0\n", "0-0\n5-5\n", "--json")
+    assert json.loads(lines[0])["aer"] == 0 and "scoring its first 1" in messages
+    assert json.loads(score("0-0\n", "0-0\n5-5\n", "--json", "--last")[1][0])["aer"] == 100
+
+
+@pytest.mark.parametrize("gold, flag", [("1-0 3-1\n", "--flip"), ("1-2 2-4\n", "--one-based")])
+def test_a_missing_flag_is_suggested(score, gold, flag):
+    assert f"check {flag}" in score(gold, "0-1 1-3\n")[2]
+    assert score(gold, "0-1 1-3\n", flag)[2] == ""
+
+
+def test_too_few_lines_of_links(score):
+    status, _, messages = score("0-0\n1-1\n", "0-0\n")
+    assert status == 2 and "has 2 pairs" in messages and "has 1" in messages
