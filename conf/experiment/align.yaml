@@ -8,5 +8,6 @@ defaults:
   - override /trainer: sparse
 
 directions: both
-likelihood: { bias: unigram, negatives: 256 }
-decode: { method: posterior, shortlist: 256, tail: 256 }
+dim: 64
+likelihood: { bias: unigram, negatives: 128 }
+decode: { method: posterior, shortlist: 256, tail: 0, floor: 0.05 }

@@ -1,4 +1,4 @@
 _target_: pyro_embedalign.guides.ConvGuide
 width: 3
-dropout: 0.0
-context_dropout: 0.0
+dropout: 0.3
+context_dropout: 0.6

@@ -3,6 +3,6 @@ null_probability: 0.2
 reach: 50
 near: 8
 warmup: 0.2
-fertility: false
-learn_null: false
+fertility: true
+learn_null: true
 detach: true

@@ -1,0 +1,40 @@
+"""Dev AER of the aligner with one setting changed at a time: `python -m benchmarks.ablation`.
+
+Needs EMBEDALIGN_DATA. Test links are never read.
+"""
+
+import argparse
+from dataclasses import replace
+from statistics import mean
+
+from benchmarks.tasks import load_task
+from pyro_embedalign import train
+from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.settings import aligner_config
+
+TASKS = ["hansards100k:5000", "xlwa/es", "xlwa/ru"]
+VARIANTS = [""]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog=load_task.__doc__)
+    parser.add_argument("--tasks", nargs="+", default=TASKS)
+    parser.add_argument("--variants", nargs="+", default=VARIANTS, help="each is KEY=VALUE settings, with spaces between")
+    args = parser.parse_args()
+    tasks, trained = {name: load_task(name, "dev") for name in args.tasks}, {}
+
+    print("| change |", " | ".join(tasks), "| mean |\n" + "| --- " * (len(tasks) + 2) + "|")
+    for variant in args.variants:
+        settings, aers = variant.split(), []
+        training = tuple(setting for setting in settings if not setting.startswith("decode."))
+        for name, task in tasks.items():
+            if trained.get(name, (None,))[0] != training:  # a change to decoding alone reuses the last model
+                trained[name] = training, train(task.pairs, settings=training, progress=False)
+            aligner = trained[name][1]
+            aligner.config = replace(aligner.config, decode=aligner_config(settings).decode)
+            aers.append(score(task.gold, aligner.align(task.pairs[-len(task.gold) :]))["aer"])
+        print(f"| {variant or 'none'} |", " | ".join(f"{aer:.1f}" for aer in [*aers, mean(aers)]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
