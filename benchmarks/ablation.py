@@ -19,7 +19,9 @@ VARIANTS = [""]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=load_task.__doc__)
     parser.add_argument("--tasks", nargs="+", default=TASKS)
-    parser.add_argument("--variants", nargs="+", default=VARIANTS, help="each is KEY=VALUE settings, with spaces between")
+    parser.add_argument(
+        "--variants", nargs="+", default=VARIANTS, help="each is KEY=VALUE settings, with spaces between"
+    )
     args = parser.parse_args()
     tasks, trained = {name: load_task(name, "dev") for name in args.tasks}, {}
 

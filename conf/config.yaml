@@ -12,7 +12,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 directions: forward
-decode: { method: forward, threshold: 0.5, shortlist: null, tail: 0, rounds: 0, weight: 1.0, floor: 0.01, "null": 1.0 }
+decode: { method: forward, threshold: 0.5, shortlist: null, rounds: 0 }
 dim: 100
 max_vocabulary: 200000
 seed: 0

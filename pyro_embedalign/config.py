@@ -58,9 +58,8 @@ class KLConfig:
 @dataclass
 class AgreementConfig:
     start: float = 1.0
-    weight: float = 1.0
-    floor: float = 0.01
-    null: float = 1.0
+    weight: float = 0.5
+    floor: float = 0.05
 
     def __post_init__(self) -> None:
         _require_positive(self, "trainer.agreement.", "floor")
@@ -73,7 +72,6 @@ class TrainerConfig:
     lr: float = 1e-3
     lr_decay: bool = False
     row_lr: float | None = None
-    row_decay: float = 0.0
     max_length: int = 50
     kl: KLConfig = field(default_factory=KLConfig)
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
@@ -87,12 +85,7 @@ class DecodeConfig:
     method: str = "forward"
     threshold: float = 0.5
     shortlist: int | None = None
-    tail: int = 0
-    sharpness: float = 1.0
     rounds: int = 0
-    weight: float = 1.0
-    floor: float = 0.01
-    null: float = 1.0
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")

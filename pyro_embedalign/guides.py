@@ -73,10 +73,17 @@ class BiRNNGuide(Guide):
 
 
 class ConvGuide(Guide):
-    """A word's vector plus what a convolution over its neighbours adds. That sum is itself the posterior mean."""
+    """A word's vector plus what a convolution over its neighbours adds. That sum is itself the posterior mean.
 
-    def __init__(self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.0, context_dropout: float = 0.0) -> None:
+    In training, a word loses what the convolution adds with probability `context_dropout`. On a small corpus the
+    context would otherwise memorise each sentence's first, wrong links.
+    """
+
+    def __init__(
+        self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.3, context_dropout: float = 0.6
+    ) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
+        require(0 <= dropout < 1 and 0 <= context_dropout < 1, "the guide's dropouts must be at least 0 and below 1")
         super().__init__(vectors, dim, vectors.dim)
         self.width, self.convolution = width, nn.Linear(width * vectors.dim, vectors.dim)
         self.dropout, self.context_dropout = dropout, context_dropout
@@ -89,7 +96,8 @@ class ConvGuide(Guide):
         inputs = F.dropout(inputs, self.dropout, self.training)
         padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
         windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
-        return inputs + self.convolution(windows).tanh() * (torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout)
+        kept = torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout
+        return inputs + kept * self.convolution(windows).tanh()
 
 
 def glorot(module: Module) -> Module:

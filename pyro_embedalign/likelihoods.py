@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +14,7 @@ from pyro_embedalign.vectors import WordVectors
 
 
 class Likelihood(nn.Module):
-    """The exact softmax over the vocabulary."""
+    """The exact softmax over the vocabulary. Subclasses estimate its normaliser in training."""
 
     bias: Tensor
 
@@ -21,8 +22,7 @@ class Likelihood(nn.Module):
         super().__init__()
         require(bias in ("learned", "unigram"), f"likelihood.bias must be learned or unigram, not {bias!r}")
         self.vectors, self.size = vectors, len(vectors.vocabulary)
-        self.shortlist: int | None = None  # the decoder may set it; None is the whole vocabulary
-        self.tail = 0
+        self.shortlist: int | None = None  # evaluation sums over this many frequent words; None is all
         # One more entry serves every word outside the vocabulary.
         if bias == "learned":
             self.bias = nn.Parameter(torch.zeros(self.size + 1))
@@ -32,16 +32,19 @@ class Likelihood(nn.Module):
 
     def forward(self, z: Tensor, words: Words) -> CSS:
         """One distribution for each vector of `z` [batch, 1 + m, d], able to score `words`."""
-        if not self.training:
-            positives = self.outputs(words.types, words.strings)
-            return CSS(z, positives, self._sentence_normaliser(z, words, positives), self.vocabulary)
+        if self.training:
+            return self.estimate(z, words)
+        frequent = torch.arange(min(self.size, self.shortlist or self.size), device=z.device)
+        return self._by_sentence(z, words, frequent, 0.0)
 
+    def estimate(self, z: Tensor, words: Words) -> CSS:
+        """Sums over the batch's words, and over `choose_negatives` for the rest: equation 6."""
         outside = torch.ones(self.size + 1, dtype=torch.bool, device=z.device)
         complement = outside.index_fill_(0, words.types.clamp(max=self.size), False)[:-1].nonzero()[:, 0]
         negatives, count = self.choose_negatives(complement), len(words.types)
         ids, vectors, bias = self.outputs(torch.cat([words.types, negatives]), words.strings)
         log_kappa = math.log(len(complement) / len(negatives)) if len(negatives) else 0.0
-        log_normaliser = log_sum_exp(z, vectors, torch.cat([bias[:count], bias[count:] + log_kappa]))  # equation 6
+        log_normaliser = log_sum_exp(z, vectors, torch.cat([bias[:count], bias[count:] + log_kappa]))
         return CSS(z, Outputs(ids[:count], vectors[:count], bias[:count]), log_normaliser, self.vocabulary)
 
     def choose_negatives(self, complement: Tensor) -> Tensor:
@@ -54,25 +57,25 @@ class Likelihood(nn.Module):
     def vocabulary(self) -> Outputs:
         return self.outputs(torch.arange(self.size, device=self.bias.device), self.vectors.vocabulary.words)
 
-    def _sentence_normaliser(self, z: Tensor, words: Words, positives: Outputs) -> Tensor:
-        """Sums over the `shortlist` most frequent words and the sentence's own. It does not depend on the batch."""
-        count = min(self.size, self.shortlist or self.size)
-        _, vectors, bias = self.outputs(torch.arange(count, device=z.device), words.strings)
-        ids = words.ids.sort().values
-        extra = (ids.diff(prepend=ids[:, :1] - 1) > 0) & (ids >= count)
-        own_vectors, own_bias = positives.lookup(ids)
-        own = (z @ own_vectors.mT + own_bias[:, None, :]).where(extra[:, None, :], -math.inf)
-        parts = [own, log_sum_exp(z, vectors, bias)[..., None]]
-        if self.tail and count < self.size:
-            tail = torch.linspace(count, self.size - 1, self.tail).long().unique()
-            _, vectors, bias = self.outputs(tail, words.strings)
-            bias = (bias + math.log((self.size - count) / len(tail))).where((ids[:, :, None] != tail).all(1), -math.inf)
-            parts.append(z @ vectors.T + bias[:, None, :])
-        return torch.cat(parts, -1).logsumexp(-1)
+    def _by_sentence(self, z: Tensor, words: Words, shared: Tensor, log_kappa: Tensor | float) -> CSS:
+        """Sums over each sentence's own words, and over those of `shared` [k] that it lacks, weighted by κ.
+
+        A sentence's normaliser then does not depend on the others in its batch.
+        """
+        outputs = self.outputs(torch.cat([words.types, shared]).unique(), words.strings)
+        own = words.ids.sort().values
+        vectors, bias = outputs.lookup(own)
+        is_first = own.diff(prepend=own[:, :1] - 1) > 0
+        own_sum = (z @ vectors.mT + bias.where(is_first, -math.inf)[:, None, :]).logsumexp(-1)
+
+        vectors, bias = outputs.lookup(shared)
+        is_own = (own[:, :, None] == shared).any(1)
+        shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, -1e9)[:, None, :])
+        return CSS(z, outputs, own_sum.logaddexp(shared_sum), self.vocabulary)
 
 
 class CSSLikelihood(Likelihood):
-    """In training, sums over the batch's words and a sample of the rest. Evaluation stays exact."""
+    """The paper's CSS: the batch's words, and a uniform sample of the rest."""
 
     def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 1000) -> None:
         super().__init__(vectors, bias)
@@ -81,3 +84,34 @@ class CSSLikelihood(Likelihood):
 
     def choose_negatives(self, complement: Tensor) -> Tensor:
         return complement[torch.randperm(len(complement), device=complement.device)[: self.negatives]]
+
+
+class FrequencyCSSLikelihood(Likelihood):
+    """CSS with fewer terms: a sentence's own words, and a sample that favours frequent words.
+
+    A word is in the sample with a known probability, and κ is one over that, so the normaliser stays unbiased.
+    """
+
+    inclusion: Tensor
+    boundaries: Tensor
+
+    def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 192) -> None:
+        super().__init__(vectors, bias)
+        require(negatives > 0, "likelihood.negatives must be positive")
+        self.negatives = min(negatives, self.size)
+        inclusion = inclusion_probabilities(np.array(vectors.vocabulary.counts) ** 0.75, self.negatives)
+        self.register_buffer("inclusion", torch.from_numpy(inclusion), persistent=False)
+        self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
+
+    def estimate(self, z: Tensor, words: Words) -> CSS:
+        # Systematic sampling: the words lie end to end, each as long as its probability, under a comb of points.
+        comb = torch.arange(self.negatives, device=z.device) + torch.rand(1, dtype=torch.double, device=z.device)
+        shared = torch.searchsorted(self.boundaries, comb, right=True)
+        return self._by_sentence(z, words, shared, -self.inclusion[shared].log().to(z.dtype))
+
+
+def inclusion_probabilities(weights: np.ndarray, size: int) -> np.ndarray:
+    """Probabilities that sum to `size` and follow the falling `weights`, except that none is above 1."""
+    scales = (size - np.arange(size)) / weights[::-1].cumsum()[::-1][:size]  # if the first k words are certain
+    certain = np.count_nonzero(scales * weights[:size] > 1)
+    return np.minimum(1.0, weights * scales[min(certain, size - 1)])

@@ -44,8 +44,11 @@ class HMMPrior(AlignmentPrior):
     """A link jumps from the last position that was linked. A link to NULL leaves that position as it was.
 
     The logit of a jump is a learned number for its distance, up to ±`reach`, plus one that the z at its start
-    gives, up to ±`near`. For the first `warmup` share of training the prior is the diagonal one: until words have
-    rough translations, jumps would fit noise.
+    gives, up to ±`near`. With `fertility`, the z at its end adds how much that word attracts links. With
+    `learn_null`, the z at its start moves the probability of NULL away from `null_probability`.
+
+    For the first `warmup` share of training the prior is the diagonal one: until words have rough translations,
+    jumps would fit noise.
     """
 
     def __init__(
@@ -55,16 +58,15 @@ class HMMPrior(AlignmentPrior):
         reach: int = 50,
         near: int = 8,
         warmup: float = 0.2,
-        fertility: bool = False,
-        learn_null: bool = False,
-        detach: bool = True,
+        fertility: bool = True,
+        learn_null: bool = True,
     ) -> None:
         super().__init__(dim)
         require(0 < null_probability < 1, "prior.null_probability must be between 0 and 1")
         require(reach > 0 and near >= 0, "prior.reach must be positive, and prior.near cannot be negative")
         require(0 <= warmup < 1, "prior.warmup must be at least 0 and less than 1")
         self.null_probability, self.reach, self.near, self.warmup = null_probability, reach, near, warmup
-        self.fertility, self.learn_null, self.detach = fertility, learn_null, detach
+        self.fertility, self.learn_null = fertility, learn_null
         self.diagonal, self.warming_up = DiagonalPrior(dim), False
         self.jumps = nn.Parameter(-0.5 * (torch.arange(-reach, reach + 1.0) - 1).abs().clamp(max=10))
         self.context = nn.Linear(dim, 2 * near + 3)
@@ -89,14 +91,12 @@ class HMMPrior(AlignmentPrior):
         position = torch.arange(positions.shape[1], device=z.device)
         distance = position[1:] - position[:, None]
         # Detached, so that z is shaped by what words mean and not by where they stand.
-        context = self.context(z.detach() if self.detach else z)
-        near = context.gather(-1, (distance.clamp(-self.near, self.near) + self.near).expand(*z.shape[:-1], -1))
+        by_distance, null, attraction = self.context(z.detach()).split([2 * self.near + 1, 1, 1], -1)
+        near = by_distance.gather(-1, (distance.clamp(-self.near, self.near) + self.near).expand(*z.shape[:-1], -1))
         far = self.jumps.index_select(0, distance.clamp(-self.reach, self.reach).flatten() + self.reach)
-        logits = near + far.view(distance.shape)
-        if self.fertility:
-            logits = logits + context[..., None, 1:, -1]
+        logits = near + far.view(distance.shape) + self.fertility * attraction[..., 1:, :].mT
         words = logits.where(positions[:, None, 1:], IMPOSSIBLE).log_softmax(-1)
-        null = math.log(self.null_probability / (1 - self.null_probability)) + context[..., -2:-1] * self.learn_null
+        null = math.log(self.null_probability / (1 - self.null_probability)) + self.learn_null * null
         return torch.cat([F.logsigmoid(null), words + F.logsigmoid(-null)], -1)
 
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> MarkovLinks:

@@ -1,6 +1,7 @@
 """Word vectors that also have a spelling, so that rare and unseen words mean something."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.spelling import MAX_PIECES, spelling
+from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.vectors import Tables, WordVectors
 
@@ -18,50 +19,51 @@ class SubwordVectors(WordVectors):
 
     spellings: Tensor
 
-    def __init__(self, vocabulary: Vocabulary, pieces: nn.Embedding, scale: float, how: tuple) -> None:
+    def __init__(self, vocabulary: Vocabulary, pieces: nn.Embedding, speller: Speller, scale: float) -> None:
         super().__init__(vocabulary, _random_table(len(vocabulary), pieces.embedding_dim, scale))
-        self.pieces, self.how = pieces, how
-        self.register_buffer("spellings", self._spell(vocabulary.words))
+        self.pieces, self.speller = pieces, speller
+        # Saved with the weights, so that a new release of the romanisation tables cannot change a known word.
+        self.register_buffer(
+            "spellings", _spell_vocabulary(tuple(vocabulary.words), speller, len(pieces.weight)).clone()
+        )
 
     def forward(self, ids: Tensor, strings: Sequence[str]) -> Tensor:
         spellings, unseen = self.spellings[ids.clamp(max=len(self.vocabulary) - 1)], ids >= len(self.vocabulary)
         if unseen.any():
-            spellings[unseen] = self._spell([strings[k] for k in ids[unseen].tolist()]).to(ids.device)
+            words = [strings[k] for k in ids[unseen].tolist()]
+            spellings[unseen] = _spell(words, self.speller, len(self.pieces.weight)).to(ids.device)
         used = spellings >= 0
-        counts = used.sum(1)
-        mean = F.embedding_bag(
-            spellings[used].long(),
-            self.pieces.weight,
-            counts.cumsum(0) - counts,
-            mode="mean",
-            sparse=self.pieces.sparse,
-        )
+        starts = used.sum(1).cumsum(0) - used.sum(1)
+        mean = F.embedding_bag(spellings[used].long(), self.pieces.weight, starts, sparse=self.pieces.sparse)
         return super().forward(ids, strings) + mean
-
-    def _spell(self, words: Sequence[str]) -> Tensor:
-        """[words, MAX_PIECES] rows of `pieces`, padded with -1."""
-        hashes = np.array([(spelling(word, *self.how) + (-1,) * MAX_PIECES)[:MAX_PIECES] for word in words])
-        return torch.from_numpy(np.where(hashes < 0, -1, hashes % self.pieces.num_embeddings).astype(np.int32))
 
 
 class SubwordTables(Tables):
     """The two output layers share their pieces. A z that predicts a word then favours its cognates too."""
 
     def __init__(
-        self, input_dim: int = 100, buckets: int = 2**17, romanize: bool = False, characters: bool = False, n: int = 4
+        self, input_dim: int = 64, buckets: int = 2**17, ngram: int = 3, romanize: bool = True, characters: bool = True
     ) -> None:
         super().__init__(input_dim)
-        require(buckets > 0, "words.buckets must be positive")
-        self.buckets, self.how = buckets, (romanize, characters, n)
+        require(buckets > 0 and ngram > 0, "words.buckets and words.ngram must be positive")
+        self.buckets, self.speller = buckets, Speller(ngram, romanize, characters)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         buckets = min(self.buckets, 2 * MAX_PIECES * (len(l1) + len(l2)))  # a small corpus gets a small model
         inputs, outputs = _random_table(buckets, self.input_dim, 0.1), _random_table(buckets, dim, 0.01)
         return (
-            SubwordVectors(l1, inputs, 0.1, self.how),
-            SubwordVectors(l1, outputs, 0.01, self.how),
-            SubwordVectors(l2, outputs, 0.01, self.how),
+            SubwordVectors(l1, inputs, self.speller, 0.1),
+            SubwordVectors(l1, outputs, self.speller, 0.01),
+            SubwordVectors(l2, outputs, self.speller, 0.01),
         )
+
+
+def _spell(words: Sequence[str], speller: Speller, buckets: int) -> Tensor:
+    """[words, MAX_PIECES]."""
+    return torch.from_numpy(np.array([speller.rows(word, buckets) for word in words], np.int32))
+
+
+_spell_vocabulary = lru_cache(maxsize=2)(_spell)  # two directions have six tables, but two vocabularies
 
 
 def _random_table(rows: int, dim: int, scale: float) -> nn.Embedding:

@@ -5,9 +5,10 @@ defaults:
   - override /words: subwords
   - override /guide: conv
   - override /prior: hmm
+  - override /likelihood: frequency_css
   - override /trainer: sparse
 
 directions: both
 dim: 64
-likelihood: { bias: unigram, negatives: 128 }
-decode: { method: posterior, shortlist: 256, tail: 0, floor: 0.05 }
+likelihood: { bias: unigram }
+decode: { method: posterior, shortlist: 256 }

@@ -5,4 +5,3 @@ near: 8
 warmup: 0.2
 fertility: true
 learn_null: true
-detach: true

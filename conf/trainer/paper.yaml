@@ -6,4 +6,4 @@ lr_decay: false
 row_lr: null
 max_length: 50
 kl: { anneal: true, increment: 0.001, every: 500, ramp: null, max_weight: 1.0 }
-agreement: { start: 1.0, weight: 0.5, floor: 0.05, "null": 1.0 }
+agreement: { start: 1.0, weight: 0.5, floor: 0.05 }

@@ -5,7 +5,6 @@ batch_size: null
 lr: 0.003
 lr_decay: true
 row_lr: 0.1
-row_decay: 0.0
 max_length: 200
 agreement: { start: 0.4 }
 kl: { ramp: 0.33, max_weight: 0.05 }

@@ -3,4 +3,4 @@ input_dim: ${dim}
 buckets: 131072
 romanize: true
 characters: true
-n: 3
+ngram: 3

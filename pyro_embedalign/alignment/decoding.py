@@ -11,7 +11,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pyro_embedalign.alignment.agreement import opinion
 from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 from pyro_embedalign.batch import Batch
@@ -21,10 +20,11 @@ from pyro_embedalign.distributions.links import LinkPosterior
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.agreement import link_beliefs
 from pyro_embedalign.vectors import WordVectors
 
-_WINDOW = 10_000  # pairs that are sorted by length together, and held until their turn to be yielded
-_BATCH_SIZE = 64
+_WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
+_BATCH_SIZE = 192
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,6 @@ class Decoder:
         self.directions, self.config = [_in_double_precision(direction) for direction in directions], config
         for direction in self.directions:
             direction.l2_given_z.shortlist = config.shortlist
-            direction.l2_given_z.tail = config.tail
         self.device, self.threads = next(directions[0].parameters()).device, threads
 
     def __call__(self, bitext: Bitext) -> Iterator[Alignment]:
@@ -84,13 +83,10 @@ class Decoder:
     def _posteriors(self, batch: Batch) -> list[LinkPosterior]:
         assert batch.l2 is not None
         own = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
-        if self.config.sharpness != 1:
-            own = [p.reweighted((self.config.sharpness - 1) * p.emissions) for p in own]
-        agreed, c = own, self.config
-        for _ in range(c.rounds if len(own) == 2 else 0):
+        agreed = own
+        for _ in range(self.config.rounds):
             agreed = [
-                own[0].reweighted(c.weight * opinion(agreed[1].marginals, batch.l1.mask, c.floor, c.null)),
-                own[1].reweighted(c.weight * opinion(agreed[0].marginals, batch.l2.mask, c.floor, c.null)),
+                p.reweighted((link_beliefs(q.marginals) + 0.05).log()) for p, q in zip(own, agreed[::-1], strict=True)
             ]
         return agreed
 

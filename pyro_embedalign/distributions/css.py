@@ -10,7 +10,7 @@ from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
 
 _LOG2_E = math.log2(math.e)
-_MAX_LOGITS = 2**23  # held at once where no gradient is wanted
+_MAX_LOGITS = 2**18  # held at once where no gradient is wanted, so that they stay in the cache
 
 
 class Outputs(NamedTuple):
@@ -40,7 +40,7 @@ class CSS(TorchDistribution):
     """P(word | z) = exp(u(z, word)) / normaliser, the paper's equations 5 and 6.
 
     z: [..., d].
-    positives: the words of the batch, in order of id. They are the paper's set C.
+    positives: the words of the batch, which are the paper's set C, and perhaps others. In order of id.
     log_normaliser: [...], over the whole vocabulary or an estimate of it.
     vocabulary: gives every word, to sample or to score one outside the batch. It is not called in training.
     """
@@ -96,10 +96,15 @@ class CSS(TorchDistribution):
 
 
 def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
-    """log Σ_k exp(z @ vectors[k] + bias[k]), as [...] for `z` [..., d]."""
-    flat = z.flatten(0, -2)
-    chunks = (flat,) if torch.is_grad_enabled() else flat.split(max(1, _MAX_LOGITS // len(vectors)))
-    return torch.cat([_LogSumExp.apply(chunk, vectors, bias) for chunk in chunks]).view(z.shape[:-1])
+    """log Σ_k exp(z @ vectors[k] + bias[..., k]), as [..., batch, m] for `z` [..., batch, m, d].
+
+    vectors: [k, d]. bias: [k], or [batch, 1, k] to differ between sentences.
+    """
+    size = max(1, _MAX_LOGITS // (z[..., 0, :, 0].numel() * len(vectors)))
+    if torch.is_grad_enabled() or size >= z.shape[-3]:
+        return _LogSumExp.apply(z, vectors, bias)
+    chunks = zip(z.split(size, -3), bias.expand(z.shape[-3], 1, -1).split(size), strict=True)
+    return torch.cat([_LogSumExp.apply(z, vectors, bias) for z, bias in chunks], -2)
 
 
 def _pick(values: Tensor, index: Tensor) -> Tensor:
@@ -108,25 +113,22 @@ def _pick(values: Tensor, index: Tensor) -> Tensor:
 
 
 class _LogSumExp(torch.autograd.Function):
-    """`F.linear(z, vectors, bias).logsumexp(-1)` in one buffer. Most of a CPU step is spent here."""
+    """`(z @ vectors.T + bias).logsumexp(-1)` in one buffer. It is the largest part of a step on a CPU."""
 
     @staticmethod
     def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
         # In base 2, since exp2 is twice as fast as exp on some processors.
-        weights = torch.addmm(bias * _LOG2_E, z * _LOG2_E, vectors.T)
+        weights = F.linear(z * _LOG2_E, vectors).add_(bias * _LOG2_E)
         top = weights.amax(-1, keepdim=True)
         # The floor keeps denormal numbers, which are very slow, out of the matrix products.
         total = weights.sub_(top).clamp_(min=-70).exp2_().sum(-1)
-        ctx.save_for_backward(z, vectors, weights, total)
-        return total.log() + top[:, 0] / _LOG2_E
+        ctx.save_for_backward(z, vectors, bias, weights, total)
+        return total.log() + top[..., 0] / _LOG2_E
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        z, vectors, weights, total = ctx.saved_tensors
-        grad = (grad / total)[:, None]
-        return (
-            grad * (weights @ vectors),
-            weights.T @ (grad * z),
-            grad[:, 0] @ weights if ctx.needs_input_grad[2] else None,
-        )
+        z, vectors, bias, weights, total = ctx.saved_tensors
+        grad = (grad / total)[..., None]
+        grad_bias = (grad.mT @ weights).sum_to_size(bias.shape) if ctx.needs_input_grad[2] else None
+        return grad * (weights @ vectors), weights.flatten(0, -2).T @ (grad * z).flatten(0, -2), grad_bias

@@ -23,19 +23,19 @@ class MarkovLinks:
     l2_lengths: Tensor
 
     @cached_property
-    def _expectations(self) -> Expectations:
+    def expectations(self) -> Expectations:
         return forward_backward(self.emissions, self.moves, self.l1_lengths, self.l2_lengths)
 
     @property
     def log_likelihood(self) -> Tensor:
         """[batch]. Its gradient is the expected counts, which is far cheaper than backpropagating through time."""
-        value, links, moves = self._expectations
+        value, links, moves = self.expectations
         expected = (links * self.emissions).sum((1, 2)) + (moves * self.moves).sum((1, 2))
         return value + (expected - expected.detach())
 
     @property
     def marginals(self) -> Tensor:
-        return self._expectations.links
+        return self.expectations.links
 
     @cached_property
     def best_path(self) -> Tensor:

@@ -10,6 +10,8 @@ from torch.optim.adam import adam
 from pyro_embedalign.config import TrainerConfig
 from pyro_embedalign.training.adagrad import RowAdagrad
 
+_ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+
 
 class Optimizer(PyroOptim):
     """What `SVI` calls after each backward pass. Pyro's own makes one optimiser for each tensor, which is slow."""
@@ -32,18 +34,13 @@ class Optimizer(PyroOptim):
     def set_progress(self, progress: float) -> None:
         if self.config.lr_decay:
             self.lr = self.config.lr * (1 - progress)
-        if self.config.row_decay:
-            self.adagrad.lr = self.config.row_lr * min(1, (1 - progress) / self.config.row_decay)
 
     @torch.no_grad()
     def __call__(self, params: Any, *args: Any, **kwargs: Any) -> None:
         used = [(p, p.grad, *state) for p, *state in self.dense if p.grad is not None]
         dense, gradients, means, squares, steps = map(list, zip(*used, strict=True))
-        adam(dense, gradients, means, squares, [], steps, lr=self.lr, **_ADAM)
+        adam(
+            dense, gradients, means, squares, [], steps, lr=self.lr, fused=True, amsgrad=False, maximize=False, **_ADAM
+        )
         self.adagrad.step()
         self.module.zero_grad()
-
-
-_ADAM: dict[str, Any] = dict(
-    beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0, amsgrad=False, maximize=False, fused=True
-)  # noqa: C408

@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
+bias: learned
+negatives: 192
