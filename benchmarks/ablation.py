@@ -12,8 +12,15 @@ from pyro_embedalign import train
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.settings import aligner_config
 
-TASKS = ["hansards100k:5000", "xlwa/es", "xlwa/ru"]
-VARIANTS = [""]
+TASKS = ["xlwa/es", "xlwa/ru"]
+VARIANTS = [
+    "",
+    "decode.rounds=1",
+    "trainer.agreement.start=1",
+    "prior.fertility=false prior.learn_null=false",
+    "words.characters=false words.romanize=false",
+    "guide.context_dropout=0",
+]
 
 
 def main() -> None:

@@ -59,7 +59,9 @@ def scored_links(task: Task, path: Path) -> list[set]:
 def ours(task: Task, folder: Path, seed: int) -> Result:
     l1, l2 = write_text(task.pairs, folder)
     cost = measure(["pyro_embedalign.cli", "align", "-q", "-s", l1, "-t", l2, "--seed", seed], folder / "links")
-    return Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost)
+    result = Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost)
+    print(f"seed {seed}: {result}", file=sys.stderr)
+    return result
 
 
 def eflomal(task: Task, folder: Path) -> Result:

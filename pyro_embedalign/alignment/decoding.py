@@ -24,7 +24,7 @@ from pyro_embedalign.training.agreement import link_beliefs
 from pyro_embedalign.vectors import WordVectors
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
-_BATCH_SIZE = 192
+_BATCH_SIZE = 64
 
 
 @dataclass(frozen=True)

@@ -16,5 +16,5 @@ def epochs_and_batch_size(config: TrainerConfig, pairs: int) -> tuple[int, int]:
     """Those that the config leaves open follow the corpus: a small one needs more passes in smaller steps."""
     size = pairs / 100_000
     epochs = min(20, max(1, round(2 * size**-0.41)))
-    batch_size = min(64, max(8, round(64 * size**0.32)))
+    batch_size = min(128, max(8, round(64 * size**0.32)))
     return config.epochs or epochs, config.batch_size or batch_size
