@@ -21,7 +21,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 bench: .venv/installed
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	$(BIN)/python -m benchmarks.step
+	$(BIN)/python -m benchmarks.align
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

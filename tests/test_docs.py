@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,8 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
     assert "assert" in code
-    exec(code, {})
+    (tmp_path / "example.py").write_text(code)
+    runpy.run_path("example.py", run_name="example")
 
 
 def test_every_flag_is_documented():

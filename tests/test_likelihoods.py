@@ -1,15 +1,17 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 
+from pyro_embedalign.likelihoods import inclusion_probabilities
 from tests.tiny import tiny_aligner
 
 
-def setting(negatives):
+def setting(negatives, likelihood="css"):
     """An L2 layer of six words, a batch with two of them, and the exact log normaliser."""
-    aligner = tiny_aligner(f"likelihood.negatives={negatives}")
+    aligner = tiny_aligner(f"likelihood={likelihood}", f"likelihood.negatives={negatives}")
     layer, words = aligner.forward.l2_given_z, aligner.batch(["a"], ["u v u"]).l2
     z = torch.randn(1, 2, 3, dtype=torch.double)
     return layer, words, z, (z @ layer.vectors.rows.weight.T + layer.bias[:-1]).logsumexp(-1)
@@ -26,8 +28,9 @@ def test_the_normaliser_is_unbiased_over_every_set_of_negatives(negatives):
     assert_close(torch.stack(estimates).mean(0), exact.exp())
 
 
-def test_the_normaliser_is_unbiased_as_sampled():
-    layer, words, z, exact = setting(2)
+@pytest.mark.parametrize("likelihood", ["css", "frequency_css"])
+def test_the_normaliser_is_unbiased_as_sampled(likelihood):
+    layer, words, z, exact = setting(2, likelihood)
     estimates = torch.stack([layer(z, words).log_normaliser.exp() for _ in range(1500)])
     assert ((estimates.mean(0) - exact.exp()).abs() < 4 * estimates.std(0) / 1500**0.5).all()
 
@@ -52,3 +55,21 @@ def test_evaluation_uses_the_exact_softmax():
 def test_a_word_outside_the_batch_gets_its_own_probability():
     layer, words, z, _ = setting(4)
     assert_close(layer(z, words).log_prob(torch.arange(6)[:, None, None]).exp().sum(0), torch.ones(1, 2).double())
+
+
+@pytest.mark.parametrize("counts, size", [([100, 50, 3, 2, 1, 1], 3), ([5, 5, 5, 5], 2), ([9, 2, 1], 3), ([7], 1)])
+def test_inclusion_probabilities_are_capped_and_otherwise_proportional(counts, size):
+    probabilities = inclusion_probabilities(np.array(counts, float), size)
+    assert probabilities.sum() == pytest.approx(size) and probabilities.max() <= 1
+    ratios = (probabilities / counts)[probabilities < 1]
+    assert ratios == pytest.approx(ratios[::-1])
+
+
+def test_a_shortlist_sums_over_frequent_words_and_the_sentences_own():
+    aligner = tiny_aligner()
+    layer, words = aligner.forward.l2_given_z.eval(), aligner.batch(["a", "a"], ["z z u", "y"]).l2
+    layer.shortlist, z = 2, torch.randn(2, 2, 3, dtype=torch.double)
+    logits = layer.vocabulary().logits(z)
+    for b, summed in enumerate(["uvz", "uvy"]):
+        expected = logits[b][:, [aligner.l2.ids[word] for word in summed]].logsumexp(-1)
+        assert_close(layer(z, words).log_normaliser[b], expected)

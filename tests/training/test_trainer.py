@@ -8,7 +8,7 @@ from pyro_embedalign.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.loop import trainable
-from pyro_embedalign.training.schedules import kl_weight
+from pyro_embedalign.training.schedules import epochs_and_batch_size, kl_weight
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import options
 
@@ -25,7 +25,7 @@ def train(*overrides):
 @pytest.mark.parametrize("prior", options("prior"))
 @pytest.mark.parametrize("guide", options("guide"))
 def test_every_guide_prior_and_likelihood_trains(guide, prior, likelihood):
-    few_negatives = ["likelihood.negatives=5"] * (likelihood == "css")
+    few_negatives = ["likelihood.negatives=5"] * (likelihood != "softmax")
     aligner, epochs = train(f"guide={guide}", f"prior={prior}", f"likelihood={likelihood}", *few_negatives)
     assert epochs[-1].loss < 0.9 * epochs[0].loss
     assert all(i < 2 and j < 3 for i, j in aligner.align([("the car", "la voiture rouge")])[0])
@@ -47,8 +47,25 @@ def test_the_elbo_is_reported_apart_from_the_annealed_loss():
 
 @pytest.mark.parametrize("step, weight", [(499, 0), (500, 0.001), (10_000, 0.02), (500_000, 1), (900_000, 1)])
 def test_the_papers_annealing(step, weight):
-    assert kl_weight(compose().trainer.kl, step) == pytest.approx(weight)
-    assert kl_weight(KLConfig(anneal=False), step) == 1
+    assert kl_weight(compose().trainer.kl, step, 0.5) == pytest.approx(weight)
+    assert kl_weight(KLConfig(anneal=False), step, 0.5) == 1
+
+
+@pytest.mark.parametrize("progress, weight", [(0, 0), (0.165, 0.025), (0.9, 0.05)])
+def test_the_aligners_annealing(progress, weight):
+    assert kl_weight(compose("trainer=sparse").trainer.kl, 7, progress) == pytest.approx(weight)
+
+
+@pytest.mark.parametrize("pairs, expected", [(1, (20, 8)), (1300, (12, 16)), (100_000, (2, 64)), (10**7, (1, 128))])
+def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, expected):
+    assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs) == expected
+    assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs) == (30, 100)
+
+
+def test_two_directions_both_train_and_repeat_exactly():
+    (first, _), (again, _) = (train("+experiment=align") for _ in range(2))
+    assert all(map(torch.equal, first.directions.parameters(), again.directions.parameters()))
+    assert all(direction.prior.context.weight.any() for direction in first.directions)  # it starts at zero
 
 
 def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
