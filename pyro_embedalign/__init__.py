@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.api import train
     from pyro_embedalign.errors import InputError
 
+__version__ = "0.1.0"
 __all__ = ["Aligner", "Alignment", "Embedding", "InputError", "load", "train"]
 
 # Names are imported on first use, so that a command that needs no torch starts at once.

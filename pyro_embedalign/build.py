@@ -1,5 +1,6 @@
 """From a config to a model."""
 
+import inspect
 import pkgutil
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.vectors import Tables
 
 T = TypeVar("T")
+_ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
 
 
 def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary) -> EmbedAlign:
@@ -35,7 +37,12 @@ def _component(group: str, component: Component, base: type[T], *args: Any) -> T
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"{group}: cannot import {target!r}: {error}") from None
     require(isinstance(cls, type) and issubclass(cls, base), f"{group}: {target} is not a {base.__name__}")
+    annotations = {name: p.annotation for name, p in inspect.signature(cls).parameters.items()}
+    for key, value in options.items():
+        if (kind := annotations.get(key, object)) in _ACCEPTED:
+            require(type(value) in _ACCEPTED[kind], f"{group}.{key} must be of type {kind.__name__}, not {value!r}")
     try:
-        return cls(*args, **options)
+        inspect.signature(cls).bind(*args, **options)
     except TypeError as error:
-        raise InputError(f"{group} does not take the options {options}: {error}") from error
+        raise InputError(f"{group}: {target} {error}") from None
+    return cls(*args, **options)

@@ -29,6 +29,8 @@ class Corpus:
 
 def load_corpus(config: DataConfig) -> Corpus:
     if config.name == "sample":
+        own_files = config.l1 or config.l2 or config.dev != GoldConfig() or config.test != GoldConfig()
+        require(not own_files, "data=sample reads no files; add data=files to train on your own")
         return _sample(config.limit or 2000)
     require(bool(config.l1 and config.l2), "data=files needs both data.l1=PATH and data.l2=PATH")
     l1, l2 = (locate(config, str(name)) for name in (config.l1, config.l2))

@@ -76,17 +76,25 @@ class ConvGuide(Guide):
     """A word's vector plus what a convolution over its neighbours adds. That sum is itself the posterior mean.
 
     In training, a word loses what the convolution adds with probability `context_dropout`. On a small corpus the
-    context would otherwise memorise each sentence's first, wrong links.
+    context would otherwise memorise each sentence's first, wrong links. A large corpus needs no such help, so
+    past `dropout_tokens` tokens both dropouts fall with the square root of its size.
     """
 
     def __init__(
-        self, vectors: WordVectors, dim: int, width: int = 3, dropout: float = 0.3, context_dropout: float = 0.6
+        self,
+        vectors: WordVectors,
+        dim: int,
+        width: int = 3,
+        dropout: float = 0.3,
+        context_dropout: float = 0.6,
+        dropout_tokens: int = 50_000,
     ) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
         require(0 <= dropout < 1 and 0 <= context_dropout < 1, "the guide's dropouts must be at least 0 and below 1")
         super().__init__(vectors, dim, vectors.dim)
         self.width, self.convolution = width, nn.Linear(width * vectors.dim, vectors.dim)
-        self.dropout, self.context_dropout = dropout, context_dropout
+        need = min(1.0, max(0, dropout_tokens) / sum(vectors.vocabulary.counts)) ** 0.5
+        self.dropout, self.context_dropout = need * dropout, need * context_dropout
         if vectors.dim == dim:
             self.loc = nn.Identity()
         self.scale.reset_parameters()

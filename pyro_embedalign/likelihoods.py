@@ -69,7 +69,8 @@ class Likelihood(nn.Module):
         own_sum = (z @ vectors.mT + bias.where(is_first, -math.inf)[:, None, :]).logsumexp(-1)
 
         vectors, bias = outputs.lookup(shared)
-        is_own = (own[:, :, None] == shared).any(1)
+        wanted = shared.expand(len(own), -1).contiguous()
+        is_own = own.gather(1, torch.searchsorted(own, wanted).clamp(max=own.shape[1] - 1)) == wanted
         shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, -1e9)[:, None, :])
         return CSS(z, outputs, own_sum.logaddexp(shared_sum), self.vocabulary)
 

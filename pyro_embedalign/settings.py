@@ -70,6 +70,10 @@ def hydra_errors() -> Iterator[None]:
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         raise InputError(f"{group} has no option {name!r}; choose from {', '.join(error.options or [])}") from None
+    except ValueError as error:
+        if "Config group override" not in str(error):
+            raise
+        raise InputError("a config group takes the name of one of its files in conf/") from None
     except HydraException as error:
         first = (str(error) or str(error.__cause__)).splitlines()[0]
         if type(error).__name__ == "OverrideParseException":

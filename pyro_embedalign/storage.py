@@ -27,6 +27,9 @@ def check_can_save(folder: Path) -> None:
     """Fails now, rather than after training, if `write` would."""
     taken = folder.exists() and (not folder.is_dir() or any(folder.iterdir()))
     require(not taken, f"{folder} already exists and will not be overwritten; choose another folder or remove it")
+    require(
+        not os.path.ismount(folder), f"{folder} is a mount point, which cannot be replaced; name a folder inside it"
+    )
     parent = next(parent for parent in folder.resolve().parents if parent.exists())
     require(parent.is_dir() and os.access(parent, os.W_OK), f"cannot save to {folder}: cannot write in {parent}")
 

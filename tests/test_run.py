@@ -30,6 +30,7 @@ def test_a_multirun_over_seeds(tmp_path):
         (["data=files", "data.l1=two", "data.l2=absent"], ["absent", "No such file"]),
         (["data=files", "data.l1=two", "data.l2=three"], ["two has 2 lines", "three has 3"]),
         (["data=files", "data.l1=two", "data.l2=latin"], ["latin, line 2", "data.encoding"]),
+        (["data=sample", "data.l1=two"], ["data=files"]),
         (["guide=lstm"], ["'lstm'", "birnn, bow"]),
         (["trainer.epoch=3"], ["unknown option 'trainer.epoch'"]),
         (["trainer.epochs=many"], ["trainer.epochs", "many"]),

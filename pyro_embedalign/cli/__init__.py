@@ -2,9 +2,9 @@
 
 import argparse
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import NoReturn
 
+from pyro_embedalign import __version__
 from pyro_embedalign.cli import align, score
 from pyro_embedalign.console import console
 from pyro_embedalign.errors import InputError
@@ -19,7 +19,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parser() -> argparse.ArgumentParser:
     root = _Parser(prog="embedalign", description="A word aligner and in-context word embedder.", allow_abbrev=False)
-    root.add_argument("--version", action="version", version=version("pyro-embedalign"))
+    root.add_argument("--version", action="version", version=__version__)
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
         # No abbreviations: a later flag could make one ambiguous.

@@ -1,6 +1,7 @@
 """Train on a bitext and print its word links: Pharaoh, 0-based, L1 index first, one line for each input line."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -11,13 +12,16 @@ from typing import TYPE_CHECKING, TextIO
 from pyro_embedalign.alignment.links import format_links
 from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.console import progress_bar
-from pyro_embedalign.errors import require
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext, Pair, read_joined, read_parallel, tokenized, tokens_of
 from pyro_embedalign.text.lines import describe, new_file
 from pyro_embedalign.text.tokens import moses
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner import Aligner
     from pyro_embedalign.config import Config
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -67,6 +71,8 @@ def run(args: argparse.Namespace) -> None:
     choose_device(args.device)
     if args.save:
         storage.check_can_save(Path(args.save))
+        inside = args.write_tokens and Path(args.write_tokens).resolve().is_relative_to(Path(args.save).resolve())
+        require(not inside, "--write-tokens cannot write inside the folder of --save")
     aligner = load(args.model, args.device) if args.model else None
     config = aligner.config if aligner else aligner_config(args.set, args.seed, args.device)
     config = config.decoding_by(args.method, args.threshold)
@@ -75,6 +81,8 @@ def run(args: argparse.Namespace) -> None:
         config = replace(
             config, data=replace(config.data, tokenize=True, languages=args.languages or config.data.languages)
         )
+    elif config.data.tokenize:
+        log.warning("the model was trained with --tokenize; add it unless this text is tokenised already")
 
     bitext = _read(args, config)
     if not aligner:
@@ -83,8 +91,15 @@ def run(args: argparse.Namespace) -> None:
             return
         aligner = Trainer(config, bitext, progress=not args.quiet).train()
         if args.save:
-            aligner.save(args.save)
+            try:
+                aligner.save(args.save)
+            except (InputError, OSError):
+                _print_links(aligner, bitext, args)  # the training was not for nothing
+                raise
+    _print_links(aligner, bitext, args)
 
+
+def _print_links(aligner: "Aligner", bitext: Bitext, args: argparse.Namespace) -> None:
     alignments = aligner.align_bitext(bitext, method=args.method, threshold=args.threshold)
     with progress_bar("aligning", len(bitext), "pair", not args.quiet and not sys.stdout.isatty()) as bar:
         for alignment in alignments:

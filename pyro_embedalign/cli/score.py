@@ -4,9 +4,10 @@ import argparse
 import json
 import logging
 
-from pyro_embedalign.alignment.links import Gold, read_links
+from pyro_embedalign.alignment.links import Gold, check_fits, read_links
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.errors import require
+from pyro_embedalign.text.bitext import Bitext, read_joined
 from pyro_embedalign.text.lines import describe
 
 log = logging.getLogger(__name__)
@@ -18,12 +19,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flip", action="store_true", help="GOLD has the L2 index first")
     parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
     parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
-    parser.add_argument("--encoding", default="utf-8-sig", help="of both files (default: UTF-8)")
+    parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
+    parser.add_argument("--encoding", default="utf-8-sig", help="of the files (default: UTF-8)")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
     gold = read_links(args.gold, args.flip, args.one_based, args.encoding)
+    if args.input:
+        text = Bitext.from_pairs(read_joined(args.input, args.encoding))
+        check_fits(gold, text.l1.lengths.tolist(), text.l2.lengths.tolist(), describe(args.gold))
     found = [pair.possible for pair in read_links(args.links, encoding=args.encoding)]
     sizes = f"{describe(args.gold)} has {len(gold)} pairs and {describe(args.links)} has {len(found)}"
     require(len(found) >= len(gold), f"{sizes}; every gold pair needs a line of links")

@@ -100,11 +100,13 @@ def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
 
     vectors: [k, d]. bias: [k], or [batch, 1, k] to differ between sentences.
     """
-    size = max(1, _MAX_LOGITS // (z[..., 0, :, 0].numel() * len(vectors)))
-    if torch.is_grad_enabled() or size >= z.shape[-3]:
+    if torch.is_grad_enabled() or z[..., 0].numel() * len(vectors) <= _MAX_LOGITS:
         return _LogSumExp.apply(z, vectors, bias)
-    chunks = zip(z.split(size, -3), bias.expand(z.shape[-3], 1, -1).split(size), strict=True)
-    return torch.cat([_LogSumExp.apply(z, vectors, bias) for z, bias in chunks], -2)
+    words = max(32, _MAX_LOGITS // len(vectors))
+    sentences = max(1, words // z.shape[-2])
+    chunks = zip(z.split(sentences, -3), bias.expand(z.shape[-3], 1, -1).split(sentences), strict=True)
+    rows = [torch.cat([_LogSumExp.apply(part, vectors, bias) for part in z.split(words, -2)], -1) for z, bias in chunks]
+    return torch.cat(rows, -2)
 
 
 def _pick(values: Tensor, index: Tensor) -> Tensor:

@@ -9,8 +9,6 @@ l1_lengths, l2_lengths: [batch], not counting NULL.
 
 from typing import NamedTuple
 
-import numba
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -66,53 +64,11 @@ def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: 
 
 def compiled(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
     """As `reference`, one sentence at a time and with no work on padding."""
+    from pyro_embedalign import kernels  # numba is slow to import, and only this path needs it
+
     real = torch.arange(emissions.shape[2]) <= l1_lengths[:, None, None]
     emit = emissions.detach().double().where(real, -torch.inf)
     shift = emit.amax(-1, keepdim=True)
     inputs = (emit - shift).exp_(), moves.detach().double().exp(), shift[..., 0], l1_lengths, l2_lengths
-    results = _kernel(*(tensor.contiguous().numpy() for tensor in inputs))
+    results = kernels.forward_backward(*(tensor.contiguous().numpy() for tensor in inputs))
     return Expectations(*(torch.from_numpy(result).to(emissions.dtype) for result in results))
-
-
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _kernel(
-    emit: np.ndarray, move: np.ndarray, shift: np.ndarray, l1_lengths: np.ndarray, l2_lengths: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    log_likelihood, links, counts = np.zeros(len(emit)), np.zeros(emit.shape), np.zeros(move.shape)
-    states, totals = np.zeros((emit.shape[1] + 1, emit.shape[2])), np.zeros(emit.shape[1])
-    future, weighted = np.zeros(emit.shape[2]), np.zeros(emit.shape[2])
-    states[0, 0] = 1.0
-    for b in range(len(emit)):
-        size, n = l1_lengths[b] + 1, l2_lengths[b]
-        for j in range(n):
-            arrived, total = links[b, j], 0.0
-            for k in range(size):
-                state, row = states[j, k], move[b, k]
-                for i in range(size):
-                    arrived[i] += state * row[i]
-            arrived[0] = 0.0
-            for i in range(size):
-                arrived[i] *= emit[b, j, i]
-                states[j + 1, i] = arrived[i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
-                total += states[j + 1, i]
-            for i in range(size):
-                states[j + 1, i] /= total
-            totals[j] = total
-            log_likelihood[b] += np.log(total) + shift[b, j]
-
-        for i in range(size):
-            future[i] = 1.0
-        for j in range(n - 1, -1, -1):
-            for i in range(size):
-                future[i] /= totals[j]
-                links[b, j, i] *= future[i]
-                weighted[i] = emit[b, j, i] * future[i]
-            for k in range(size):
-                weighted[0] = emit[b, j, 0] * future[k]  # NULL leads back to state k
-                state, row, count, earlier = states[j, k], move[b, k], counts[b, k], 0.0
-                for i in range(size):
-                    earlier += row[i] * weighted[i]
-                    count[i] += state * row[i] * weighted[i]
-                links[b, j, 0] += state * row[0] * weighted[0]
-                future[k] = earlier
-    return log_likelihood, links, counts

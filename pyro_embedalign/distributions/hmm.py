@@ -1,19 +1,19 @@
 """The alignment HMM with its links summed out. Pyro's `DiscreteHMM` is cubic in the states and takes no lengths."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
+from torch.distributions.utils import lazy_property  # cached_property would make the decoding threads take turns
 
 from pyro_embedalign.distributions.css import CSS
 from pyro_embedalign.distributions.forward_backward import Expectations, forward_backward
 
 
-@dataclass(frozen=True)
+@dataclass
 class MarkovLinks:
     """The posterior over links under an HMM. `forward_backward.py` describes the arguments."""
 
@@ -22,7 +22,7 @@ class MarkovLinks:
     l1_lengths: Tensor
     l2_lengths: Tensor
 
-    @cached_property
+    @lazy_property
     def expectations(self) -> Expectations:
         return forward_backward(self.emissions, self.moves, self.l1_lengths, self.l2_lengths)
 
@@ -37,7 +37,7 @@ class MarkovLinks:
     def marginals(self) -> Tensor:
         return self.expectations.links
 
-    @cached_property
+    @lazy_property
     def best_path(self) -> Tensor:
         """Viterbi. Its inputs are rounded, so that paths that tie do so in every batch."""
         emissions, moves = self.emissions.detach().float(), self.moves.detach().float()

@@ -1,10 +1,10 @@
 """Posteriors over the links of a batch, given z."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 from torch import Tensor
+from torch.distributions.utils import lazy_property  # cached_property would make the decoding threads take turns
 
 
 class LinkPosterior(Protocol):
@@ -22,17 +22,17 @@ class LinkPosterior(Protocol):
         """The posterior with each link's weight multiplied by exp(`log_factor`), [batch, n, 1 + m]."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class IndependentLinks:
     """The posterior under a prior that draws each a_j on its own. log_joint: [batch, n, 1 + m]."""
 
     log_joint: Tensor
 
-    @cached_property
+    @lazy_property
     def marginals(self) -> Tensor:
         return self.log_joint.softmax(-1)
 
-    @cached_property
+    @lazy_property
     def best_path(self) -> Tensor:
         # Rounding makes a tie, as between two copies of a word, a tie in every batch. The first one wins.
         return self.log_joint.float().argmax(-1)

@@ -62,7 +62,9 @@ class Bitext:
 
 
 def tokens_of(sentence: Sentence | None) -> Sequence[str]:
-    return split(sentence) if isinstance(sentence, str) else sentence or ()
+    if isinstance(sentence, str):  # perhaps from a file that the caller opened
+        return split(sentence[:-1].removesuffix("\r") if sentence.endswith("\n") else sentence)
+    return sentence or ()
 
 
 def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:

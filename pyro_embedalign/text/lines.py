@@ -40,7 +40,9 @@ def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str | No
                 # UTF-16 without a byte order mark can be valid UTF-8, but shows NULs at once.
                 if _UNDECODED_BYTE.search(line) or (number <= 2 and "\0" in line):
                     raise InputError(f"{name}, line {number}: not {encoding.removesuffix('-sig')} text; {advice}")
-                text = line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff")
+                text = line.removesuffix("\n").removesuffix("\r")
+                if number == 1:
+                    text = text.removeprefix("\ufeff")  # also under --encoding utf-8
                 if len(text) <= MAX_LINE_CHARACTERS:
                     yield text
                     continue

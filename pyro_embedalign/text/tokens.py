@@ -34,7 +34,7 @@ def moses(language: str) -> Tokenizer:
 
 def normalize(token: str) -> str:
     """Lower case and NFC: `The` and `the` are one word, and so are both encodings of `é`."""
-    return unicodedata.normalize("NFC", token.lower())
+    return unicodedata.normalize("NFC", token.lower().lstrip("\ufeff"))  # a mark left by joining files
 
 
 def warn_of_odd_tokens(words: Sequence[str], counts: Sequence[int], name: str) -> None:

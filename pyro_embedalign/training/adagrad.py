@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numba
-import numpy as np
 from torch import Tensor
 
 _INITIAL_SQUARE = 0.01  # a rare word's first, tiny gradient must not move it as far as a large one would
@@ -32,25 +30,9 @@ def reference(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> No
 
 def compiled(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> None:
     """As `reference`, in one pass."""
+    from pyro_embedalign import kernels  # numba is slow to import, and only this path needs it
+
     rows = gradient._indices()[0].numpy()
-    _kernel(table.numpy(), squares.numpy(), rows, rows.argsort(), gradient._values().contiguous().numpy(), lr)
-
-
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
-def _kernel(
-    table: np.ndarray, squares: np.ndarray, rows: np.ndarray, order: np.ndarray, values: np.ndarray, lr: float
-) -> None:
-    total = np.zeros(table.shape[1], table.dtype)
-    for k in range(len(order)):
-        row, value = rows[order[k]], values[order[k]]
-        for d in range(len(total)):
-            total[d] += value[d]
-        if k + 1 == len(order) or rows[order[k + 1]] != row:
-            square = 0.0
-            for d in range(len(total)):
-                square += total[d] * total[d]
-            squares[row] += square / len(total)
-            rate, vector = lr / np.sqrt(squares[row]), table[row]
-            for d in range(len(total)):
-                vector[d] -= rate * total[d]
-                total[d] = 0
+    kernels.row_adagrad(
+        table.numpy(), squares.numpy(), rows, rows.argsort(), gradient._values().contiguous().numpy(), lr
+    )

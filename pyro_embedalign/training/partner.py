@@ -25,6 +25,9 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.training.loop import fit
 
+# Standard output becomes standard error before any import, so that a stray print cannot reach the pipe.
+_START = f"import os; pipe = os.dup(1); os.dup2(2, 1); from {__name__} import main; main(pipe)"
+
 
 @dataclass(frozen=True)
 class Job:
@@ -43,7 +46,7 @@ class Partner:
 
     def __init__(self, job: Job) -> None:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
+            [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)},
@@ -86,7 +89,9 @@ class Partner:
         try:
             message = pickle.load(self.process.stdout)
         except (EOFError, pickle.UnpicklingError):
-            status = self.process.wait()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(5)
+            status = self.process.returncode
             raise ChildProcessError(
                 f"the process that trains the reverse direction ended with status {status}"
             ) from None
@@ -95,10 +100,9 @@ class Partner:
         return message
 
 
-def main() -> None:
+def main(pipe: int) -> None:
     """The second process."""
-    inbox, outbox = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a stray print must not reach the pipe
+    inbox, outbox = sys.stdin.buffer, os.fdopen(pipe, "wb")
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
 
     def ask(message: Any) -> Any:

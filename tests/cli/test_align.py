@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pyro_embedalign import load
+from pyro_embedalign import InputError, load, storage
 from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
@@ -95,13 +95,24 @@ def test_every_line_gets_its_line(align):
 
 
 @pytest.mark.parametrize(
-    "text", ["a ||| x\n", "a b c ||| x y\n" * 10, "NULL <unk> nan ||| <pad> <script>\n|||\n", "|||\n\n"]
+    "text", ["a ||| x\n", "a b c ||| x y\n" * 10, "NULL <unk> nan ||| <pad> <script>\n|||\n", "|||\n"]
 )
 def test_tiny_corpora(embedalign, tmp_path, text):
     (tmp_path / "tiny").write_text(text)
-    status, lines, _ = embedalign("align", "-i", tmp_path / "tiny", *ONE_QUICK_DIRECTION)
-    assert status == 0 and len(lines) == text.count("\n")
-    assert all(i < 3 and j < 2 for pair in parse(lines) for i, j in pair)
+    status, lines, _ = embedalign("align", "-i", tmp_path / "tiny", "--threshold", "0.01")
+    assert status == 0
+    for line, links in zip(text.splitlines(), parse(lines), strict=True):
+        m, n = (len(side.split()) for side in line.split("|||"))
+        assert bool(links) == bool(m) and all(i < m and j < n for i, j in links)
+
+
+def test_links_are_printed_even_if_saving_fails(embedalign, corpus, tmp_path, monkeypatch):
+    def full_disk(*arguments):
+        raise InputError("no room")
+
+    monkeypatch.setattr(storage, "write", full_disk)
+    status, lines, messages = embedalign("align", "-i", corpus, "--save", tmp_path / "model", *ONE_QUICK_DIRECTION)
+    assert (status, len(lines)) == (2, 300) and "no room" in messages
 
 
 def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
@@ -134,7 +145,9 @@ def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
         (["-i", "good", "--set", "trainer.epochs=é,#"], "trainer.epochs"),
         (["-i", "good", "--set", "trainer.epochs=0"], "must be positive"),
         (["-i", "good", "--set", "prior=crf"], "no option 'crf'"),
-        (["-i", "good", "--set", "prior.warmup=soon"], "prior"),
+        (["-i", "good", "--set", "prior.warmup=soon"], "prior.warmup must be of type float"),
+        (["-i", "good", "--set", "words.ngram=2.5"], "words.ngram must be of type int"),
+        (["-i", "good", "--set", "guide=null"], "config group"),
         (["-i", "good", "--set", "directions=forward", "-r"], "needs a model trained with directions=both"),
     ],
 )

@@ -42,3 +42,9 @@ def test_a_missing_flag_is_suggested(score, gold, flag):
 def test_too_few_lines_of_links(score):
     status, _, messages = score("0-0\n1-1\n", "0-0\n")
     assert status == 2 and "has 2 pairs" in messages and "has 1" in messages
+
+
+def test_with_the_text_a_link_outside_its_sentence_is_an_error(score, tmp_path):
+    (tmp_path / "text").write_text("a b ||| x y\n")
+    status, _, messages = score("1-1 2-2\n", "0-0\n", "-i", tmp_path / "text")
+    assert status == 2 and "use --one-based" in messages

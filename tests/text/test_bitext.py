@@ -128,3 +128,11 @@ def test_batches_hold_each_pair_once_and_shrink_for_long_ones():
     assert sorted(np.concatenate(batches)) == list(range(300))
     assert len(batches) == len(pair_batches(bitext, np.arange(300), 32))
     assert all(len(b) <= 32 and len(b) * bitext.l1.lengths[b].max() ** 2 <= MAX_CELLS for b in batches)
+
+
+def test_lines_from_an_open_file_lose_their_endings():
+    assert words(Bitext.from_pairs([("a b \n", "x y\r\n"), ("c\n", "é")])) == PAIRS
+
+
+def test_a_byte_order_mark_from_joined_files_moves_no_token(read):
+    assert read("a ||| x\n\ufeffa ||| x\n\ufeff a ||| x\n")[1:] == [(["a"], ["x"]), (["", "a"], ["x"])]

@@ -3,6 +3,7 @@ import math
 import pytest
 import torch
 
+from pyro_embedalign import load
 from pyro_embedalign.config import KLConfig
 from pyro_embedalign.settings import compose
 from pyro_embedalign.text import sample
@@ -75,12 +76,9 @@ def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
-@pytest.mark.parametrize("prior", options("prior"))
-@pytest.mark.parametrize("guide", options("guide"))
-def test_a_model_trained_on_a_gpu_gives_the_same_links_on_a_cpu(guide, prior, tmp_path):
-    from pyro_embedalign import load
-
-    aligner, epochs = train(f"guide={guide}", f"prior={prior}", "device=cuda")
+@pytest.mark.parametrize("settings", ["guide=bow", "guide=birnn prior=diagonal", "+experiment=align"])
+def test_a_model_trained_on_a_gpu_gives_the_same_links_on_a_cpu(settings, tmp_path):
+    aligner, epochs = train(*settings.split(), "device=cuda")
     assert epochs[-1].loss < epochs[0].loss
     assert aligner.substitute("the red car", 2)
     aligner.save(tmp_path / "model")

@@ -1,0 +1,81 @@
+"""Loops that numba compiles for the CPU. Each has a reference in torch, which is what other devices use."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+
+
+def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # nowhere to write the cache, as in a read-only container
+        return numba.njit(**options)(function)
+
+
+@_compile
+def forward_backward(
+    emit: np.ndarray, move: np.ndarray, shift: np.ndarray, l1_lengths: np.ndarray, l2_lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """See `distributions/forward_backward.py`. `emit` and `move` are probabilities, `emit` divided by exp(`shift`)."""
+    log_likelihood, links, counts = np.zeros(len(emit)), np.zeros(emit.shape), np.zeros(move.shape)
+    states, totals = np.zeros((emit.shape[1] + 1, emit.shape[2])), np.zeros(emit.shape[1])
+    future, weighted = np.zeros(emit.shape[2]), np.zeros(emit.shape[2])
+    states[0, 0] = 1.0
+    for b in range(len(emit)):
+        size, n = l1_lengths[b] + 1, l2_lengths[b]
+        for j in range(n):
+            arrived, total = links[b, j], 0.0
+            for k in range(size):
+                state, row = states[j, k], move[b, k]
+                for i in range(size):
+                    arrived[i] += state * row[i]
+            arrived[0] = 0.0
+            for i in range(size):
+                arrived[i] *= emit[b, j, i]
+                states[j + 1, i] = arrived[i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
+                total += states[j + 1, i]
+            for i in range(size):
+                states[j + 1, i] /= total
+            totals[j] = total
+            log_likelihood[b] += np.log(total) + shift[b, j]
+
+        for i in range(size):
+            future[i] = 1.0
+        for j in range(n - 1, -1, -1):
+            for i in range(size):
+                future[i] /= totals[j]
+                links[b, j, i] *= future[i]
+                weighted[i] = emit[b, j, i] * future[i]
+            for k in range(size):
+                weighted[0] = emit[b, j, 0] * future[k]  # NULL leads back to state k
+                state, row, count, earlier = states[j, k], move[b, k], counts[b, k], 0.0
+                for i in range(size):
+                    earlier += row[i] * weighted[i]
+                    count[i] += state * row[i] * weighted[i]
+                links[b, j, 0] += state * row[0] * weighted[0]
+                future[k] = earlier
+    return log_likelihood, links, counts
+
+
+@_compile
+def row_adagrad(
+    table: np.ndarray, squares: np.ndarray, rows: np.ndarray, order: np.ndarray, values: np.ndarray, lr: float
+) -> None:
+    """See `training/adagrad.py`. `order` sorts `rows`, so that the gradients of one row come together."""
+    total = np.zeros(table.shape[1], table.dtype)
+    for k in range(len(order)):
+        row, value = rows[order[k]], values[order[k]]
+        for d in range(len(total)):
+            total[d] += value[d]
+        if k + 1 == len(order) or rows[order[k + 1]] != row:
+            square = 0.0
+            for d in range(len(total)):
+                square += total[d] * total[d]
+            squares[row] += square / len(total)
+            rate, vector = lr / np.sqrt(squares[row]), table[row]
+            for d in range(len(total)):
+                vector[d] -= rate * total[d]
+                total[d] = 0
