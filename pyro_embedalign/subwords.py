@@ -42,7 +42,7 @@ class SubwordTables(Tables):
     """The two output layers share their pieces. A z that predicts a word then favours its cognates too."""
 
     def __init__(
-        self, input_dim: int = 64, buckets: int = 2**17, ngram: int = 3, romanize: bool = True, characters: bool = True
+        self, input_dim: int = 96, buckets: int = 2**17, ngram: int = 3, romanize: bool = True, characters: bool = True
     ) -> None:
         super().__init__(input_dim)
         require(buckets > 0 and ngram > 0, "words.buckets and words.ngram must be positive")

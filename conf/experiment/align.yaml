@@ -9,6 +9,6 @@ defaults:
   - override /trainer: sparse
 
 directions: both
-dim: 64
+dim: 96
 likelihood: { bias: unigram }
 decode: { method: posterior, shortlist: 256 }
