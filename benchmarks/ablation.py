@@ -15,7 +15,6 @@ from pyro_embedalign.settings import aligner_config
 TASKS = ["xlwa/es", "xlwa/ru"]
 VARIANTS = [
     "",
-    "decode.rounds=1",
     "trainer.agreement.start=1",
     "prior.fertility=false prior.learn_null=false",
     "words.characters=false words.romanize=false",

@@ -12,7 +12,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 directions: forward
-decode: { method: forward, threshold: 0.5, shortlist: null, rounds: 0 }
+decode: { method: forward, threshold: 0.5, shortlist: null }
 dim: 100
 max_vocabulary: 200000
 seed: 0

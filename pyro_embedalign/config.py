@@ -85,7 +85,6 @@ class DecodeConfig:
     method: str = "forward"
     threshold: float = 0.5
     shortlist: int | None = None
-    rounds: int = 0
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")

@@ -18,12 +18,15 @@ class _Handler(logging.Handler):
         tqdm.write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
 
 
+_HANDLER = _Handler()  # one, so that nesting `console` prints nothing twice
+
+
 @contextmanager
 def console() -> Iterator[None]:
     """Exits with status 2 for bad input, 1 for a failure, 130 for Ctrl-C and 141 for a closed pipe."""
-    logger, handler = logging.getLogger("pyro_embedalign"), _Handler()
+    logger = logging.getLogger("pyro_embedalign")
     logger.setLevel(logging.INFO)
-    logger.addHandler(handler)
+    logger.addHandler(_HANDLER)
     try:
         yield
         sys.stdout.flush()
@@ -40,7 +43,7 @@ def console() -> Iterator[None]:
     except KeyboardInterrupt:
         fail("interrupted", 130)
     finally:
-        logger.removeHandler(handler)
+        logger.removeHandler(_HANDLER)
 
 
 def progress_bar(task: str, total: int, unit: str, show: bool) -> tqdm:

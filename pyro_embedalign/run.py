@@ -13,6 +13,7 @@ from pyro_embedalign.settings import CONF, hydra_errors
 
 
 @hydra.main(str(CONF), "config", version_base="1.3")
+@console()  # here too: Hydra prints a line of its own before it passes a job's error on
 def run(values: DictConfig) -> None:
     config = Config.parse(values)
     from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds

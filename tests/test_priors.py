@@ -10,7 +10,7 @@ from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 
 def both_hmms(seed):
     """The same weights under the collapsed prior and under the `pyro.markov` one."""
-    return (tiny_aligner(f"prior={prior}", "guide=conv", f"seed={seed}") for prior in ("hmm", "hmm_markov"))
+    return (tiny_aligner(f"prior={prior}", f"seed={seed}") for prior in ("hmm", "hmm_markov"))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,11 +16,9 @@ from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config import DecodeConfig
 from pyro_embedalign.devices import using_threads
-from pyro_embedalign.distributions.links import LinkPosterior
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.agreement import link_beliefs
 from pyro_embedalign.vectors import WordVectors
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
@@ -68,7 +66,7 @@ class Decoder:
     @torch.no_grad()
     def _decode(self, batch: Batch) -> list[Alignment]:
         assert batch.l2 is not None
-        posteriors = self._posteriors(batch)
+        posteriors = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
         real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
         scores = torch.stack(_as_grids([p.marginals for p in posteriors])).mean(0).float().cpu().numpy()
         if self.config.method == "posterior":
@@ -79,16 +77,6 @@ class Decoder:
             symmetrize = SYMMETRIZERS[self.config.method]
             links = [sorted(symmetrize(set(f), set(r))) for f, r in zip(found[0], found[-1], strict=True)]
         return [Alignment({link: grid.item(link) for link in pair}) for pair, grid in zip(links, scores, strict=True)]
-
-    def _posteriors(self, batch: Batch) -> list[LinkPosterior]:
-        assert batch.l2 is not None
-        own = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
-        agreed = own
-        for _ in range(self.config.rounds):
-            agreed = [
-                p.reweighted((link_beliefs(q.marginals) + 0.05).log()) for p, q in zip(own, agreed[::-1], strict=True)
-            ]
-        return agreed
 
 
 def _as_grids(tables: list[Tensor]) -> list[Tensor]:

@@ -18,9 +18,6 @@ class LinkPosterior(Protocol):
     def best_path(self) -> Tensor:
         """[batch, n]: the most probable a."""
 
-    def reweighted(self, log_factor: Tensor) -> "LinkPosterior":
-        """The posterior with each link's weight multiplied by exp(`log_factor`), [batch, n, 1 + m]."""
-
 
 @dataclass
 class IndependentLinks:
@@ -36,6 +33,3 @@ class IndependentLinks:
     def best_path(self) -> Tensor:
         # Rounding makes a tie, as between two copies of a word, a tie in every batch. The first one wins.
         return self.log_joint.float().argmax(-1)
-
-    def reweighted(self, log_factor: Tensor) -> "IndependentLinks":
-        return IndependentLinks(self.log_joint + log_factor)

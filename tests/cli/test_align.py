@@ -63,7 +63,7 @@ def test_a_pair_gets_the_same_scores_alone(trained, method):
 
 
 def test_unseen_words_are_aligned_by_their_spelling(align):
-    assert align("cars doctors ||| médecins voitures\n") == ["0-1 1-0"]
+    assert align("the reds cars ||| la voitures rouges\n") == ["0-0 1-2 2-1"]
 
 
 def test_methods(align, corpus):
@@ -88,10 +88,11 @@ def test_scores_and_threshold(align, corpus):
 
 
 def test_every_line_gets_its_line(align):
-    long = " ||| ".join(" ".join([side] * 280) for side in ("the red car", "la voiture rouge"))
+    long = " ||| ".join(" ".join(word for pair in sample.generate(130, 7) for word in pair[side]) for side in (0, 1))
+    m, n = (len(side.split()) for side in long.split("|||"))
     lines = align(f"\nthe car |||\n{'a ' * 2001}||| un\n{long}\nthe {'x' * 10_000} ||| la {'x' * 10_000}\n")
     assert lines[:3] == ["", "", ""] and lines[4] == "0-0 1-1"
-    assert max(i for i, _ in parse(lines)[3]) > 830 and max(j for _, j in parse(lines)[3]) > 830
+    assert m > 841 and any(i > m - 10 and j > n - 10 for i, j in parse(lines)[3])
 
 
 @pytest.mark.parametrize(
@@ -117,8 +118,8 @@ def test_links_are_printed_even_if_saving_fails(embedalign, corpus, tmp_path, mo
 
 def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
     flags = "--tokenize", "--languages", "en", "fr", "--write-tokens", tmp_path / "tokens"
-    lines = align("The red car, & l'x. ||| La voiture rouge, & l'x.\n", *flags)
-    assert (tmp_path / "tokens").read_text() == "The red car , & l 'x . ||| La voiture rouge , & l' x .\n"
+    lines = align("The red car, & l'eau. ||| La voiture rouge, & l'eau.\n", *flags)
+    assert (tmp_path / "tokens").read_text() == "The red car , & l 'eau . ||| La voiture rouge , & l' eau .\n"
     assert parse(lines)[0] >= {(0, 0), (1, 2), (2, 1)}
 
 
