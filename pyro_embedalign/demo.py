@@ -25,12 +25,6 @@ def show_the_papers_model(folder: Path) -> None:
         print(*l1, "|||", *l2)
         print("   ", ", ".join(f"{l1[i]}-{l2[j]}" for i, j in alignment))
 
-    sentence = ["the", "doctor", "buys", "a", "big", "car"]
-    print("\nSubstitutes in:", *sentence)
-    for position in (1, 4, 5):
-        best = aligner.substitute(sentence, position)[:3]
-        print(f"    {sentence[position]}:", ", ".join(f"{word} {share:.2f}" for word, share in best))
-
 
 def show_the_aligner(folder: Path) -> None:
     pairs = sample.generate(300, seed=0)
@@ -38,13 +32,23 @@ def show_the_aligner(folder: Path) -> None:
     corpus.write_text("".join(f"{' '.join(p.l1)} ||| {' '.join(p.l2)}\n" for p in pairs), encoding="utf-8")
     gold.write_text("".join(format_links(p.links) + "\n" for p in pairs))
 
-    print("\nThe aligner, on 300 of them\n$ embedalign align -i corpus.txt --set trainer.epochs=5 > links", flush=True)
+    print(
+        "\nThe aligner, on 300 of them\n$ embedalign align -i corpus.txt --save aligner --set trainer.epochs=5 > links",
+        flush=True,
+    )
     with open(links, "w") as file, redirect_stdout(file):
-        cli.main(["align", "-i", str(corpus), "--set", "trainer.epochs=5"])
+        cli.main(["align", "-i", str(corpus), "--save", str(folder / "aligner"), "--set", "trainer.epochs=5"])
     for pair, line in zip(pairs[:3], links.read_text().splitlines(), strict=False):
         print(*pair.l1, "|||", *pair.l2, "\n   ", line)
     print("$ embedalign score gold links")
     cli.main(["score", str(gold), str(links)])
+
+    sentence = ["the", "doctor", "buys", "a", "big", "car"]
+    aligner = load(folder / "aligner")
+    print("\nSubstitutes in:", *sentence)
+    for position in (1, 4, 5):
+        best = aligner.substitute(sentence, position)[:3]
+        print(f"    {sentence[position]}:", ", ".join(f"{word} {share:.2f}" for word, share in best))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 
 
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
-    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # nowhere to write the cache, as in a read-only container

@@ -30,7 +30,8 @@ def aligner_config(settings: Sequence[str] = (), seed: int | None = None, device
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
     require(not isinstance(settings, str), "expected a list of KEY=VALUE settings, not one string")
-    choices, values = [], []
+    choices: list[tuple[str, str]] = []
+    values: list[tuple[str, str]] = []
     for setting in settings:
         key, equals, value = setting.partition("=")
         require(bool(key and equals), f"{setting!r} is not KEY=VALUE")

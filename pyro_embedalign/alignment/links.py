@@ -37,11 +37,10 @@ def read_links(path: PathLike, flip: bool = False, one_based: bool = False, enco
         pairs = _parse_naacl(lines, describe(path))
     else:
         pairs = [_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1)]
-    order = -1 if flip else 1
+    if flip:
+        pairs = [[(j, i, sure) for i, j, sure in links] for links in pairs]
     return [
-        Gold(
-            frozenset((i, j)[::order] for i, j, sure in links if sure), frozenset((i, j)[::order] for i, j, _ in links)
-        )  # type: ignore[misc]
+        Gold(frozenset((i, j) for i, j, sure in links if sure), frozenset((i, j) for i, j, _ in links))
         for links in pairs
     ]
 

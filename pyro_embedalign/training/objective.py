@@ -20,7 +20,8 @@ class AnalyticKL(Messenger):
 
     def __init__(self, weight: float = 1.0) -> None:
         super().__init__()
-        self.weight, self.last = weight, 0.0
+        self.weight = weight
+        self.last: Tensor | float = 0.0
         self._posteriors: dict[str, Any] = {}
 
     def _pyro_sample(self, msg: Message) -> None:
