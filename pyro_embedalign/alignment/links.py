@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.tokens import split
 
 Link = tuple[int, int]  # 0-based: the L1 index, then the L2 index
 
@@ -67,7 +68,7 @@ def check_fits(gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequ
 
 def _parse_pharaoh(line: str, one_based: bool, place: str) -> list[tuple[int, int, bool]]:
     links = []
-    for item in line.split():
+    for item in split(line):
         if not (match := _PHARAOH.fullmatch(item)):
             raise InputError(f"{place}: {item[:30]!r} is not a link such as 0-1, 0?1 or 0p1")
         i, j = int(match[1]) - one_based, int(match[3]) - one_based

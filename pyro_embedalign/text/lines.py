@@ -38,7 +38,7 @@ def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str | No
             while line := file.readline(MAX_LINE_CHARACTERS + 2):
                 number += 1
                 # UTF-16 without a byte order mark can be valid UTF-8, but shows NULs at once.
-                if _UNDECODED_BYTE.search(line) or (number <= 2 and "\0" in line):
+                if _UNDECODED_BYTE.search(line) or (number <= 2 and line.count("\0") > 1):
                     raise InputError(f"{name}, line {number}: not {encoding.removesuffix('-sig')} text; {advice}")
                 text = line.removesuffix("\n").removesuffix("\r")
                 if number == 1:

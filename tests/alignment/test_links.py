@@ -34,6 +34,7 @@ def test_each_format_gives_the_same_links(read, text, flags):
     "text, flags, message",
     [
         ("0-1\n0-x\n", {}, "gold, line 2: '0-x' is not a link"),
+        ("0-1\r0-2\r", {}, "gold, line 1: .* is not a link"),
         ("1 1 1 S\n0-1\n", {}, "gold, line 2: expected `sentence i j S`"),
         ("1-1 0-2\n", {"one_based": True}, "line 1: .* not 1-based"),
     ],

@@ -136,3 +136,7 @@ def test_lines_from_an_open_file_lose_their_endings():
 
 def test_a_byte_order_mark_from_joined_files_moves_no_token(read):
     assert read("a ||| x\n\ufeffa ||| x\n\ufeff a ||| x\n")[1:] == [(["a"], ["x"]), (["", "a"], ["x"])]
+
+
+def test_a_stray_nul_is_not_taken_for_utf_16(read):
+    assert read("a\0b ||| x\n") == [(["a\0b"], ["x"])]
