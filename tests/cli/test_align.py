@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -180,7 +181,8 @@ def test_process_substitution_in_and_a_full_disk_out(trained):
 @pytest.mark.parametrize("victim, status, message", [("first", 130, "interrupted"), ("second", 1, "reverse direction")])
 def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, status, message):
     command = [*COMMAND, "-i", corpus, "--set", "trainer.epochs=1000"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as first:
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background shell has it ignored
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as first:
         try:
             while first.poll() is None and "training" not in os.read(first.stderr.fileno(), 1000).decode():
                 time.sleep(0.1)

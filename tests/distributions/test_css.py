@@ -39,5 +39,6 @@ def test_enumerated_positions_give_the_table_of_emissions():
 @pytest.mark.parametrize("shape", [(3, 100), (70, 5)])
 @torch.no_grad()
 def test_a_large_normaliser_is_summed_in_chunks_to_the_same_value(shape):
+    torch.manual_seed(0)
     z, vectors, bias = torch.randn(*shape, 4), torch.randn(9000, 4), torch.randn(shape[0], 1, 9000)
     assert_close(log_sum_exp(z, vectors, bias), (z @ vectors.T + bias).logsumexp(-1))
