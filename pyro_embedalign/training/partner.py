@@ -115,7 +115,7 @@ def main(pipe: int) -> None:
     try:
         job: Job = pickle.load(inbox)
         torch.set_num_threads(job.threads)
-        torch.manual_seed(job.config.seed + 2**32)
+        torch.manual_seed(job.config.seed)
         reverse = build_direction(job.config, job.l2, job.l1).to(job.device)
         for _ in fit(reverse, job.bitext, job.config.trainer, job.config.seed, exchange=exchange, flip=True):
             for tensor in weights(reverse).values() if ask("the epoch has ended") else ():
