@@ -7,6 +7,10 @@ defaults:
   - prior: uniform
   - guide: birnn
   - likelihood: css
+  - l1_likelihood: same
+  - head: linear
+  - decoder: linear
+  - baseline: none
   - trainer: paper
   - override hydra/job_logging: none # Hydra logs to standard output, which is for results
   - override hydra/hydra_logging: none

@@ -1,7 +1,6 @@
 """What a user holds: a model with its vocabularies, which takes strings and gives plain results."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,23 +13,14 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.build import build_direction
 from pyro_embedalign.config import Config
 from pyro_embedalign.devices import available_threads, choose_device
+from pyro_embedalign.embeddings import Embedding, WordTypes, gaussians, mean_over_contexts
 from pyro_embedalign.errors import require
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.substitutes import sample_substitutes
-from pyro_embedalign.text.batches import by_length
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabulary
-
-
-@dataclass(frozen=True)
-class Embedding:
-    """The Gaussian of each token of a sentence, in its context. mean, scale: [tokens, dim]."""
-
-    tokens: list[str]
-    mean: np.ndarray
-    scale: np.ndarray
 
 
 class Aligner:
@@ -43,10 +33,11 @@ class Aligner:
         self.reverse = build_direction(config, l2, l1) if config.directions == "both" else None
         self.directions = nn.ModuleList(filter(None, [self.forward, self.reverse])).to(device).eval()
         self.model, self.guide = self.forward.model, self.forward.guide
+        self.training_types: WordTypes | None = None
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
-        storage.write(Path(folder), self.config, self.l1, self.l2, self.directions)
+        storage.write(Path(folder), self.config, self.l1, self.l2, self.directions, self.training_types)
 
     def align(
         self, pairs: Iterable[Pair], *, method: str | None = None, threshold: float | None = None
@@ -58,23 +49,25 @@ class Aligner:
         self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None
     ) -> Iterator[Alignment]:
         """As `align`, for a corpus too large to hold as strings."""
+        require(self.forward.l2_given_z.generates, "this model was trained on L1 alone, so it gives no links")
         decode = self.config.decoding_by(method, threshold).decode
         directions = [direction for direction in (self.forward, self.reverse) if direction]
         return Decoder(directions, decode, available_threads(self.config.threads))(self.encode(bitext))
 
-    @torch.no_grad()
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""
         tokens, encoded = self._l1_sentences(sentences)
-        nothing = np.zeros((0, self.config.dim), np.float32)
-        embeddings = [Embedding(sentence, nothing, nothing) for sentence in tokens]
-        indices = encoded.lengths.nonzero()[0]
-        for chosen in by_length(indices, encoded.lengths[indices], 256):
-            loc, scale = (t.cpu().numpy() for t in self.forward.encoder(Words.of(encoded, chosen, self.device)))
-            for row, k in enumerate(chosen):
-                words = slice(1, 1 + len(tokens[k]))
-                embeddings[k] = Embedding(tokens[k], loc[row, words], scale[row, words])
-        return embeddings
+        return gaussians(self.forward.encoder, encoded, tokens)
+
+    def word_types(self, sentences: Iterable[Sentence] | None = None) -> WordTypes:
+        """One vector for each word of `sentences`: the mean of its posterior means.
+
+        Without them, those over the training text if the model kept them, and else each known word's on its own.
+        """
+        if sentences is None and self.training_types:
+            return self.training_types
+        text = [[word] for word in self.l1.words] if sentences is None else map(_checked_tokens, sentences)
+        return mean_over_contexts(self.forward.encoder, self.l1.encode(Sentences.from_tokens(text)))
 
     @torch.no_grad()
     def substitute(
@@ -109,9 +102,14 @@ class Aligner:
 
     def _l1_sentences(self, sentences: Sequence[Sentence]) -> tuple[list[list[str]], Sentences]:
         require(not isinstance(sentences, str), "expected a list of sentences, not one string")
-        tokens = [list(tokens_of(sentence)) for sentence in sentences]
-        require(max(map(len, tokens), default=0) <= MAX_TOKENS, f"a sentence has over {MAX_TOKENS:,} tokens")
+        tokens = list(map(_checked_tokens, sentences))
         return tokens, self.l1.encode(Sentences.from_tokens(tokens))
+
+
+def _checked_tokens(sentence: Sentence) -> list[str]:
+    tokens = list(tokens_of(sentence))
+    require(len(tokens) <= MAX_TOKENS, f"a sentence has over {MAX_TOKENS:,} tokens")
+    return tokens
 
 
 def load(folder: PathLike, device: str = "auto") -> Aligner:
@@ -120,4 +118,5 @@ def load(folder: PathLike, device: str = "auto") -> Aligner:
     with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
         aligner = Aligner(*storage.read_description(Path(folder)), chosen)
     storage.read_weights(Path(folder), aligner.directions)
+    aligner.training_types = storage.read_types(Path(folder))
     return aligner

@@ -8,29 +8,38 @@ from pyro_embedalign.config import Component, Config
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
+from pyro_embedalign.layers import Layer
 from pyro_embedalign.likelihoods import Likelihood
 from pyro_embedalign.model import AlignmentPrior, EmbedAlign
 from pyro_embedalign.text.vocabulary import Vocabulary
-from pyro_embedalign.vectors import Tables
+from pyro_embedalign.vectors import Tables, WordVectors
 
 T = TypeVar("T")
 _ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
 
 
 def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary) -> EmbedAlign:
-    inputs, l1_outputs, l2_outputs = _component("words", config.words, Tables)(l1, l2, config.dim)
+    inputs, l1_outputs, l2_outputs = component("words", config.words, Tables)(l1, l2, config.dim)
+    guide = component("guide", config.guide, Guide, inputs, config.dim)
+    guide.head = component("head", config.head, Layer, guide.scale.in_features)
     return EmbedAlign(
-        _component("latent", config.latent, Latent, config.dim),
-        _component("prior", config.prior, AlignmentPrior, config.dim),
-        _component("guide", config.guide, Guide, inputs, config.dim),
-        _component("likelihood", config.likelihood, Likelihood, l1_outputs),
-        _component("likelihood", config.likelihood, Likelihood, l2_outputs),
+        component("latent", config.latent, Latent, config.dim),
+        component("prior", config.prior, AlignmentPrior, config.dim),
+        guide,
+        _likelihood("l1_likelihood" if config.l1_likelihood else "likelihood", config, l1_outputs),
+        _likelihood("likelihood", config, l2_outputs),
     )
 
 
-def _component(group: str, component: Component, base: type[T], *args: Any) -> T:
+def _likelihood(group: str, config: Config, vectors: WordVectors) -> Likelihood:
+    likelihood = component(group, getattr(config, group), Likelihood, vectors)
+    likelihood.decoder = component("decoder", config.decoder, Layer, config.dim)
+    return likelihood
+
+
+def component(group: str, values: Component, base: type[T], *args: Any) -> T:
     """Unlike Hydra's `instantiate`, calls only subclasses of `base`: a config may come from a saved model."""
-    options = dict(component)
+    options = dict(values)
     target = options.pop("_target_", "")
     try:
         cls = pkgutil.resolve_name(target)

@@ -101,6 +101,10 @@ class Config:
     prior: Component
     guide: Component
     likelihood: Component
+    l1_likelihood: Component = field(default_factory=dict)  # empty: the same as `likelihood`
+    head: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
+    decoder: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
+    baseline: Component = field(default_factory=dict)  # if there is one, a run trains it and not the Pyro model
     data: DataConfig = field(default_factory=DataConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     decode: DecodeConfig = field(default_factory=DecodeConfig)

@@ -13,6 +13,7 @@ from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config import Config
 from pyro_embedalign.corpora import GoldSet, load_corpus
 from pyro_embedalign.devices import choose_device
+from pyro_embedalign.embeddings import mean_over_contexts
 from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.evaluation.accuracy import word_accuracy
 from pyro_embedalign.training.curve import Curve
@@ -31,8 +32,9 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
 
     folder.mkdir(parents=True, exist_ok=True)
-    best_epoch = _train_and_select(trainer, corpus.gold.get("dev"), folder)
+    best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if _gives_links(aligner) else None, folder)
     storage.read_weights(folder / "model", aligner.directions)
+    storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
 
     metrics: dict[str, Any] = {"data": config.data.name, "seed": config.seed, "best_epoch": best_epoch}
     for name, gold in corpus.gold.items():
@@ -67,6 +69,13 @@ def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> in
 
 
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
+    accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
+    if not _gives_links(aligner):
+        return accuracy
     alignments = list(aligner.align_bitext(gold.bitext))
     links_file.write_text("".join(f"{alignment}\n" for alignment in alignments))
-    return score(gold.links, alignments) | word_accuracy(aligner.forward, aligner.encode(gold.bitext))
+    return score(gold.links, alignments) | accuracy
+
+
+def _gives_links(aligner: Aligner) -> bool:
+    return aligner.forward.l2_given_z.generates

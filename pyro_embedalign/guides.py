@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words
 from pyro_embedalign.errors import require
+from pyro_embedalign.layers import Layer
 from pyro_embedalign.vectors import WordVectors
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -23,6 +24,7 @@ class Guide(nn.Module):
         super().__init__()
         self.vectors = vectors
         self.null = nn.Parameter(0.1 * torch.randn(vectors.dim))
+        self.head = Layer(width)
         self.loc: nn.Module = glorot(nn.Linear(width, dim))
         self.scale = glorot(nn.Linear(width, dim))
 
@@ -41,7 +43,7 @@ class Guide(nn.Module):
     def _states(self, x: Words) -> Tensor:
         words = F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
         inputs = torch.cat([self.null.expand(len(words), 1, -1), words * x.mask[..., None]], 1)
-        return self.encode(inputs, F.pad(x.mask, (1, 0), value=True))
+        return self.head(self.encode(inputs, F.pad(x.mask, (1, 0), value=True)))
 
 
 class BowGuide(Guide):
@@ -103,7 +105,7 @@ class ConvGuide(Guide):
     def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
         inputs = F.dropout(inputs, self.dropout, self.training)
         padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
-        windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
+        windows = padded.flatten(1).unfold(1, self.convolution.in_features, inputs.shape[2]).contiguous()
         kept = torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout
         return inputs + kept * self.convolution(windows).tanh()
 

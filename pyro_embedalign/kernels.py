@@ -79,3 +79,36 @@ def row_adagrad(
             for d in range(len(total)):
                 vector[d] -= rate * total[d]
                 total[d] = 0
+
+
+@_compile
+def bag_means(table: np.ndarray, bags: np.ndarray) -> np.ndarray:
+    """See `bags.py`."""
+    means = np.zeros((len(bags), table.shape[1]), table.dtype)
+    for k in range(len(bags)):
+        mean, size = means[k], (bags[k] >= 0).sum()
+        for row in bags[k, :size]:
+            vector = table[row]
+            for d in range(len(mean)):
+                mean[d] += vector[d]
+        mean /= size
+    return means
+
+
+@_compile
+def bag_gradients(gradient: np.ndarray, bags: np.ndarray, table_size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows that `bag_means` read, and their gradients."""
+    slots, rows, count = np.full(table_size, -1, np.int32), np.empty(bags.size, np.int64), 0
+    for row in bags.ravel():
+        if row >= 0 and slots[row] < 0:
+            slots[row], rows[count] = count, row
+            count += 1
+    values = np.zeros((count, gradient.shape[1]), gradient.dtype)
+    for k in range(len(bags)):
+        size = (bags[k] >= 0).sum()
+        share = (gradient[k] / size).astype(gradient.dtype)
+        for row in bags[k, :size]:
+            value = values[slots[row]]
+            for d in range(len(share)):
+                value[d] += share[d]
+    return rows[:count], values

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.distributions.normal import StandardNormal
 
 
 class Latent(nn.Module):
@@ -15,6 +16,10 @@ class Latent(nn.Module):
 
     def forward(self, batch: Batch) -> dist.TorchDistribution:
         raise NotImplementedError
+
+    def guide(self, loc: Tensor, scale: Tensor, positions: Tensor) -> dist.TorchDistribution:
+        """The guide's counterpart. Returns q(z_i), from the encoder's `loc` and `scale`, [batch, 1 + m, dim]."""
+        return dist.Normal(loc, scale).to_event(1)
 
 
 class StandardLatent(Latent):
@@ -27,4 +32,18 @@ class StandardLatent(Latent):
         self.register_buffer("zeros", torch.zeros(dim), persistent=False)
 
     def forward(self, batch: Batch) -> dist.TorchDistribution:
-        return dist.Normal(self.zeros, self.zeros + 1).to_event(1)
+        return StandardNormal(self.zeros)
+
+
+class PointLatent(Latent):
+    """z is the encoder's mean and has no prior, as in a neural IBM model."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__(dim)
+        self.dim = dim
+
+    def forward(self, batch: Batch) -> dist.TorchDistribution:
+        return dist.ImproperUniform(dist.constraints.real_vector, (), (self.dim,))
+
+    def guide(self, loc: Tensor, scale: Tensor, positions: Tensor) -> dist.TorchDistribution:
+        return dist.Delta(loc, event_dim=1)

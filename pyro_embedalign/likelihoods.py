@@ -1,7 +1,7 @@
 """Output layers, P(word | z): equation 7, with an exact or a sampled normaliser."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from pyro_embedalign.batch import Words
 from pyro_embedalign.distributions.css import CSS, Outputs, log_sum_exp
 from pyro_embedalign.errors import require
+from pyro_embedalign.layers import Layer
 from pyro_embedalign.vectors import WordVectors
 
 
@@ -17,11 +18,13 @@ class Likelihood(nn.Module):
     """The exact softmax over the vocabulary. Subclasses estimate its normaliser in training."""
 
     bias: Tensor
+    generates = True
 
     def __init__(self, vectors: WordVectors, bias: str = "learned") -> None:
         super().__init__()
         require(bias in ("learned", "unigram"), f"likelihood.bias must be learned or unigram, not {bias!r}")
         self.vectors, self.size = vectors, len(vectors.vocabulary)
+        self.decoder = Layer(vectors.dim)
         self.shortlist: int | None = None  # evaluation sums over this many frequent words; None is all
         # One more entry serves every word outside the vocabulary.
         if bias == "learned":
@@ -32,6 +35,7 @@ class Likelihood(nn.Module):
 
     def forward(self, z: Tensor, words: Words) -> CSS:
         """One distribution for each vector of `z` [batch, 1 + m, d], able to score `words`."""
+        z = self.decoder(z)
         if self.training:
             return self.estimate(z, words)
         frequent = torch.arange(min(self.size, self.shortlist or self.size), device=z.device)
@@ -54,8 +58,15 @@ class Likelihood(nn.Module):
     def outputs(self, ids: Tensor, strings: Sequence[str]) -> Outputs:
         return Outputs(ids, self.vectors(ids, strings).to(self.bias.dtype), self.bias[ids.clamp(max=self.size)])
 
-    def vocabulary(self) -> Outputs:
-        return self.outputs(torch.arange(self.size, device=self.bias.device), self.vectors.vocabulary.words)
+    def vocabulary(self, limit: int | None = None) -> Outputs:
+        """Every word, or the `limit` most frequent."""
+        ids = torch.arange(min(self.size, limit or self.size), device=self.bias.device)
+        return self.outputs(ids, self.vectors.vocabulary.words)
+
+    def exact(self, limit: int | None = None) -> Callable[[Tensor], Tensor]:
+        """A function from z [..., d] to log P(word | z) [..., words], over the words of `vocabulary`."""
+        outputs = self.vocabulary(limit)
+        return lambda z: outputs.logits(self.decoder(z)).log_softmax(-1)
 
     def _by_sentence(self, z: Tensor, words: Words, shared: Tensor, log_kappa: Tensor | float) -> CSS:
         """Sums over each sentence's own words, and over those of `shared` [k] that it lacks, weighted by κ.
@@ -73,6 +84,12 @@ class Likelihood(nn.Module):
         is_own = own.gather(1, torch.searchsorted(own, wanted).clamp(max=own.shape[1] - 1)) == wanted
         shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, -1e9)[:, None, :])
         return CSS(z, outputs, own_sum.logaddexp(shared_sum), self.vocabulary)
+
+
+class NoLikelihood(Likelihood):
+    """The story leaves this language's words out: L1 in a conditional model, or L2 in a monolingual one."""
+
+    generates = False
 
 
 class CSSLikelihood(Likelihood):
@@ -96,7 +113,7 @@ class FrequencyCSSLikelihood(Likelihood):
     inclusion: Tensor
     boundaries: Tensor
 
-    def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 192) -> None:
+    def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 512) -> None:
         super().__init__(vectors, bias)
         require(negatives > 0, "likelihood.negatives must be positive")
         self.negatives = min(negatives, self.size)

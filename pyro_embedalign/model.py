@@ -37,19 +37,18 @@ class EmbedAlign(nn.Module):
             p_z = self.latent(batch)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
                 z = pyro.sample("z", p_z)  # 1a
-                pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
-            if batch.l2 is not None:
+                if self.l1_given_z.generates:
+                    pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
+            if self.l2_given_z.generates and batch.l2 is not None:
                 self.prior(z, self.l2_given_z(z, batch.l2), batch.positions, batch.l2)  # 1c and 1d, below
 
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
         loc, scale = self.encoder(batch.l1)
-        with (
-            pyro.plate("sentences", len(batch), dim=-2),
-            pyro.plate("l1_words", batch.x.shape[1], dim=-1),
-            poutine.mask(mask=batch.positions),
-        ):
-            pyro.sample("z", dist.Normal(loc, scale).to_event(1))
+        with pyro.plate("sentences", len(batch), dim=-2):
+            q_z = self.latent.guide(loc, scale, batch.positions)
+            with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
+                pyro.sample("z", q_z)
 
     def links(self, batch: Batch) -> LinkPosterior:
         """The posterior over alignments with z at its posterior mean, as in the paper's section 3.1."""

@@ -9,18 +9,22 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
+import numpy as np
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
 from torch import nn
 
 from pyro_embedalign.config import Config
+from pyro_embedalign.embeddings import WordTypes
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 _MANIFEST, _VOCABULARIES, _WEIGHTS = "model.json", "vocabularies.json", "weights.safetensors"
+_TYPES = "types.npz"
 
 
 def check_can_save(folder: Path) -> None:
@@ -34,13 +38,17 @@ def check_can_save(folder: Path) -> None:
     require(parent.is_dir() and os.access(parent, os.W_OK), f"cannot save to {folder}: cannot write in {parent}")
 
 
-def write(folder: Path, config: Config, l1: Vocabulary, l2: Vocabulary, module: nn.Module) -> None:
+def write(
+    folder: Path, config: Config, l1: Vocabulary, l2: Vocabulary, module: nn.Module, types: WordTypes | None = None
+) -> None:
     check_can_save(folder)
     with _staged(folder) as staging:
         manifest = {"format_version": FORMAT_VERSION, "config": asdict(config)}
         (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (staging / _VOCABULARIES).write_text(json.dumps({"l1": asdict(l1), "l2": asdict(l2)}))
         _write_weights(staging, module)
+        if types:
+            _write_types(staging, types)
         staging.replace(folder.resolve())
 
 
@@ -49,6 +57,20 @@ def replace_weights(folder: Path, module: nn.Module) -> None:
     with _staged(folder) as staging:
         _write_weights(staging, module)
         (staging / _WEIGHTS).replace(folder / _WEIGHTS)
+
+
+def add_types(folder: Path, types: WordTypes) -> None:
+    """Adds to a model that `write` saved, in one rename."""
+    with _staged(folder) as staging:
+        _write_types(staging, types)
+        (staging / _TYPES).replace(folder / _TYPES)
+
+
+def read_types(folder: Path) -> WordTypes | None:
+    if not (folder / _TYPES).exists():
+        return None
+    with _reading(folder / _TYPES) as path, np.load(path, allow_pickle=False) as arrays:
+        return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
 
 
 def read_description(folder: Path) -> tuple[Config, Vocabulary, Vocabulary]:
@@ -87,6 +109,10 @@ def weights(module: nn.Module) -> dict[str, torch.Tensor]:
     return dict(first.values())
 
 
+def _write_types(folder: Path, types: WordTypes) -> None:
+    np.savez(folder / _TYPES, words=np.frombuffer(json.dumps(types.words).encode(), np.uint8), vectors=types.vectors)
+
+
 def _write_weights(folder: Path, module: nn.Module) -> None:
     # On a GPU an LSTM's tensors share one buffer, which safetensors refuses; copying to the CPU parts them.
     try:
@@ -113,5 +139,5 @@ def _reading(path: Path) -> Iterator[Path]:
         yield path
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, SafetensorError) as error:
         raise InputError(f"{path} is missing, truncated or damaged: {error}") from None

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pyro_embedalign.bags import bag_means
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from pyro_embedalign.text.vocabulary import Vocabulary
@@ -32,10 +32,7 @@ class SubwordVectors(WordVectors):
         if unseen.any():
             words = [strings[k] for k in ids[unseen].tolist()]
             spellings[unseen] = _spell(words, self.speller, len(self.pieces.weight)).to(ids.device)
-        used = spellings >= 0
-        starts = used.sum(1).cumsum(0) - used.sum(1)
-        mean = F.embedding_bag(spellings[used].long(), self.pieces.weight, starts, sparse=self.pieces.sparse)
-        return super().forward(ids, strings) + mean
+        return super().forward(ids, strings) + bag_means(self.pieces, spellings)
 
 
 class SubwordTables(Tables):
@@ -67,4 +64,6 @@ _spell_vocabulary = lru_cache(maxsize=2)(_spell)  # two directions have six tabl
 
 
 def _random_table(rows: int, dim: int, scale: float) -> nn.Embedding:
-    return nn.Embedding.from_pretrained(torch.empty(rows, dim).normal_(0, scale), freeze=False)
+    # numpy asks Linux for huge pages, which makes reading scattered rows faster.
+    weight = torch.from_numpy(np.empty((rows, dim), np.float32))
+    return nn.Embedding.from_pretrained(weight.normal_(0, scale), freeze=False)

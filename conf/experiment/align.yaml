@@ -6,6 +6,7 @@ defaults:
   - override /guide: conv
   - override /prior: hmm
   - override /likelihood: frequency_css
+  - override /l1_likelihood: frequency_css
   - override /trainer: sparse
 
 directions: both

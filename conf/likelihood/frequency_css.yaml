@@ -1,3 +1,3 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: learned
-negatives: 192
+negatives: 512

@@ -75,8 +75,10 @@ class CSS(TorchDistribution):
 
     def log_prob(self, value: Tensor) -> Tensor:
         vectors, bias = self._lookup(value)
-        # einsum makes this a matrix product when z varies over a and the word over j.
-        log_prob = torch.einsum("...d,...d->...", self.z, vectors) + bias - self.log_normaliser
+        # einsum makes this a matrix product when z varies over a and the word over j, but is slow otherwise.
+        one_each = self.z.shape == vectors.shape
+        logit = (self.z * vectors).sum(-1) if one_each else torch.einsum("...d,...d->...", self.z, vectors)
+        log_prob = logit + bias - self.log_normaliser
         return log_prob.expand(torch.broadcast_shapes(log_prob.shape, self.batch_shape))
 
     def log_prob_table(self, words: Tensor) -> Tensor:

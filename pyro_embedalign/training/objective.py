@@ -3,6 +3,7 @@
 from typing import Any
 
 import pyro
+from pyro.distributions import Delta
 from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
 from pyro.infer import TraceEnum_ELBO
 from pyro.poutine.messenger import Messenger
@@ -26,7 +27,7 @@ class AnalyticKL(Messenger):
 
     def _pyro_sample(self, msg: Message) -> None:
         name, fn = msg["name"], msg["fn"]
-        if msg["is_observed"] or not getattr(fn, "has_rsample", False):
+        if msg["is_observed"] or isinstance(fn, Delta) or not getattr(fn, "has_rsample", False):
             return
         assert name is not None and isinstance(fn, TorchDistributionMixin)
         if name not in self._posteriors:  # the guide runs first

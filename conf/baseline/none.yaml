@@ -1,0 +1,2 @@
+# Empty: the run trains the Pyro model.
+{}

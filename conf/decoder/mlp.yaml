@@ -1,0 +1,2 @@
+_target_: pyro_embedalign.layers.HiddenLayer
+residual: false

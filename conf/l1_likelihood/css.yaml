@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.likelihoods.CSSLikelihood
+bias: learned
+negatives: 1000

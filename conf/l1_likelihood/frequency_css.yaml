@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
+bias: ${likelihood.bias}
+negatives: 64

@@ -1,0 +1,2 @@
+# Empty: L1 has the same kind of output layer as L2.
+{}
