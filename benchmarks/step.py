@@ -17,9 +17,9 @@ from pyro_embedalign.corpora import load_corpus
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.settings import compose
 from pyro_embedalign.text.batches import pair_batches
-from pyro_embedalign.training.loop import trainable
 from pyro_embedalign.training.objective import AnalyticKL, elbo
 from pyro_embedalign.training.optimizers import Optimizer
+from pyro_embedalign.training.schedules import trainable
 from pyro_embedalign.training.trainer import Trainer
 
 

@@ -16,12 +16,14 @@ defaults:
   - override hydra/hydra_logging: none
 
 directions: forward
+ensemble: 1
 decode: { method: forward, threshold: 0.5, shortlist: null }
 dim: 100
 max_vocabulary: 200000
 seed: 0
 device: auto
 threads: null
+resume: false
 
 hydra:
   output_subdir: null # the saved model holds the resolved config

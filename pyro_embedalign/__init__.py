@@ -4,19 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner, Embedding, load
+    from pyro_embedalign.aligner import Aligner, load
     from pyro_embedalign.alignment.decoding import Alignment
     from pyro_embedalign.api import train
+    from pyro_embedalign.embeddings import Embedding, WordTypes
     from pyro_embedalign.errors import InputError
+    from pyro_embedalign.evaluation.tasks import evaluate
 
 __version__ = "0.1.0"
-__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "load", "train"]
+__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "WordTypes", "evaluate", "load", "train"]
 
 # Names are imported on first use, so that a command that needs no torch starts at once.
 _MODULES = {
     "Aligner": "aligner",
     "Alignment": "alignment.decoding",
-    "Embedding": "aligner",
+    "Embedding": "embeddings",
+    "WordTypes": "embeddings",
+    "evaluate": "evaluation.tasks",
     "InputError": "errors",
     "load": "aligner",
     "train": "api",

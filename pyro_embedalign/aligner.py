@@ -1,7 +1,9 @@
 """What a user holds: a model with its vocabularies, which takes strings and gives plain results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -15,12 +17,14 @@ from pyro_embedalign.config import Config
 from pyro_embedalign.devices import available_threads, choose_device
 from pyro_embedalign.embeddings import Embedding, WordTypes, gaussians, mean_over_contexts
 from pyro_embedalign.errors import require
-from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.substitutes import sample_substitutes
+from pyro_embedalign.substitutes.ranking import in_place
+from pyro_embedalign.substitutes.substituter import Substituter
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabulary
+
+T = TypeVar("T")
 
 
 class Aligner:
@@ -29,9 +33,13 @@ class Aligner:
     def __init__(self, config: Config, l1: Vocabulary, l2: Vocabulary, device: torch.device) -> None:
         """An untrained model. Most callers want `load` or `train`."""
         self.config, self.l1, self.l2, self.device = config, l1, l2, device
-        self.forward: EmbedAlign = build_direction(config, l1, l2)
-        self.reverse = build_direction(config, l2, l1) if config.directions == "both" else None
-        self.directions = nn.ModuleList(filter(None, [self.forward, self.reverse])).to(device).eval()
+        sides = [(l1, l2), (l2, l1)] if config.directions == "both" else [(l1, l2)]
+        directions = [build_direction(config, *side) for _ in range(config.ensemble or 1) for side in sides]
+        self.directions = nn.ModuleList(directions).to(device).eval()
+        # One of each for every member of the ensemble. All but links come from the first member alone.
+        self.forwards, self.reverses = directions[:: len(sides)], directions[1::2] if len(sides) == 2 else []
+        self.forward, self.reverse = self.forwards[0], next(iter(self.reverses), None)
+        self._snapshots: dict[object, Any] = {}
         self.model, self.guide = self.forward.model, self.forward.guide
         self.training_types: WordTypes | None = None
 
@@ -51,8 +59,10 @@ class Aligner:
         """As `align`, for a corpus too large to hold as strings."""
         require(self.forward.l2_given_z.generates, "this model was trained on L1 alone, so it gives no links")
         decode = self.config.decoding_by(method, threshold).decode
-        directions = [direction for direction in (self.forward, self.reverse) if direction]
-        return Decoder(directions, decode, available_threads(self.config.threads))(self.encode(bitext))
+        decoder = self._snapshot(
+            ("decoder", decode.shortlist), lambda: Decoder(self.forwards, self.reverses, decode.shortlist)
+        )
+        return decoder(self.encode(bitext), decode, available_threads(self.config.threads))
 
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""
@@ -69,23 +79,42 @@ class Aligner:
         text = [[word] for word in self.l1.words] if sentences is None else map(_checked_tokens, sentences)
         return mean_over_contexts(self.forward.encoder, self.l1.encode(Sentences.from_tokens(text)))
 
-    @torch.no_grad()
     def substitute(
-        self, sentence: Sentence, position: int, *, samples: int = 1000, temperature: float = 1.0, seed: int = 0
+        self,
+        sentence: Sentence,
+        position: int,
+        *,
+        samples: int = 100,
+        temperature: float = 1.0,
+        pivot: bool = False,
+        seed: int = 0,
     ) -> list[tuple[str, float]]:
-        """Other words for the token at the 0-based `position`, each with its share of the samples, best first."""
-        (tokens,), encoded = self._l1_sentences([sentence])
-        require(0 <= position < len(tokens), f"position {position} is outside a sentence of {len(tokens)} tokens")
-        require(samples > 0 and temperature > 0, "samples and temperature must be positive")
-        require(len(self.l1) > 1, "the model knows one L1 word, so it has no substitutes")
-        with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            torch.manual_seed(seed)
-            words = Words.of(encoded, np.array([0]), self.device)
-            ids, counts = sample_substitutes(self.forward, words, position, samples, temperature).unique(
-                return_counts=True
-            )
-        shares = [(self.l1.words[k], count / samples) for k, count in zip(ids.tolist(), counts.tolist(), strict=True)]
-        return sorted(shares, key=lambda share: -share[1])
+        """Other words for the token at the 0-based `position`, each with its share of the draws, best first.
+
+        With `pivot`, each draw goes through a translation of the token.
+        """
+        encoded = self._l1_sentences([_with_position(sentence, position)])[1]
+        words = Words.of(encoded, np.array([0]), self.device)
+        return self.substituter.sample(words, position, samples, temperature, pivot, seed)
+
+    def rank(
+        self, sentence: Sentence, position: int, candidates: Sequence[str], *, measure: str = "cos"
+    ) -> list[tuple[str, float]]:
+        """Each candidate for the token at `position` with its score, best first."""
+        require(not isinstance(candidates, str), "expected a list of candidates, not one string")
+        for candidate in candidates:
+            require(list(tokens_of(candidate)) == [candidate], f"the candidate {candidate!r} is not one token")
+        gaussians = in_place(self, _with_position(sentence, position), position, candidates)
+        scores = self.substituter.measure(measure)(gaussians).tolist()
+        return sorted(zip(candidates, scores, strict=True), key=lambda scored: -scored[1])
+
+    @property
+    def substituter(self) -> Substituter:
+        return self._snapshot("substituter", lambda: Substituter(self.forward, self.word_types))
+
+    def weights_changed(self) -> None:
+        """Call it after changing weights in a way that torch does not count, as through `.data`."""
+        self._snapshots.clear()
 
     def batch(self, l1: Sequence[Sentence], l2: Sequence[Sentence] | None = None) -> Batch:
         """The argument of `model` and `guide`. Ids index `self.l1.words` and `self.l2.words`."""
@@ -100,6 +129,13 @@ class Aligner:
         """The same pairs with this model's word ids."""
         return Bitext(self.l1.encode(bitext.l1), self.l2.encode(bitext.l2))
 
+    def _snapshot(self, name: object, make: Callable[[], T]) -> T:
+        """Keeps what `make` returns until a weight changes: setting up takes longer than one sentence does."""
+        versions = [parameter._version for parameter in self.directions.parameters()]
+        if self._snapshots.get(name, (None,))[0] != versions:
+            self._snapshots[name] = versions, make()
+        return self._snapshots[name][1]
+
     def _l1_sentences(self, sentences: Sequence[Sentence]) -> tuple[list[list[str]], Sentences]:
         require(not isinstance(sentences, str), "expected a list of sentences, not one string")
         tokens = list(map(_checked_tokens, sentences))
@@ -112,11 +148,18 @@ def _checked_tokens(sentence: Sentence) -> list[str]:
     return tokens
 
 
+def _with_position(sentence: Sentence, position: int) -> list[str]:
+    tokens = _checked_tokens(sentence)
+    require(0 <= position < len(tokens), f"position {position} is outside a sentence of {len(tokens)} tokens")
+    return tokens
+
+
 def load(folder: PathLike, device: str = "auto") -> Aligner:
     """Opens a saved model, on any device."""
     chosen = choose_device(device)
     with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
-        aligner = Aligner(*storage.read_description(Path(folder)), chosen)
+        config, l1, l2 = storage.read_description(Path(folder))
+        aligner = Aligner(replace(config, threads=None), l1, l2, chosen)  # that limit was another machine's
     storage.read_weights(Path(folder), aligner.directions)
     aligner.training_types = storage.read_types(Path(folder))
     return aligner

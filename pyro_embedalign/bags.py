@@ -6,19 +6,19 @@ bags: [k, pieces], the rows of each mean, padded at the end with -1. The result 
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
+
+from pyro_embedalign import devices
 
 
 def bag_means(table: nn.Embedding, bags: Tensor) -> Tensor:
     needs_dense_gradient = torch.is_grad_enabled() and not table.sparse
-    return reference(table, bags) if table.weight.is_cuda or needs_dense_gradient else compiled(table, bags)
+    return (compiled if devices.has_kernels(bags) and not needs_dense_gradient else reference)(table, bags)
 
 
 def reference(table: nn.Embedding, bags: Tensor) -> Tensor:
-    used = (bags >= 0).to(table.weight.dtype)
-    shares = used / used.sum(1, keepdim=True)
-    return F.embedding_bag(bags.clamp(min=0), table.weight, mode="sum", sparse=table.sparse, per_sample_weights=shares)
+    used = (bags >= 0)[..., None]
+    return (table(bags.clamp(min=0)) * used).sum(1) / used.sum(1)
 
 
 def compiled(table: nn.Embedding, bags: Tensor) -> Tensor:
@@ -39,5 +39,7 @@ class _BagMeans(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         from pyro_embedalign import kernels
 
-        rows, values = map(torch.from_numpy, kernels.bag_gradients(gradient.contiguous().numpy(), ctx.bags, ctx.shape[0]))
+        rows, values = map(
+            torch.from_numpy, kernels.bag_gradients(gradient.contiguous().numpy(), ctx.bags, ctx.shape[0])
+        )
         return torch.sparse_coo_tensor(rows[None], values, ctx.shape, check_invariants=False), None

@@ -20,23 +20,32 @@ class Words:
     ids: [batch, length]. Padding repeats words of the batch, so that it adds nothing to `types`.
     mask: [batch, length], false at padding.
     strings: the word that each id stands for, those outside the vocabulary included.
+    fixed_shapes: no tensor's shape may depend on the ids, since the step is to be captured as a CUDA graph.
     """
 
     ids: Tensor
     mask: Tensor
     strings: Sequence[str]
+    fixed_shapes: bool = False
 
     @classmethod
-    def of(cls, sentences: Sentences, indices: np.ndarray, device: torch.device) -> "Words":
-        """Takes sentences that a vocabulary has encoded. None of those at `indices` may be empty."""
-        ids = sentences.padded(indices)
-        mask = np.arange(ids.shape[1]) < sentences.lengths[indices, None]
-        return cls(torch.from_numpy(ids).to(device, torch.long), torch.from_numpy(mask).to(device), sentences.words)
+    def of(cls, sentences: Sentences, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Words":
+        """Takes sentences that a vocabulary has encoded. None of those at `indices` may be empty.
+
+        With a `width`, pads to it and fixes the shapes.
+        """
+        lengths = sentences.lengths[indices]
+        ids = sentences.padded(indices, width or lengths.max())
+        mask = torch.from_numpy(np.arange(ids.shape[1]) < lengths[:, None])
+        return cls(torch.from_numpy(ids).to(device, torch.long), mask.to(device), sentences.words, width is not None)
 
     @cached_property
     def types(self) -> Tensor:
-        """The distinct ids, in order."""
-        return self.ids.unique()
+        return self.in_order(self.ids)
+
+    def in_order(self, ids: Tensor) -> Tensor:
+        """The distinct `ids`, sorted. With fixed shapes, the repeats stay."""
+        return ids.flatten().sort().values if self.fixed_shapes else ids.unique()
 
 
 @dataclass(frozen=True)
@@ -47,8 +56,8 @@ class Batch:
     l2: Words | None = None
 
     @classmethod
-    def of(cls, bitext: Bitext, indices: np.ndarray, device: torch.device) -> "Batch":
-        return cls(Words.of(bitext.l1, indices, device), Words.of(bitext.l2, indices, device))
+    def of(cls, bitext: Bitext, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Batch":
+        return cls(Words.of(bitext.l1, indices, device, width), Words.of(bitext.l2, indices, device, width))
 
     def __len__(self) -> int:
         return len(self.l1.ids)

@@ -1,5 +1,6 @@
 """The resolved config, typed and checked once. docs/configs.md explains each key; conf/ holds the values."""
 
+import json
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,6 +25,15 @@ class GoldConfig:
 
 
 @dataclass
+class TextConfig:
+    """More training text, in the same two languages."""
+
+    l1: str
+    l2: str
+    tokenize: bool = False
+
+
+@dataclass
 class DataConfig:
     name: str = "files"
     root: str | None = None
@@ -33,6 +43,7 @@ class DataConfig:
     languages: list[str] = field(default_factory=lambda: ["en", "en"])
     encoding: str = "utf-8-sig"
     tokenize: bool = False
+    also: list[TextConfig] = field(default_factory=list)
     limit: int | None = None
     dev: GoldConfig = field(default_factory=GoldConfig)
     test: GoldConfig = field(default_factory=GoldConfig)
@@ -69,15 +80,30 @@ class AgreementConfig:
 class TrainerConfig:
     epochs: int | None = 30
     batch_size: int | None = 100
+    batch_scale: float = 1.0
     lr: float = 1e-3
     lr_decay: bool = False
     row_lr: float | None = None
     max_length: int = 50
+    sync_every: int = 25
+    checkpoint_seconds: float = 300.0
+    capture: bool = True
     kl: KLConfig = field(default_factory=KLConfig)
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
 
     def __post_init__(self) -> None:
-        _require_positive(self, "trainer.", "epochs", "batch_size", "lr", "row_lr", "max_length")
+        _require_positive(
+            self,
+            "trainer.",
+            "epochs",
+            "batch_size",
+            "batch_scale",
+            "lr",
+            "row_lr",
+            "max_length",
+            "sync_every",
+            "checkpoint_seconds",
+        )
 
 
 @dataclass
@@ -109,14 +135,16 @@ class Config:
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     decode: DecodeConfig = field(default_factory=DecodeConfig)
     directions: str = "forward"
+    ensemble: int | None = 1
     dim: int = 100
     max_vocabulary: int = 200_000
     seed: int = 0
     device: str = "auto"
     threads: int | None = None
+    resume: bool = False
 
     def __post_init__(self) -> None:
-        _require_positive(self, "", "dim", "max_vocabulary", "threads")
+        _require_positive(self, "", "ensemble", "dim", "max_vocabulary", "threads")
         require(self.directions in ("forward", "both"), f"directions must be forward or both, not {self.directions!r}")
         require(
             self.directions == "both" or self.decode.method in ("forward", "posterior"),
@@ -139,6 +167,16 @@ class Config:
             raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
         assert isinstance(config, cls)
         return config
+
+    @classmethod
+    def stored(cls, values: dict[str, Any]) -> "Config":
+        """Checks the config in a model or a checkpoint."""
+        return cls.parse(as_data(values))
+
+
+def as_data(values: dict[str, Any]) -> dict[str, Any]:
+    """Escapes `${...}`, which OmegaConf would look up in a path or the environment."""
+    return json.loads(json.dumps(values).replace("${", "\\\\${"))
 
 
 def _require_positive(config: object, prefix: str, *keys: str) -> None:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from pyro_embedalign.errors import InputError, TrainingDiverged
+from pyro_embedalign.errors import InputError, Stopped, TrainingDiverged
 
 
 class _Handler(logging.Handler):
@@ -40,16 +40,18 @@ def console() -> Iterator[None]:
     except OSError as error:
         _drop_output()
         fail(str(error), 1)
+    except Stopped as stop:
+        fail(str(stop), 128 + stop.signal)
     except KeyboardInterrupt:
         fail("interrupted", 130)
     finally:
         logger.removeHandler(_HANDLER)
 
 
-def progress_bar(task: str, total: int, unit: str, show: bool) -> tqdm:
+def progress_bar(task: str, total: int, unit: str, show: bool, done: int = 0) -> tqdm:
     """With the time left. In a log file it is redrawn rarely."""
     interval = 0.2 if sys.stderr.isatty() else 10.0
-    return tqdm(desc=task, total=total, unit=unit, disable=not show, smoothing=0, mininterval=interval)
+    return tqdm(desc=task, total=total, initial=done, unit=unit, disable=not show, smoothing=0, mininterval=interval)
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -1,16 +1,17 @@
 """The corpus that a `data` config names, with its gold links."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from pyro_embedalign.alignment.links import Gold, check_fits, read_links
-from pyro_embedalign.config import DataConfig, GoldConfig
+from pyro_embedalign.config import DataConfig, GoldConfig, TextConfig
 from pyro_embedalign.errors import require
 from pyro_embedalign.text import sample
-from pyro_embedalign.text.bitext import Bitext, read_parallel, tokenized
+from pyro_embedalign.text.bitext import Bitext, Pair, read_parallel, tokenized
 from pyro_embedalign.text.download import can_download, download
 from pyro_embedalign.text.tokens import moses
 
@@ -29,18 +30,24 @@ class Corpus:
 
 def load_corpus(config: DataConfig) -> Corpus:
     if config.name == "sample":
-        own_files = config.l1 or config.l2 or config.dev != GoldConfig() or config.test != GoldConfig()
+        own_files = config.l1 or config.l2 or config.also or config.dev != GoldConfig() or config.test != GoldConfig()
         require(not own_files, "data=sample reads no files; add data=files to train on your own")
         return _sample(config.limit or 2000)
     require(bool(config.l1 and config.l2), "data=files needs both data.l1=PATH and data.l2=PATH")
-    l1, l2 = (locate(config, str(name)) for name in (config.l1, config.l2))
+    texts = [
+        _pairs(config, text) for text in (TextConfig(str(config.l1), str(config.l2), config.tokenize), *config.also)
+    ]
     splits = {"dev": config.dev, "test": config.test}
     gold = {
         name: _gold_set(config, name, split) for name, split in splits.items() if split.l1 or split.l2 or split.links
     }
-    pairs = islice(read_parallel(l1, l2, config.encoding), config.limit)
-    train = tokenized(pairs, *map(moses, config.languages)) if config.tokenize else pairs
-    return Corpus(Bitext.from_pairs(train, (str(l1), str(l2))), gold)
+    return Corpus(Bitext.from_pairs(chain(*texts), (str(config.l1), str(config.l2))), gold)
+
+
+def _pairs(config: DataConfig, text: TextConfig) -> Iterator[Pair]:
+    """Finds the files at once, and reads them later."""
+    pairs = islice(read_parallel(locate(config, text.l1), locate(config, text.l2), config.encoding), config.limit)
+    return tokenized(pairs, *map(moses, config.languages)) if text.tokenize else pairs
 
 
 def locate(config: DataConfig, name: str) -> Path:

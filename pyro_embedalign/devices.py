@@ -1,5 +1,6 @@
 """Choosing where to run."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,12 +17,21 @@ def choose_device(name: str) -> torch.device:
     )
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and "LOCAL_RANK" in os.environ:  # under torchrun, each process has its own
+        name = f"cuda:{os.environ['LOCAL_RANK']}"
     gpus = torch.cuda.device_count()
     require(
         name == "cpu" or int(name.partition(":")[2] or 0) < gpus,
         f"device {name} was asked for, but torch finds {gpus or 'no'} GPU(s); choose the device cpu or auto",
     )
+    if ":" in name:
+        torch.cuda.set_device(name)  # where CUDA graphs and NCCL work
     return torch.device(name)
+
+
+def has_kernels(tensor: torch.Tensor) -> bool:
+    """Whether the loops of `kernels.py` can work on `tensor`. Elsewhere their references in torch do."""
+    return tensor.is_cpu
 
 
 def available_threads(limit: int | None) -> int:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,62 +9,86 @@ from typing import Any
 from pyro_embedalign import storage
 from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.baselines.base import Baseline
+from pyro_embedalign.build import component
 from pyro_embedalign.config import Config
-from pyro_embedalign.corpora import GoldSet, load_corpus
+from pyro_embedalign.corpora import Corpus, GoldSet, load_corpus
 from pyro_embedalign.devices import choose_device
 from pyro_embedalign.embeddings import mean_over_contexts
-from pyro_embedalign.errors import TrainingDiverged
+from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
+from pyro_embedalign.training import cluster
 from pyro_embedalign.training.curve import Curve
-from pyro_embedalign.training.trainer import Trainer
+from pyro_embedalign.training.trainer import Trainer, check_checkpoint
 
 log = logging.getLogger(__name__)
 
+_CHECKPOINT = "checkpoint"
+
 
 def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
-    """Returns what it writes to `metrics.json`."""
+    """Returns what it writes to `metrics.json`. Under torchrun the first process does, and the others return {}."""
     choose_device(config.device)
-    storage.check_can_save(folder / "model")
+    require(not (folder / "metrics.json").exists(), f"a finished run already exists in {folder}; choose another folder")
+    if not (config.resume and (folder / _CHECKPOINT).exists()):
+        check_checkpoint(folder / _CHECKPOINT, config.resume)
+        storage.check_can_save(folder / "model")
+    baseline = component("baseline", config.baseline, Baseline) if config.baseline else None
+    require(not baseline or cluster.size() == 1, "a baseline runs in one process")
     corpus = load_corpus(config.data)
-    trainer = Trainer(config, corpus.train)
-    aligner = trainer.aligner
-    log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
-
     folder.mkdir(parents=True, exist_ok=True)
+    figures = baseline.run(config, corpus, folder) if baseline else _run_model(config, corpus, folder)
+    if cluster.rank() > 0:
+        return {}
+    metrics = {"data": config.data.name, "seed": config.seed} | figures
+    (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+    (folder / _CHECKPOINT).unlink(missing_ok=True)
+    return metrics
+
+
+def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
+    trainer = Trainer(config, corpus.train, checkpoint=folder / _CHECKPOINT)
+    aligner = trainer.aligner
+    if cluster.rank() > 0:
+        trainer.train()
+        return {}
+    log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
     best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if _gives_links(aligner) else None, folder)
     storage.read_weights(folder / "model", aligner.directions)
     storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
-
-    metrics: dict[str, Any] = {"data": config.data.name, "seed": config.seed, "best_epoch": best_epoch}
-    for name, gold in corpus.gold.items():
-        metrics[name] = _evaluate(aligner, gold, folder / f"{name}.links")
-    (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
-    return metrics
+    figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
+    return {"best_epoch": best_epoch} | figures
 
 
 def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> int:
     """Saves the epoch with the lowest dev AER, or with no dev links the last, and returns its number."""
-    aligner, curve, model = trainer.aligner, Curve(folder), folder / "model"
-    best_epoch, best_aer = 0, math.inf
+    aligner, curve, model = trainer.aligner, Curve(folder, trainer.resume), folder / "model"
     try:
         for epoch in trainer.epochs():
+            if epoch.epoch <= len(curve.records):  # it ended after the checkpoint that this run resumes from
+                continue
             record = asdict(epoch)
             if dev:
                 record["dev_aer"] = score(dev.links, aligner.align_bitext(dev.bitext))["aer"]
-            curve.add(record)
             log.info("  ".join(f"{key} {value:.5g}" for key, value in record.items()))
-            if record.get("dev_aer", 0) <= best_aer:
-                if best_epoch:
+            if _best_epoch([*curve.records, record]) == epoch.epoch:
+                if model.exists() and any(model.iterdir()):
                     storage.replace_weights(model, aligner.directions)
                 else:
                     aligner.save(model)
-                best_epoch, best_aer = epoch.epoch, record.get("dev_aer", 0)
+            curve.add(record)
     except TrainingDiverged as error:
-        kept = f"the model of epoch {best_epoch} is in {model}" if best_epoch else "no epoch finished, so none is saved"
+        best = _best_epoch(curve.records)
+        kept = f"the model of epoch {best} is in {model}" if best else "no epoch finished, so none is saved"
         raise TrainingDiverged(f"{error}; {kept}") from None
     finally:
         curve.draw()
-    return best_epoch
+    return _best_epoch(curve.records)
+
+
+def _best_epoch(records: list[dict[str, float]]) -> int:
+    """The latest of equals, or 0 if there is none."""
+    return int(min(reversed(records), key=lambda record: record.get("dev_aer", 0), default={"epoch": 0})["epoch"])
 
 
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:

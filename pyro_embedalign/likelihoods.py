@@ -1,6 +1,5 @@
 """Output layers, P(word | z): equation 7, with an exact or a sampled normaliser."""
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words
-from pyro_embedalign.distributions.css import CSS, Outputs, log_sum_exp
+from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE, Outputs, log_sum_exp
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.vectors import WordVectors
@@ -44,16 +43,17 @@ class Likelihood(nn.Module):
     def estimate(self, z: Tensor, words: Words) -> CSS:
         """Sums over the batch's words, and over `choose_negatives` for the rest: equation 6."""
         outside = torch.ones(self.size + 1, dtype=torch.bool, device=z.device)
-        complement = outside.index_fill_(0, words.types.clamp(max=self.size), False)[:-1].nonzero()[:, 0]
-        negatives, count = self.choose_negatives(complement), len(words.types)
+        outside = outside.index_fill_(0, words.types.clamp(max=self.size), False)[:-1]
+        negatives, count = self.choose_negatives(outside), len(words.types)
         ids, vectors, bias = self.outputs(torch.cat([words.types, negatives]), words.strings)
-        log_kappa = math.log(len(complement) / len(negatives)) if len(negatives) else 0.0
-        log_normaliser = log_sum_exp(z, vectors, torch.cat([bias[:count], bias[count:] + log_kappa]))
-        return CSS(z, Outputs(ids[:count], vectors[:count], bias[:count]), log_normaliser, self.vocabulary)
+        kappa = outside.sum().to(z.dtype) / outside[negatives].sum().clamp(min=1)
+        weights = torch.cat([_is_first(words.types).to(z.dtype), kappa * outside[negatives]])
+        log_normaliser = log_sum_exp(z, vectors, bias + weights.log().clamp(min=IMPOSSIBLE))
+        return self._css(z, Outputs(ids[:count], vectors[:count], bias[:count]), log_normaliser, words)
 
-    def choose_negatives(self, complement: Tensor) -> Tensor:
-        """A uniform sample of distinct words from those that are not in the batch."""
-        return complement
+    def choose_negatives(self, outside: Tensor) -> Tensor:
+        """Distinct words. Those where the mask `outside` [words] is true are a uniform sample of such words."""
+        return torch.arange(self.size, device=outside.device)
 
     def outputs(self, ids: Tensor, strings: Sequence[str]) -> Outputs:
         return Outputs(ids, self.vectors(ids, strings).to(self.bias.dtype), self.bias[ids.clamp(max=self.size)])
@@ -73,17 +73,19 @@ class Likelihood(nn.Module):
 
         A sentence's normaliser then does not depend on the others in its batch.
         """
-        outputs = self.outputs(torch.cat([words.types, shared]).unique(), words.strings)
+        outputs = self.outputs(words.in_order(torch.cat([words.types, shared])), words.strings)
         own = words.ids.sort().values
         vectors, bias = outputs.lookup(own)
-        is_first = own.diff(prepend=own[:, :1] - 1) > 0
-        own_sum = (z @ vectors.mT + bias.where(is_first, -math.inf)[:, None, :]).logsumexp(-1)
+        own_sum = (z @ vectors.mT + bias.where(_is_first(own), IMPOSSIBLE)[:, None, :]).logsumexp(-1)
 
         vectors, bias = outputs.lookup(shared)
         wanted = shared.expand(len(own), -1).contiguous()
         is_own = own.gather(1, torch.searchsorted(own, wanted).clamp(max=own.shape[1] - 1)) == wanted
-        shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, -1e9)[:, None, :])
-        return CSS(z, outputs, own_sum.logaddexp(shared_sum), self.vocabulary)
+        shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, IMPOSSIBLE)[:, None, :])
+        return self._css(z, outputs, own_sum.logaddexp(shared_sum), words)
+
+    def _css(self, z: Tensor, outputs: Outputs, log_normaliser: Tensor, words: Words) -> CSS:
+        return CSS(z, outputs, log_normaliser, None if words.fixed_shapes else self.vocabulary)
 
 
 class NoLikelihood(Likelihood):
@@ -98,13 +100,14 @@ class CSSLikelihood(Likelihood):
     def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 1000) -> None:
         super().__init__(vectors, bias)
         require(negatives > 0, "likelihood.negatives must be positive")
-        self.negatives = negatives
+        self.negatives = min(negatives, self.size)
 
-    def choose_negatives(self, complement: Tensor) -> Tensor:
-        return complement[torch.randperm(len(complement), device=complement.device)[: self.negatives]]
+    def choose_negatives(self, outside: Tensor) -> Tensor:
+        lots = torch.rand(self.size, device=outside.device).where(outside, -1.0)
+        return lots.topk(self.negatives, sorted=False).indices
 
 
-class FrequencyCSSLikelihood(Likelihood):
+class FrequencyCSSLikelihood(CSSLikelihood):
     """CSS with fewer terms: a sentence's own words, and a sample that favours frequent words.
 
     A word is in the sample with a known probability, and κ is one over that, so the normaliser stays unbiased.
@@ -114,9 +117,7 @@ class FrequencyCSSLikelihood(Likelihood):
     boundaries: Tensor
 
     def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 512) -> None:
-        super().__init__(vectors, bias)
-        require(negatives > 0, "likelihood.negatives must be positive")
-        self.negatives = min(negatives, self.size)
+        super().__init__(vectors, bias, negatives)
         inclusion = inclusion_probabilities(np.array(vectors.vocabulary.counts) ** 0.75, self.negatives)
         self.register_buffer("inclusion", torch.from_numpy(inclusion), persistent=False)
         self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
@@ -133,3 +134,8 @@ def inclusion_probabilities(weights: np.ndarray, size: int) -> np.ndarray:
     scales = (size - np.arange(size)) / weights[::-1].cumsum()[::-1][:size]  # if the first k words are certain
     certain = np.count_nonzero(scales * weights[:size] > 1)
     return np.minimum(1.0, weights * scales[min(certain, size - 1)])
+
+
+def _is_first(ids: Tensor) -> Tensor:
+    """False at the repeats of sorted `ids`, along the last dimension."""
+    return ids.diff(prepend=ids[..., :1] - 1) > 0

@@ -13,7 +13,7 @@ from pyro import poutine
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Batch, Words
-from pyro_embedalign.distributions.css import CSS
+from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
@@ -74,8 +74,9 @@ class AlignmentPrior(nn.Module):
             a = pyro.sample("a", p_a, infer={"enumerate": "parallel"})  # 1c
             pyro.sample("y", translations.at(a), obs=y.ids)  # 1d
 
-    def set_progress(self, progress: float) -> None:
-        """Told before each step what share of training is done, for a prior that has a schedule."""
+    def set_progress(self, progress: float) -> int:
+        """Told before each step what share of training is done. A prior that has phases returns which it is in."""
+        return 0
 
     def logits(self, z: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
         """log P(a_j = i) up to a constant, in any shape that broadcasts to [batch, n, 1 + m]."""
@@ -88,6 +89,3 @@ class AlignmentPrior(nn.Module):
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> LinkPosterior:
         """P(a | y, z), where `emissions` [batch, n, 1 + m] is log P(y_j | z_i)."""
         return IndependentLinks(self.log_probs(z, positions, l2_mask) + emissions)
-
-
-IMPOSSIBLE = -1e9  # a log probability of zero that, unlike -inf, has a gradient

@@ -11,10 +11,10 @@ from pyro.ops.indexing import Vindex
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words
-from pyro_embedalign.distributions.css import CSS
+from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.hmm import CollapsedHMM, MarkovLinks
 from pyro_embedalign.errors import require
-from pyro_embedalign.model import IMPOSSIBLE, AlignmentPrior
+from pyro_embedalign.model import AlignmentPrior
 
 
 class UniformPrior(AlignmentPrior):
@@ -47,8 +47,8 @@ class HMMPrior(AlignmentPrior):
     gives, up to ±`near`. With `fertility`, the z at its end adds how much that word attracts links. With
     `learn_null`, the z at its start moves the probability of NULL away from `null_probability`.
 
-    For the first `warmup` share of training the prior is the diagonal one: until words have rough translations,
-    jumps would fit noise.
+    For the first `warmup` share of training the prior is the diagonal one, with this `tension`: until words have
+    rough translations, jumps would fit noise.
     """
 
     def __init__(
@@ -58,6 +58,7 @@ class HMMPrior(AlignmentPrior):
         reach: int = 50,
         near: int = 8,
         warmup: float = 0.2,
+        tension: float = 4.0,
         fertility: bool = True,
         learn_null: bool = True,
     ) -> None:
@@ -67,14 +68,15 @@ class HMMPrior(AlignmentPrior):
         require(0 <= warmup < 1, "prior.warmup must be at least 0 and less than 1")
         self.null_probability, self.reach, self.near, self.warmup = null_probability, reach, near, warmup
         self.fertility, self.learn_null = fertility, learn_null
-        self.diagonal, self.warming_up = DiagonalPrior(dim), False
+        self.diagonal, self.warming_up = DiagonalPrior(dim, tension), False
         self.jumps = nn.Parameter(-0.5 * (torch.arange(-reach, reach + 1.0) - 1).abs().clamp(max=10))
         self.context = nn.Linear(dim, 2 * near + 3)
         nn.init.zeros_(self.context.weight)
         nn.init.zeros_(self.context.bias)
 
-    def set_progress(self, progress: float) -> None:
+    def set_progress(self, progress: float) -> int:
         self.warming_up = progress < self.warmup
+        return int(self.warming_up)
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         if self.training and self.warming_up:

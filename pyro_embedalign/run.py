@@ -24,7 +24,8 @@ def run(values: DictConfig) -> None:
     for split in ("dev", "test"):
         if split in metrics:
             print(f"{split}{label}:", "  ".join(f"{key} {value:.1f}" for key, value in metrics[split].items()))
-    print(f"model: {folder / 'model'}")
+    if metrics and (folder / "model").exists():
+        print(f"model: {folder / 'model'}")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 import hydra
@@ -11,12 +12,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
-from pyro_embedalign.config import Config
+from pyro_embedalign.config import Config, as_data
 from pyro_embedalign.errors import InputError, require
 
 _PACKAGE = Path(__file__).parent
 # A wheel has conf/ inside the package, and a checkout has it beside the package.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+_FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
 
 
 def compose(*overrides: str) -> Config:
@@ -24,24 +26,52 @@ def compose(*overrides: str) -> Config:
     return Config.parse(_compose(overrides))
 
 
-def aligner_config(settings: Sequence[str] = (), seed: int | None = None, device: str = "auto") -> Config:
-    """`+experiment=align`, for text that the caller brings, changed by `KEY=VALUE` settings.
+def aligner_config(
+    settings: Sequence[str] = (), seed: int | None = None, device: str = "auto", fast: bool = False
+) -> Config:
+    """`+experiment=align` or `fast`, for text that the caller brings, changed by `KEY=VALUE` settings.
 
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
+    choices, values = _split(settings)
+    config = _compose([f"+experiment={'fast' if fast else 'align'}", "data=files", *choices])
+    return _updated(config, values, seed, device)
+
+
+def continued_config(
+    model: Config, settings: Sequence[str] = (), seed: int | None = None, device: str = "auto"
+) -> Config:
+    """The config of a trained `model`, for training it further: it needs none of a run's gentle beginnings."""
+    choices, values = _split(settings)
+    require(not choices, f"a model to start from keeps its components, so {', '.join(choices)} cannot be set")
+    config = OmegaConf.create(as_data(asdict(model)))
+    config.threads, config.trainer.kl.anneal = None, config.trainer.kl.anneal and not config.trainer.kl.ramp
+    if config.trainer.agreement.start < 1:
+        config.trainer.agreement.start = 0
+    if "warmup" in config.prior:
+        config.prior.warmup = 0
+    OmegaConf.set_struct(config, True)
+    return _updated(config, values, seed, device)
+
+
+def _split(settings: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Choices of config files, and values."""
     require(not isinstance(settings, str), "expected a list of KEY=VALUE settings, not one string")
-    choices: list[tuple[str, str]] = []
-    values: list[tuple[str, str]] = []
+    choices, values = [], {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         require(bool(key and equals), f"{setting!r} is not KEY=VALUE")
-        require(key.partition(".")[0] not in ("data", "experiment", "+experiment"), f"{key} is for experiments only")
-        is_group = key in (path.name for path in CONF.iterdir())
-        (choices if is_group else values).append((key, value))
+        require(key.partition(".")[0] not in _FOR_EXPERIMENTS, f"{key} is for experiments only")
+        if key in (path.name for path in CONF.iterdir()):
+            choices.append(setting)
+        else:
+            values[key] = value
+    return choices, values
 
-    config = _compose(["+experiment=align", "data=files", *(f"{key}={value}" for key, value in choices)])
+
+def _updated(config: DictConfig, values: dict[str, str], seed: int | None, device: str) -> Config:
     config.device = device
-    for key, value in values:
+    for key, value in values.items():
         try:
             OmegaConf.update(config, key, OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"]))["value"])  # type: ignore[index, call-overload]
         except (ConfigAttributeError, ConfigKeyError):

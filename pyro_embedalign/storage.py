@@ -34,8 +34,12 @@ def check_can_save(folder: Path) -> None:
     require(
         not os.path.ismount(folder), f"{folder} is a mount point, which cannot be replaced; name a folder inside it"
     )
-    parent = next(parent for parent in folder.resolve().parents if parent.exists())
-    require(parent.is_dir() and os.access(parent, os.W_OK), f"cannot save to {folder}: cannot write in {parent}")
+    require(can_create(folder), f"cannot save to {folder}: cannot write in {folder.resolve().parent}")
+
+
+def can_create(path: Path) -> bool:
+    parent = next(parent for parent in path.resolve().parents if parent.exists())
+    return parent.is_dir() and os.access(parent, os.W_OK)
 
 
 def write(
@@ -69,7 +73,7 @@ def add_types(folder: Path, types: WordTypes) -> None:
 def read_types(folder: Path) -> WordTypes | None:
     if not (folder / _TYPES).exists():
         return None
-    with _reading(folder / _TYPES) as path, np.load(path, allow_pickle=False) as arrays:
+    with reading(folder / _TYPES) as path, np.load(path, allow_pickle=False) as arrays:
         return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
 
 
@@ -77,23 +81,25 @@ def read_description(folder: Path) -> tuple[Config, Vocabulary, Vocabulary]:
     require(folder.is_dir(), f"{folder} is not a folder, so it is not a saved model")
     hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).exists() else ""
     require((folder / _MANIFEST).exists(), f"{folder} is not a saved model: it has no {_MANIFEST}{hint}")
-    with _reading(folder / _MANIFEST) as path:
+    with reading(folder / _MANIFEST) as path:
         manifest = json.loads(path.read_bytes())
-        require(
-            manifest["format_version"] <= FORMAT_VERSION,
-            f"{folder} is from a newer version (format {manifest['format_version']}; this one reads up to "
-            f"{FORMAT_VERSION}); upgrade pyro-embedalign",
-        )
-        # A config is data here. OmegaConf would look up `${...}` in a path or the environment.
-        config = Config.parse(json.loads(json.dumps(manifest["config"]).replace("${", "\\\\${")))
-    with _reading(folder / _VOCABULARIES) as path:
+        check_version(folder, manifest["format_version"], FORMAT_VERSION)
+        config = Config.stored(manifest["config"])
+    with reading(folder / _VOCABULARIES) as path:
         vocabularies = json.loads(path.read_bytes())
         return config, Vocabulary(**vocabularies["l1"]), Vocabulary(**vocabularies["l2"])
 
 
+def check_version(path: Path, version: int, newest: int) -> None:
+    require(
+        version <= newest,
+        f"{path} is from a newer version (format {version}; this one reads up to {newest}); upgrade pyro-embedalign",
+    )
+
+
 @torch.no_grad()
 def read_weights(folder: Path, module: nn.Module) -> None:
-    with _reading(folder / _WEIGHTS) as path:
+    with reading(folder / _WEIGHTS) as path:
         stored, tensors = safetensors.torch.load_file(path), weights(module)
         if {name: t.shape for name, t in stored.items()} != {name: t.shape for name, t in tensors.items()}:
             raise ValueError("its tensors do not match the config and the vocabularies")
@@ -134,7 +140,7 @@ def _staged(folder: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Path]:
+def reading(path: Path) -> Iterator[Path]:
     try:
         yield path
     except InputError:

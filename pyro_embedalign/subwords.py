@@ -26,13 +26,23 @@ class SubwordVectors(WordVectors):
         self.register_buffer(
             "spellings", _spell_vocabulary(tuple(vocabulary.words), speller, len(pieces.weight)).clone()
         )
+        self._unseen: tuple[Sequence[str], Tensor | None] = ((), None)
 
     def forward(self, ids: Tensor, strings: Sequence[str]) -> Tensor:
-        spellings, unseen = self.spellings[ids.clamp(max=len(self.vocabulary) - 1)], ids >= len(self.vocabulary)
-        if unseen.any():
-            words = [strings[k] for k in ids[unseen].tolist()]
-            spellings[unseen] = _spell(words, self.speller, len(self.pieces.weight)).to(ids.device)
+        size = len(self.vocabulary)
+        spellings = self.spellings[ids.clamp(max=size - 1)]
+        if len(strings) > size:
+            unseen = self._spell_unseen(strings, ids.device)[(ids - size).clamp(min=0)]
+            spellings = spellings.where(ids[:, None] < size, unseen)
         return super().forward(ids, strings) + bag_means(self.pieces, spellings)
+
+    def _spell_unseen(self, strings: Sequence[str], device: torch.device) -> Tensor:
+        """Once for a text, all of whose batches have the same `strings`."""
+        spelled, spellings = self._unseen
+        if spelled is not strings or spellings is None:
+            spellings = _spell(strings[len(self.vocabulary) :], self.speller, len(self.pieces.weight)).to(device)
+            self._unseen = strings, spellings
+        return spellings
 
 
 class SubwordTables(Tables):
@@ -46,7 +56,10 @@ class SubwordTables(Tables):
         self.buckets, self.speller = buckets, Speller(ngram, romanize, characters)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
-        buckets = min(self.buckets, 2 * MAX_PIECES * (len(l1) + len(l2)))  # a small corpus gets a small model
+        # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
+        buckets = self.buckets
+        while buckets % 2 == 0 and buckets >= 2 * MAX_PIECES * (len(l1) + len(l2)):
+            buckets //= 2
         inputs, outputs = _random_table(buckets, self.input_dim, 0.1), _random_table(buckets, dim, 0.01)
         return (
             SubwordVectors(l1, inputs, self.speller, 0.1),

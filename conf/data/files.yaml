@@ -7,6 +7,7 @@ l2: null
 languages: [en, en]
 encoding: utf-8-sig
 tokenize: false
+also: []
 limit: null
 dev: { l1: null, l2: null, links: null, flip: false, one_based: false }
 test: { l1: null, l2: null, links: null, flip: false, one_based: false }

@@ -10,6 +10,7 @@ defaults:
   - override /trainer: sparse
 
 directions: both
-dim: 96
+ensemble: null # follows the size of the corpus
+dim: 64
 likelihood: { bias: unigram }
 decode: { method: posterior, shortlist: 256 }

@@ -3,5 +3,6 @@ null_probability: 0.2
 reach: 50
 near: 8
 warmup: 0.2
+tension: 4
 fertility: true
 learn_null: true

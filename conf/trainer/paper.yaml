@@ -1,9 +1,13 @@
 # Section 3 of the paper.
 epochs: 30
 batch_size: 100
+batch_scale: 1
 lr: 0.001
 lr_decay: false
 row_lr: null
 max_length: 50
+sync_every: 25
+checkpoint_seconds: 300
+capture: true
 kl: { anneal: true, increment: 0.001, every: 500, ramp: null, max_weight: 1.0 }
 agreement: { start: 1.0, weight: 0.5, floor: 0.05 }

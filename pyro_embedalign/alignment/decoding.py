@@ -16,13 +16,14 @@ from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config import DecodeConfig
 from pyro_embedalign.devices import using_threads
+from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
-_BATCH_SIZE = 64
+_BATCH_SIZES = {"cpu": 64, "cuda": 1024}
 
 
 @dataclass(frozen=True)
@@ -43,40 +44,52 @@ class Alignment:
 
 
 class Decoder:
-    """A snapshot of one or both directions, for finding links. Make a new one if they train further."""
+    """A snapshot of each member's directions, for finding links. Make a new one if they train further."""
 
-    def __init__(self, directions: Sequence[EmbedAlign], config: DecodeConfig, threads: int) -> None:
-        self.directions, self.config = [_in_double_precision(direction) for direction in directions], config
-        for direction in self.directions:
-            direction.l2_given_z.shortlist = config.shortlist
-        self.device, self.threads = next(directions[0].parameters()).device, threads
+    def __init__(self, forwards: Sequence[EmbedAlign], reverses: Sequence[EmbedAlign], shortlist: int | None) -> None:
+        self.forwards, self.reverses = ([_in_double_precision(d) for d in side] for side in (forwards, reverses))
+        for direction in self.forwards + self.reverses:
+            direction.l2_given_z.shortlist = shortlist
+        self.device = next(forwards[0].parameters()).device
 
-    def __call__(self, bitext: Bitext) -> Iterator[Alignment]:
+    def __call__(self, bitext: Bitext, config: DecodeConfig, threads: int) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`."""
-        complete = bitext.complete
+
+        def decode(pairs: np.ndarray) -> list[Alignment]:
+            return self._decode(Batch.of(bitext, pairs, self.device), config)
+
+        complete, size = bitext.complete, _BATCH_SIZES[self.device.type]
         for start in range(0, len(bitext), _WINDOW):
             window = range(start, min(start + _WINDOW, len(bitext)))
-            batches = pair_batches(bitext, start + complete[start : window.stop].nonzero()[0], _BATCH_SIZE)
+            batches = pair_batches(bitext, start + complete[start : window.stop].nonzero()[0], size)
             # A batch to each core keeps them busier than all cores on each small product.
-            with using_threads(1), ThreadPoolExecutor(self.threads) as pool:
-                results = pool.map(lambda pairs: self._decode(Batch.of(bitext, pairs, self.device)), batches)
+            with using_threads(1), ThreadPoolExecutor(threads) as pool:
+                results = (pool.map if len(batches) > 1 and self.device.type == "cpu" else map)(decode, batches)
                 found = dict(zip(map(int, chain(*batches)), chain.from_iterable(results), strict=True))
             yield from (found.get(k) or Alignment({}) for k in window)
 
     @torch.no_grad()
-    def _decode(self, batch: Batch) -> list[Alignment]:
+    def _decode(self, batch: Batch, config: DecodeConfig) -> list[Alignment]:
         assert batch.l2 is not None
-        posteriors = [d.links(view) for d, view in zip(self.directions, (batch, batch.flipped()), strict=False)]
+        sides = (self.forwards, batch), (self.reverses, batch.flipped())
+        posteriors = [_pooled([member.links(view) for member in members]) for members, view in sides if members]
         real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
         scores = torch.stack(_as_grids([p.marginals for p in posteriors])).mean(0).float().cpu().numpy()
-        if self.config.method == "posterior":
-            links = _links_of((scores > self.config.threshold) & real.cpu().numpy())
+        if config.method == "posterior":
+            links = _links_of((scores > config.threshold) & real.cpu().numpy())
         else:
             paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
             found = [_links_of((grid & real).cpu().numpy()) for grid in _as_grids(paths)]
-            symmetrize = SYMMETRIZERS[self.config.method]
+            symmetrize = SYMMETRIZERS[config.method]
             links = [sorted(symmetrize(set(f), set(r))) for f, r in zip(found[0], found[-1], strict=True)]
         return [Alignment({link: grid.item(link) for link in pair}) for pair, grid in zip(links, scores, strict=True)]
+
+
+def _pooled(members: list[LinkPosterior]) -> LinkPosterior:
+    """An ensemble has no joint posterior, so its best path is each word's most probable link."""
+    if len(members) == 1:
+        return members[0]
+    return IndependentLinks(torch.stack([member.marginals for member in members]).mean(0).log())
 
 
 def _as_grids(tables: list[Tensor]) -> list[Tensor]:

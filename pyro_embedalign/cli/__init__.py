@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pyro_embedalign import __version__
-from pyro_embedalign.cli import align, score
+from pyro_embedalign.cli import align, embed, evaluate, score, substitute
 from pyro_embedalign.console import console
 from pyro_embedalign.errors import InputError
 
-_COMMANDS = {"align": align, "score": score}
+_COMMANDS = {"align": align, "score": score, "embed": embed, "substitute": substitute, "evaluate": evaluate}
 
 
 class _Parser(argparse.ArgumentParser):

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
 
+IMPOSSIBLE = -1e9  # a log probability of zero that, unlike -inf, has a gradient
 _LOG2_E = math.log2(math.e)
 _MAX_LOGITS = 2**18  # held at once where no gradient is wanted, so that they stay in the cache
 
@@ -43,6 +44,7 @@ class CSS(TorchDistribution):
     positives: the words of the batch, which are the paper's set C, and perhaps others. In order of id.
     log_normaliser: [...], over the whole vocabulary or an estimate of it.
     vocabulary: gives every word, to sample or to score one outside the batch. It is not called in training.
+        With None, only the positives can be scored, and no check of that waits for the device.
     """
 
     arg_constraints: dict[str, constraints.Constraint] = {}
@@ -53,7 +55,7 @@ class CSS(TorchDistribution):
         z: Tensor,
         positives: Outputs,
         log_normaliser: Tensor,
-        vocabulary: Callable[[], Outputs],
+        vocabulary: Callable[[], Outputs] | None,
         batch_shape: torch.Size | None = None,
     ) -> None:
         self.z, self.positives, self.log_normaliser, self.vocabulary = z, positives, log_normaliser, vocabulary
@@ -88,13 +90,16 @@ class CSS(TorchDistribution):
 
     def exact(self) -> Categorical:
         """The same distribution over the whole vocabulary."""
+        assert self.vocabulary
         return Categorical(logits=self.vocabulary().logits(self.z))
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
         return self.exact().expand(self.batch_shape).sample(sample_shape)
 
     def _lookup(self, words: Tensor) -> tuple[Tensor, Tensor]:
-        return (self.positives if self.positives.holds(words) else self.vocabulary()).lookup(words)
+        if self.vocabulary and not self.positives.holds(words):
+            return self.vocabulary().lookup(words)
+        return self.positives.lookup(words)
 
 
 def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:

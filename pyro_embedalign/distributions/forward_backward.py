@@ -13,6 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from pyro_embedalign import devices
+
 
 class Expectations(NamedTuple):
     """log_likelihood: [batch]. Its gradients are `links`, for the emissions, and `moves`, for the moves."""
@@ -24,7 +26,7 @@ class Expectations(NamedTuple):
 
 @torch.no_grad()
 def forward_backward(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
-    run = compiled if emissions.device.type == "cpu" else reference
+    run = compiled if devices.has_kernels(emissions) else reference
     return run(emissions, moves, l1_lengths, l2_lengths)
 
 
@@ -38,7 +40,7 @@ def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: 
     emit, move = (emit - shift).exp(), moves.double().exp()
     null, word, stay, jump = emit[..., :1], emit[..., 1:], move[..., 0], move[..., 1:]
 
-    state = F.one_hot(torch.zeros_like(l1_lengths), positions).double()
+    state = F.pad(torch.ones_like(stay[:, :1]), (0, positions - 1))
     before, arrived, totals = [], [], []
     for j in range(n):
         before.append(state)

@@ -1,5 +1,7 @@
 """Sentence pairs, from one file, two files or lists of strings. Pair k is always line k + 1."""
 
+import hashlib
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,12 +28,15 @@ class Bitext:
     l2: Sentences
 
     @classmethod
-    def from_pairs(cls, pairs: Iterable[Pair], names: tuple[str, str] = ("L1", "L2")) -> "Bitext":
-        """Numbers the pairs' words. A pair past the limits becomes an empty one, with a warning."""
+    def from_pairs(cls, pairs: Iterable[Pair], names: tuple[str, str] = ("L1", "L2"), first: int = 1) -> "Bitext":
+        """Numbers the pairs' words, of which the first is on line `first`.
+
+        A pair past the limits becomes an empty one, with a warning.
+        """
         l1, l2 = SentencesBuilder(), SentencesBuilder()
         empty: list[int] = []
         too_long: list[int] = []
-        for number, pair in enumerate(pairs, 1):
+        for number, pair in enumerate(pairs, first):
             if isinstance(pair, str) or len(pair) != 2:
                 raise InputError(f"pair {number} is not an (L1 sentence, L2 sentence) pair")
             x, y = map(tokens_of, pair)
@@ -56,6 +61,14 @@ class Bitext:
     def complete(self) -> np.ndarray:
         """A mask of the pairs that have words on both sides."""
         return (self.l1.lengths > 0) & (self.l2.lengths > 0)
+
+    def fingerprint(self) -> str:
+        """Tells texts apart, so that a run is never resumed on another."""
+        digest = hashlib.sha256()
+        for side in (self.l1, self.l2):
+            for part in (side.tokens.array, side.offsets, json.dumps(side.forms).encode()):
+                digest.update(part)
+        return digest.hexdigest()
 
     def flipped(self) -> "Bitext":
         return Bitext(self.l2, self.l1)

@@ -1,24 +1,33 @@
-"""Sentences as one flat array of word ids."""
+"""Sentences as one flat array of token ids."""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
+from pyro_embedalign.text.token_file import TokenFile
 from pyro_embedalign.text.tokens import normalize
+
+_CHUNK = 50_000  # sentences whose tokens are in memory at once
 
 
 @dataclass(frozen=True)
 class Sentences:
-    """Sentence k is `ids[offsets[k] : offsets[k + 1]]`, and id w stands for `words[w]`."""
+    """Sentence k is `tokens.array[offsets[k] : offsets[k + 1]]`.
 
-    words: list[str]
-    ids: np.ndarray
+    Token t is written `forms[t]`, and is the word `words[word_of[t]]`. A vocabulary renumbers the words by changing
+    those two alone, so the text is encoded once and never copied.
+    """
+
+    tokens: TokenFile
     offsets: np.ndarray
+    forms: list[str]
+    words: list[str]
+    word_of: np.ndarray
 
     @classmethod
     def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "Sentences":
@@ -34,16 +43,29 @@ class Sentences:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
+    def ids(self, start: int, stop: int | None = None) -> np.ndarray:
+        """The word ids of sentence `start`, or of those from `start` to `stop` end to end."""
+        return self.word_of[self.tokens.array[self.offsets[start] : self.offsets[start + 1 if stop is None else stop]]]
+
+    def written(self, k: int) -> list[str]:
+        """The tokens of sentence k, as the text has them."""
+        return [self.forms[token] for token in self.tokens.array[self.offsets[k] : self.offsets[k + 1]].tolist()]
+
     def counts(self, chosen: np.ndarray | None = None) -> np.ndarray:
         """How often each word occurs, in all sentences or in those where the mask `chosen` is true."""
         counts = np.zeros(len(self.words), np.int64)
-        np.add.at(counts, self.ids if chosen is None else self.ids[np.repeat(chosen, self.lengths)], 1)
+        for start, stop in self._chunks():
+            kept = slice(None) if chosen is None else np.repeat(chosen[start:stop], self.lengths[start:stop])
+            counts += np.bincount(self.ids(start, stop)[kept], minlength=len(counts))
         return counts
 
-    def padded(self, indices: np.ndarray) -> np.ndarray:
-        """The ids of some sentences, [len(indices), longest]. Padding repeats a sentence's last word."""
-        lengths = self.lengths[indices, None]
-        return self.ids[self.offsets[indices, None] + np.minimum(np.arange(lengths.max()), lengths - 1)]
+    def padded(self, indices: np.ndarray, width: int) -> np.ndarray:
+        """The word ids of some sentences, [len(indices), width]. Padding repeats a sentence's last word."""
+        places = self.offsets[indices, None] + np.minimum(np.arange(width), self.lengths[indices, None] - 1)
+        return self.word_of[self.tokens.array[places]]
+
+    def _chunks(self) -> Iterator[tuple[int, int]]:
+        return ((start, min(start + _CHUNK, len(self))) for start in range(0, len(self), _CHUNK))
 
 
 class SentencesBuilder:
@@ -51,13 +73,13 @@ class SentencesBuilder:
 
     def __init__(self) -> None:
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        self._ids, self._offsets = array("i"), array("q", [0])
+        self._tokens, self._offsets = TokenFile(), array("q", [0])
 
     def add(self, tokens: Sequence[str]) -> None:
-        self._ids.extend(map(self._numbers.__getitem__, tokens))
-        self._offsets.append(len(self._ids))
+        self._offsets.append(self._tokens.extend(map(self._numbers.__getitem__, tokens)))
 
     def finish(self) -> Sentences:
         words: dict[str, int] = {}
-        merged = np.array([words.setdefault(normalize(token), len(words)) for token in self._numbers], np.int32)
-        return Sentences(list(words), merged[np.asarray(self._ids)], np.asarray(self._offsets))
+        word_of = np.array([words.setdefault(normalize(form), len(words)) for form in self._numbers], np.int32)
+        self._tokens.finish()
+        return Sentences(self._tokens, np.asarray(self._offsets), list(self._numbers), list(words), word_of)

@@ -1,5 +1,6 @@
 """The words of one language that a model has rows for."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -22,6 +23,13 @@ class Vocabulary:
         kept = np.argsort(-counts, kind="stable")[: min(max_size, int(np.count_nonzero(counts)))]
         return cls([sentences.words[k] for k in kept], counts[kept].tolist())
 
+    def joined(self, other: "Vocabulary", max_size: int) -> "Vocabulary":
+        """The most frequent words of both, with their counts added."""
+        counts = Counter(dict(zip(self.words, self.counts, strict=True)))
+        counts.update(dict(zip(other.words, other.counts, strict=True)))
+        kept = dict(counts.most_common(max_size))
+        return Vocabulary(list(kept), list(kept.values()))
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -33,4 +41,6 @@ class Vocabulary:
         """The same sentences with this vocabulary's ids. Words that it lacks are numbered after its own."""
         unseen = {word: k for k, word in enumerate((w for w in sentences.words if w not in self.ids), len(self))}
         new_ids = np.array([unseen[w] if w in unseen else self.ids[w] for w in sentences.words], np.int32)
-        return replace(sentences, words=self.words + list(unseen), ids=new_ids[sentences.ids])
+        return replace(
+            sentences, words=self.words + list(unseen) if unseen else self.words, word_of=new_ids[sentences.word_of]
+        )

@@ -1,6 +1,6 @@
-"""Adagrad with one accumulator a row. A step costs only as much as the rows that the batch read."""
+"""Adagrad with one accumulator a row. On a CPU, a step costs only as much as the rows that the batch read."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from torch import Tensor
 
@@ -8,28 +8,28 @@ _INITIAL_SQUARE = 0.01  # a rare word's first, tiny gradient must not move it as
 
 
 class RowAdagrad:
-    """Trains tables whose gradients are sparse."""
+    """Trains named tables. `squares` holds each one's accumulators."""
 
-    def __init__(self, tables: Iterable[Tensor], lr: float) -> None:
-        self.lr = lr
-        self.tables = [(table, table.new_full((len(table),), _INITIAL_SQUARE)) for table in tables]
+    def __init__(self, tables: Mapping[str, Tensor], lr: float) -> None:
+        self.tables, self.lr = tables, lr
+        self.squares = {name: table.new_full((len(table),), _INITIAL_SQUARE) for name, table in tables.items()}
 
     def step(self) -> None:
-        for table, squares in self.tables:
+        for name, table in self.tables.items():
             if table.grad is not None:
-                update = compiled if table.device.type == "cpu" else reference
-                update(table.detach(), squares, table.grad, self.lr)
+                update = compiled if table.grad.is_sparse else reference
+                update(table.detach(), self.squares[name], table.grad, self.lr)
 
 
 def reference(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> None:
-    gradient = gradient.coalesce()
-    rows, values = gradient.indices()[0], gradient.values()
-    squares.index_add_(0, rows, values.square().mean(1))
-    table.index_add_(0, rows, values * (-lr * squares[rows].rsqrt())[:, None])
+    """Over every row, which a GPU does faster than it could pick out those with a gradient."""
+    gradient = gradient.to_dense()
+    squares += gradient.square().mean(1)
+    table.addcmul_(gradient, squares.rsqrt()[:, None], value=-lr)
 
 
 def compiled(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> None:
-    """As `reference`, in one pass."""
+    """As `reference`, for a sparse gradient on the CPU."""
     from pyro_embedalign import kernels  # numba is slow to import, and only this path needs it
 
     rows = gradient._indices()[0].numpy()

@@ -10,14 +10,15 @@ _PANELS = {"elbo": "ELBO per pair", "kl_weight": "KL weight", "dev_aer": "dev AE
 
 
 class Curve:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.records: list[dict[str, float]] = []
+    def __init__(self, folder: Path, resume: bool = False) -> None:
+        self.folder, self.path = folder, folder / "curve.jsonl"
+        lines = self.path.read_text().splitlines() if resume and self.path.exists() else []
+        self.records: list[dict[str, float]] = list(map(json.loads, lines))
 
     def add(self, record: dict[str, float]) -> None:
-        self.records.append(record)
-        with open(self.folder / "curve.jsonl", "a") as file:
+        with open(self.path, "a" if self.records else "w") as file:
             print(json.dumps(record), file=file)
+        self.records.append(record)
 
     def draw(self) -> None:
         if not self.records:

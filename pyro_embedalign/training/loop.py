@@ -1,28 +1,26 @@
-"""The one training loop: SVI over one direction."""
+"""The one training loop: SVI over one direction of each member of the ensemble."""
 
-import math
 import time
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import pyro
 import torch
-from pyro.infer import SVI
+from torch import Tensor, nn
 
-from pyro_embedalign.batch import Batch
-from pyro_embedalign.config import TrainerConfig
-from pyro_embedalign.console import progress_bar
-from pyro_embedalign.errors import TrainingDiverged, require
+from pyro_embedalign.config import Config
+from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.storage import weights
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.agreement import Agreement, Exchange
-from pyro_embedalign.training.objective import AnalyticKL, elbo
-from pyro_embedalign.training.optimizers import Optimizer
-from pyro_embedalign.training.schedules import epochs_and_batch_size, kl_weight
+from pyro_embedalign.training import cluster
+from pyro_embedalign.training.agreement import Exchange
+from pyro_embedalign.training.captured import CapturedStep
+from pyro_embedalign.training.schedules import Plan, kl_weight
+from pyro_embedalign.training.step import Step
 
 _ADVICE = "try a lower trainer.lr"
 
@@ -41,60 +39,78 @@ class Epoch:
     kl_weight: float
 
 
-def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
-    """A mask of the pairs to train on. The limit rises where it would leave out more than half of them."""
-    require(bool(bitext.complete.any()), "no pair has words on both sides, so there is nothing to train on")
-    lengths = np.maximum(bitext.l1.lengths, bitext.l2.lengths)
-    return bitext.complete & (lengths <= max(max_length, np.median(lengths[bitext.complete])))
+class Loop:
+    """Trains on `bitext`, which the model's vocabularies have encoded.
 
-
-def fit(
-    direction: EmbedAlign,
-    bitext: Bitext,
-    config: TrainerConfig,
-    seed: int,
-    progress: bool = False,
-    exchange: Exchange | None = None,
-    flip: bool = False,
-) -> Generator[Epoch, None, None]:
-    """Trains on `bitext`, which the model's vocabularies have encoded, and pauses after each epoch.
-
-    With `flip` the model generates L1 from L2. Two directions with one `seed` see the same batches.
+    With `flip` the members generate L1 from L2. Both directions see the same batches.
     """
-    indices = trainable(bitext, config.max_length).nonzero()[0]
-    epochs, batch_size = epochs_and_batch_size(config, len(indices))
-    total_steps = epochs * len(pair_batches(bitext, indices, batch_size))
-    device, rng = next(direction.parameters()).device, np.random.default_rng(seed)
 
-    kl, agreement, optimizer = AnalyticKL(), Agreement(config.agreement, exchange), Optimizer(direction, config)
-    svi = SVI(agreement(kl(direction.model)), kl(direction.guide), optimizer, elbo())
+    def __init__(
+        self,
+        members: Sequence[EmbedAlign],
+        bitext: Bitext,
+        config: Config,
+        exchange: Exchange | None = None,
+        flip: bool = False,
+    ) -> None:
+        self.members, self.config, self.flip = nn.ModuleList(members), config, flip
+        self.plan = Plan(bitext, config.trainer, config.seed, cluster.rank(), cluster.size())
+        self.bitext, self.device = bitext.flipped() if flip else bitext, next(self.members.parameters()).device
+        kind = CapturedStep if self.device.type == "cuda" and config.trainer.capture else Step
+        self.steps = [kind(member, config.trainer, exchange) for member in members]
+        self.done = torch.tensor(0)  # steps
+        self.totals = torch.zeros(4, dtype=torch.double, device=self.device)  # this epoch's loss, ELBO, KL and pairs
 
-    step, began = 0, time.monotonic()
-    with progress_bar("training", total_steps, "step", progress) as bar:
-        for epoch in range(1, epochs + 1):
-            total_loss = total_kl = left_out = 0.0
-            with _training(direction):
-                for pairs in pair_batches(bitext, indices, batch_size, rng):
-                    kl.weight = kl_weight(config.kl, step, step / total_steps)
-                    for scheduled in (direction.prior, agreement, optimizer):
-                        scheduled.set_progress(step / total_steps)
-                    loss = svi.step(Batch.of(bitext.flipped() if flip else bitext, pairs, device))
-                    step += 1
-                    if not math.isfinite(loss):
-                        raise TrainingDiverged(f"the loss became {loss} at step {step}, in epoch {epoch}; {_ADVICE}")
-                    total_loss, total_kl = total_loss + loss, total_kl + float(kl.last)
-                    left_out += (1 - kl.weight) * float(kl.last)
-                    bar.update()
-            if not all(parameter.sum().isfinite() for parameter in direction.parameters()):
-                raise TrainingDiverged(f"a weight became NaN in epoch {epoch}; {_ADVICE}")
-            loss, elbo_, kl_ = (total / len(indices) for total in (total_loss, -total_loss - left_out, total_kl))
-            yield Epoch(epoch, epochs, step, time.monotonic() - began, loss, elbo_, kl_, kl.weight)
+    def state(self) -> dict[str, Tensor]:
+        """All that a checkpoint holds: the tensors themselves, so that copying into them restores the run."""
+        state = {"done": self.done, "totals": self.totals}
+        state |= {f"weights.{name}": tensor for name, tensor in weights(self.members).items()}
+        for k, step in enumerate(self.steps):
+            state |= {f"optimizer.{k}.{name}": tensor for name, tensor in step.optimizer.state().items()}
+        return state
+
+    def run(self) -> Iterator[Epoch | None]:
+        """Pauses every `trainer.sync_every` steps, when all ranks have the same state, and at each epoch's end."""
+        plan, every, began = self.plan, self.config.trainer.sync_every, time.monotonic()
+        averagers = [cluster.Averager(step.optimizer) for step in self.steps] if cluster.size() > 1 else []
+        while self.done < plan.steps:
+            epoch, start = divmod(int(self.done), plan.steps_per_epoch)
+            if start == 0:
+                self.totals.zero_()
+            self.totals += cluster.total(self._train(plan.batches(epoch)[start : start + every]))
+            for average in averagers:
+                average()
+            if not self.totals.isfinite().all():
+                loss = float(self.totals[0])
+                raise TrainingDiverged(f"the loss became {loss} by step {self.done}, in epoch {epoch + 1}; {_ADVICE}")
+            yield None if self.done % plan.steps_per_epoch else self._end_epoch(epoch + 1, time.monotonic() - began)
+
+    def _train(self, batches: list[np.ndarray]) -> Tensor:
+        # Seeding here leaves no random state for a checkpoint to hold.
+        seeds = np.random.SeedSequence([self.config.seed, int(self.done), self.flip, cluster.rank()])
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        totals = torch.zeros_like(self.totals)
+        with _training(self.members):
+            for pairs in batches:
+                for step in self.steps:
+                    step.set_progress(int(self.done), self.plan.steps)
+                    totals[:3] += step(self.bitext, pairs)
+                    totals[3] += len(pairs)
+                self.done += 1
+        return totals
+
+    def _end_epoch(self, epoch: int, seconds: float) -> Epoch:
+        if not all(parameter.sum().isfinite() for parameter in self.members.parameters()):
+            raise TrainingDiverged(f"a weight became NaN in epoch {epoch}; {_ADVICE}")
+        (loss, elbo, kl), done = (self.totals[:3] / self.totals[3]).tolist(), int(self.done)
+        weight = kl_weight(self.config.trainer.kl, done - 1, (done - 1) / self.plan.steps)
+        return Epoch(epoch, self.plan.epochs, done, seconds, loss, elbo, kl, weight)
 
 
 @contextmanager
-def _training(direction: EmbedAlign) -> Iterator[None]:
+def _training(members: nn.Module) -> Iterator[None]:
     """Pyro's checks and denormal numbers both slow a step down a good deal."""
-    direction.train()
+    members.train()
     torch.set_flush_denormal(True)
     try:
         with pyro.validation_enabled(False), warnings.catch_warnings():
@@ -102,4 +118,4 @@ def _training(direction: EmbedAlign) -> Iterator[None]:
             yield
     finally:
         torch.set_flush_denormal(False)
-        direction.eval()
+        members.eval()

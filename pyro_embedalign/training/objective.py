@@ -1,11 +1,14 @@
 """The loss: equation 4, with its KL term in closed form and weighted."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pyro
 from pyro.distributions import Delta
 from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
 from pyro.infer import TraceEnum_ELBO
+from pyro.infer.traceenum_elbo import _compute_model_factors
+from pyro.ops.contract import contract_tensor_tree
 from pyro.poutine.messenger import Messenger
 from pyro.poutine.runtime import Message
 from torch import Tensor
@@ -19,7 +22,7 @@ class AnalyticKL(Messenger):
     `last` is the unweighted KL of the latest call, summed over the batch.
     """
 
-    def __init__(self, weight: float = 1.0) -> None:
+    def __init__(self, weight: Tensor | float = 1.0) -> None:
         super().__init__()
         self.weight = weight
         self.last: Tensor | float = 0.0
@@ -48,3 +51,17 @@ class _Unscored(MaskedDistribution):
 
 def elbo() -> TraceEnum_ELBO:
     return TraceEnum_ELBO(max_plate_nesting=2, strict_enumeration_warning=False)
+
+
+def loss_without_waiting(model: Callable[..., None], guide: Callable[..., None], *args: Any) -> Tensor:
+    """The value of `elbo().differentiable_loss`, which waits for the device while it weights enumerated sites.
+
+    Our guides enumerate nothing and are reparameterised, so there are no weights: the sums are all that is needed.
+    """
+    model_trace, guide_trace = next(elbo()._get_traces(model, guide, args, {}))
+    costs, factors, _, summed, scale = _compute_model_factors(model_trace, guide_trace)
+    sums = contract_tensor_tree(factors, summed) if factors else {}
+    log_p = sum(cost.sum() for terms in costs.values() for cost in terms)
+    log_p += sum(term.sum() for terms in sums.values() for term in terms) * (1.0 if scale is None else scale)
+    log_q = sum(site["log_prob"].sum() for site in guide_trace.nodes.values() if site["type"] == "sample")
+    return log_q - log_p

@@ -4,13 +4,15 @@ from typing import Any
 
 import torch
 from pyro.optim import PyroOptim
-from torch import nn
+from torch import Tensor, nn
 from torch.optim.adam import adam
 
+from pyro_embedalign import devices
 from pyro_embedalign.config import TrainerConfig
 from pyro_embedalign.training.adagrad import RowAdagrad
 
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
+_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
 class Optimizer(PyroOptim):
@@ -18,29 +20,38 @@ class Optimizer(PyroOptim):
 
     def __init__(self, module: nn.Module, config: TrainerConfig) -> None:
         super().__init__(torch.optim.Adam, {})
-        self.module, self.config, self.lr = module, config, config.lr
-        tables = [m for m in module.modules() if isinstance(m, nn.Embedding)] if config.row_lr else []
-        for table in tables:
-            table.sparse = True
-        self.adagrad = RowAdagrad([table.weight for table in tables], config.row_lr or 0.0)
-        rows = {id(table.weight) for table in tables}
+        self.module, self.config = module, config
+        parameters = {name: p for name, p in module.named_parameters() if p.requires_grad}
+        tables = {}
+        for name, table in module.named_modules() if config.row_lr else ():
+            if isinstance(table, nn.Embedding) and table.weight.requires_grad:
+                table.sparse = devices.has_kernels(table.weight)
+                tables[f"{name}.weight"] = parameters.pop(f"{name}.weight")
+        self.adagrad = RowAdagrad(tables, config.row_lr or 0.0)
+        device = next(module.parameters()).device
+        self.lr = torch.tensor(config.lr, device=device)  # a tensor, so that a captured step sees it change
         # Adam's two moments and step count. Its class would spend two seconds importing torch's compiler.
-        self.dense = [
-            (p, torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=p.device))
-            for p in module.parameters()
-            if id(p) not in rows
-        ]
+        self.dense = {
+            name: (p, torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=device))
+            for name, p in parameters.items()
+        }
 
     def set_progress(self, progress: float) -> None:
         if self.config.lr_decay:
-            self.lr = self.config.lr * (1 - progress)
+            self.lr.fill_(self.config.lr * (1 - progress))
+
+    def state(self) -> dict[str, Tensor]:
+        """The tensors themselves, so that copying into them restores it."""
+        return {f"{name}.squares": squares for name, squares in self.adagrad.squares.items()} | {
+            f"{name}.{part}": tensor
+            for name, (_, *tensors) in self.dense.items()
+            for part, tensor in zip(("means", "squares", "steps"), tensors, strict=True)
+        }
 
     @torch.no_grad()
     def __call__(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        used = [(p, p.grad, *state) for p, *state in self.dense if p.grad is not None]
+        used = [(p, p.grad, *state) for p, *state in self.dense.values() if p.grad is not None]
         dense, gradients, means, squares, steps = map(list, zip(*used, strict=True))
-        adam(
-            dense, gradients, means, squares, [], steps, lr=self.lr, fused=True, amsgrad=False, maximize=False, **_ADAM
-        )
+        adam(dense, gradients, means, squares, [], steps, lr=self.lr, capturable=self.lr.is_cuda, **_ADAM)
         self.adagrad.step()
         self.module.zero_grad()

@@ -6,10 +6,12 @@ again, so the process is started as `python -m` and spoken to through its standa
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any
@@ -19,11 +21,16 @@ from torch import Tensor, nn
 
 from pyro_embedalign.build import build_direction
 from pyro_embedalign.config import Config
+from pyro_embedalign.devices import choose_device
 from pyro_embedalign.errors import InputError, TrainingDiverged
+from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.storage import weights
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.token_file import dump_for_child
 from pyro_embedalign.text.vocabulary import Vocabulary
-from pyro_embedalign.training.loop import fit
+from pyro_embedalign.training import cluster
+from pyro_embedalign.training.checkpoint import Checkpoint
+from pyro_embedalign.training.loop import Loop
 
 # Standard output becomes standard error before any import, so that a stray print cannot reach the pipe.
 _START = f"import os; pipe = os.dup(1); os.dup2(2, 1); from {__name__} import main; main(pipe)"
@@ -39,35 +46,60 @@ class Job:
     bitext: Bitext
     device: torch.device
     threads: int
+    resumed: Checkpoint | None
 
 
 class Partner:
-    """The first process's end. The second always speaks first, so the two never both wait to write."""
+    """The first process's end. The second always speaks first, so the two never both wait to write.
 
-    def __init__(self, job: Job) -> None:
+    It trains copies of `members`. With `take_turns`, only one of the two processes works at a time.
+    """
+
+    def __init__(self, job: Job, members: Sequence[EmbedAlign], take_turns: bool = False) -> None:
+        self.weights, self.take_turns = weights(nn.ModuleList(members)), take_turns
+        message, descriptors = dump_for_child(job)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pass_fds=descriptors,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)},
-            start_new_session=True,  # Ctrl-C is for this process, which then stops the other
+            process_group=0,  # Ctrl-C is for this process, which then stops the other
         )
         # The job waits in the pipe until the second process has imported torch. Training here need not.
-        self._briefing = threading.Thread(target=self._send_bytes, args=(pickle.dumps(job),), daemon=True)
+        self._briefing = threading.Thread(target=self._brief, args=(message,), daemon=True)
         self._briefing.start()
+        self._await_turn()
 
     def exchange(self, marginals: Tensor) -> Tensor:
         theirs = self._receive()
         self._send(marginals.cpu().numpy())
+        self._await_turn()
         return torch.from_numpy(theirs).to(marginals.device)
 
-    @torch.no_grad()
-    def finish_epoch(self, reverse: nn.Module | None) -> None:
-        """Waits for the other direction, and copies its weights into `reverse` if there is one."""
+    def wait(self) -> None:
+        """Until the other direction has paused too. `copy_weights` and `state` can then be called, until `go_on`."""
         self._receive()
-        self._send(reverse is not None)
-        for tensor in weights(reverse).values() if reverse else ():
+
+    def copy_weights(self) -> None:
+        self._send("weights")
+        for tensor in self.weights.values():
             tensor.copy_(torch.from_numpy(self._receive()))
+        self.wait()
+
+    def state(self) -> dict[str, Tensor]:
+        self._send("state")
+        state = {name: torch.from_numpy(self._receive()) for name in self._receive()}
+        self.wait()
+        return state
+
+    def go_on(self) -> None:
+        self._send(None)
+        self._await_turn()
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Takes the members' weights from a checkpoint, and not from the second process."""
+        checkpoint.restore("reverse.weights", self.weights)
 
     def close(self) -> None:
         self.process.kill()
@@ -75,14 +107,21 @@ class Partner:
         with suppress(BrokenPipeError):
             self.process.__exit__(None, None, None)
 
-    def _send(self, message: Any) -> None:
-        self._send_bytes(pickle.dumps(message))
+    def _brief(self, job: bytes) -> None:
+        assert self.process.stdin
+        with suppress(BrokenPipeError):
+            self.process.stdin.write(job)
+        for tensor in self.weights.values():
+            self._send(tensor.cpu().numpy())
 
-    def _send_bytes(self, message: bytes) -> None:
+    def _await_turn(self) -> None:
+        if self.take_turns:
+            self.process.stdout.peek(1)  # type: ignore[union-attr]
+
+    def _send(self, message: Any) -> None:
         assert self.process.stdin
         with suppress(BrokenPipeError):  # the next `_receive` says that the process has gone
-            self.process.stdin.write(message)
-            self.process.stdin.flush()
+            _write(self.process.stdin, message)
 
     def _receive(self) -> Any:
         assert self.process.stdout
@@ -104,26 +143,42 @@ def main(pipe: int) -> None:
     """The second process."""
     inbox, outbox = sys.stdin.buffer, os.fdopen(pipe, "wb")
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a scheduler signals both, and the checkpoint needs this one
+    try:
+        _train(lambda: pickle.load(inbox), lambda message: _write(outbox, message))
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        os._exit(1)  # the first process has gone
+    except (InputError, TrainingDiverged, ConnectionError) as error:
+        with suppress(BrokenPipeError):
+            _write(outbox, error)
+    os._exit(0)
 
+
+def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def ask(message: Any) -> Any:
-        _write(outbox, message)
-        return pickle.load(inbox)
+        send(message)
+        return receive()
 
     def exchange(marginals: Tensor) -> Tensor:
         return torch.from_numpy(ask(marginals.cpu().numpy())).to(marginals.device)
 
-    try:
-        job: Job = pickle.load(inbox)
-        torch.set_num_threads(job.threads)
-        torch.manual_seed(job.config.seed)
-        reverse = build_direction(job.config, job.l2, job.l1).to(job.device)
-        for _ in fit(reverse, job.bitext, job.config.trainer, job.config.seed, exchange=exchange, flip=True):
-            for tensor in weights(reverse).values() if ask("the epoch has ended") else ():
-                _write(outbox, tensor.cpu().numpy())
-    except (InputError, TrainingDiverged) as error:
-        _write(outbox, error)
-    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-        os._exit(1)  # the first process has gone
+    job: Job = receive()
+    torch.set_num_threads(job.threads)
+    device = choose_device(str(job.device))
+    members = [build_direction(job.config, job.l2, job.l1).to(device) for _ in range(job.config.ensemble or 1)]
+    for tensor in weights(nn.ModuleList(members)).values():
+        tensor.copy_(torch.from_numpy(receive()))
+    with cluster.joined(device, "reverse"):
+        loop = Loop(members, job.bitext, job.config, exchange, flip=True)
+        if job.resumed:
+            job.resumed.restore("reverse", loop.state())
+        for _ in loop.run():
+            while request := ask("paused"):
+                tensors = loop.state() if request == "state" else weights(loop.members)
+                if request == "state":
+                    send(list(tensors))
+                for tensor in tensors.values():
+                    send(tensor.cpu().numpy())
 
 
 def _write(pipe: IO[bytes], message: Any) -> None:

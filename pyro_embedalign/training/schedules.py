@@ -1,6 +1,13 @@
-"""How long to train, and what changes as training goes on."""
+"""What to train on and for how long, and what changes as training goes on."""
+
+import math
+
+import numpy as np
 
 from pyro_embedalign.config import KLConfig, TrainerConfig
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.text.bitext import Bitext
 
 
 def kl_weight(config: KLConfig, step: int, progress: float) -> float:
@@ -12,9 +19,40 @@ def kl_weight(config: KLConfig, step: int, progress: float) -> float:
     return min(config.max_weight, config.increment * (step // config.every))
 
 
-def epochs_and_batch_size(config: TrainerConfig, pairs: int) -> tuple[int, int]:
+def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
+    """A mask of the pairs to train on. The limit rises where it would leave out more than half of them."""
+    require(bool(bitext.complete.any()), "no pair has words on both sides, so there is nothing to train on")
+    lengths = np.maximum(bitext.l1.lengths, bitext.l2.lengths)
+    return bitext.complete & (lengths <= max(max_length, np.median(lengths[bitext.complete])))
+
+
+def epochs_and_batch_size(config: TrainerConfig, pairs: int, ranks: int = 1) -> tuple[int, int]:
     """Those that the config leaves open follow the corpus: a small one needs more passes in smaller steps."""
-    size = pairs / 100_000
-    epochs = min(20, max(1, round(2 * size**-0.41)))
-    batch_size = min(128, max(8, round(64 * size**0.32)))
+    epochs = min(20, max(1, round(12 * (pairs / 1300) ** -0.5)))
+    batch_size = math.ceil(config.batch_scale * min(128, max(16, round(64 * (pairs / ranks / 100_000) ** 0.32))))
     return config.epochs or epochs, config.batch_size or batch_size
+
+
+def ensemble_size(pairs: int) -> int:
+    """A model of a tiny corpus memorises its first, wrong links. Several models seldom make the same ones."""
+    return min(4, max(1, 2000 // pairs))
+
+
+class Plan:
+    """Which pairs one of the `ranks` trains on, at each step."""
+
+    def __init__(self, bitext: Bitext, config: TrainerConfig, seed: int, rank: int = 0, ranks: int = 1) -> None:
+        self.bitext, self.seed, self.rank, self.ranks = bitext, seed, rank, ranks
+        self.indices = trainable(bitext, config.max_length).nonzero()[0]
+        self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), ranks)
+        self._latest: tuple[int, list[np.ndarray]] = -1, []
+        self.steps_per_epoch = len(self.batches(0))
+        self.steps = self.epochs * self.steps_per_epoch
+
+    def batches(self, epoch: int) -> list[np.ndarray]:
+        if self._latest[0] != epoch:
+            rng = np.random.default_rng([self.seed, epoch])
+            batches = pair_batches(self.bitext, self.indices, self.batch_size, rng)
+            each = -(-len(batches) // self.ranks)  # a few batches repeat, so that no rank runs out
+            self._latest = epoch, [batches[(k * self.ranks + self.rank) % len(batches)] for k in range(each)]
+        return self._latest[1]

@@ -1,28 +1,66 @@
 """From a config and a bitext to a trained model."""
 
+import logging
+import signal
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
 
 import torch
 
 from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.config import Config
+from pyro_embedalign.console import progress_bar
 from pyro_embedalign.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.errors import Stopped, require
+from pyro_embedalign.storage import can_create
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabulary
-from pyro_embedalign.training.loop import Epoch, fit, trainable
+from pyro_embedalign.training import cluster
+from pyro_embedalign.training.checkpoint import Checkpoint
+from pyro_embedalign.training.loop import Epoch, Loop
 from pyro_embedalign.training.partner import Job, Partner
+from pyro_embedalign.training.schedules import ensemble_size, trainable
+from pyro_embedalign.training.signals import deferred_signals
+from pyro_embedalign.training.warm_start import copy_weights
+
+log = logging.getLogger(__name__)
 
 
 class Trainer:
-    """Builds `aligner`, untrained, with the vocabularies of `bitext`."""
+    """Builds `aligner` with the vocabularies of `bitext`: untrained, or with what `start` has learned.
 
-    def __init__(self, config: Config, bitext: Bitext, progress: bool = True) -> None:
+    With a `checkpoint`, the run is saved there as it goes, and `config.resume` continues it.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        bitext: Bitext,
+        progress: bool = True,
+        checkpoint: Path | None = None,
+        start: Aligner | None = None,
+    ) -> None:
+        require(not config.baseline, "a baseline is trained by python -m pyro_embedalign.run")
         chosen = trainable(bitext, config.trainer.max_length)
         l1, l2 = (Vocabulary.from_sentences(side, chosen, config.max_vocabulary) for side in (bitext.l1, bitext.l2))
+        if start:
+            l1, l2 = start.l1.joined(l1, config.max_vocabulary), start.l2.joined(l2, config.max_vocabulary)
+        self.resume = bool(checkpoint and check_checkpoint(checkpoint, config.resume))
+        if config.resume and not self.resume:
+            log.warning("there is no checkpoint to resume, so training starts from the beginning")
+        config = replace(config, ensemble=config.ensemble or ensemble_size(int(chosen.sum())), resume=False)
+        self.checkpoint = Checkpoint(checkpoint, config, bitext.fingerprint(), cluster.size()) if checkpoint else None
+        if self.checkpoint and self.resume:
+            self.checkpoint.check()
+
         torch.manual_seed(config.seed)
         self.aligner = Aligner(config, l1, l2, choose_device(config.device))
-        self.bitext, self.progress = self.aligner.encode(bitext), progress
+        if start:
+            copy_weights(start.directions, self.aligner.directions)
+        self.bitext, self.progress = self.aligner.encode(bitext), progress and cluster.rank() == 0
 
     def train(self) -> Aligner:
         for _ in self.epochs(inspect=False):
@@ -34,17 +72,70 @@ class Trainer:
 
         With `inspect`, `aligner` can be used at each pause. Without, its reverse direction arrives at the end.
         """
-        aligner, config = self.aligner, self.aligner.config
-        threads = max(1, available_threads(config.threads) // len(aligner.directions))
         with ExitStack() as stack:
-            stack.enter_context(using_threads(threads))
-            partner = None
-            if aligner.reverse:
-                job = Job(config, aligner.l1, aligner.l2, self.bitext, aligner.device, threads)
-                partner = stack.enter_context(closing(Partner(job)))
-            exchange = partner.exchange if partner else None
-            epochs = fit(aligner.forward, self.bitext, config.trainer, config.seed, self.progress, exchange)
-            for epoch in stack.enter_context(closing(epochs)):
+            signals = stack.enter_context(deferred_signals(self.checkpoint is not None))
+            loop, partner = self._start(stack)
+            bar = stack.enter_context(progress_bar("training", loop.plan.steps, "step", self.progress, int(loop.done)))
+            saved = time.monotonic()
+            for epoch in loop.run():
+                bar.update(int(loop.done) - bar.n)
                 if partner:
-                    partner.finish_epoch(aligner.reverse if inspect or epoch.epoch == epoch.epochs else None)
-                yield epoch
+                    partner.wait()
+                if epoch and (inspect or epoch.epoch == epoch.epochs):
+                    if partner:
+                        partner.copy_weights()
+                    self.aligner.weights_changed()
+                if epoch:
+                    yield epoch
+                stop = int(cluster.total(torch.tensor(len(signals), device=loop.device))) > 0
+                # What the caller has saved of an epoch must have a checkpoint to go with it.
+                due = time.monotonic() - saved >= self.aligner.config.trainer.checkpoint_seconds
+                if stop or due or (inspect and epoch):
+                    self._save(loop, partner)
+                    saved = time.monotonic()
+                if stop:
+                    message = f"stopped at step {loop.done} of {loop.plan.steps}; resuming continues from there"
+                    raise Stopped(message, signals[0] if signals else signal.SIGTERM)
+                if partner:
+                    partner.go_on()
+
+    def remove_checkpoint(self) -> None:
+        """Once the run's results are safe."""
+        if self.checkpoint and cluster.rank() == 0:
+            self.checkpoint.remove()
+
+    def _start(self, stack: ExitStack) -> tuple[Loop, Partner | None]:
+        aligner, config, partner = self.aligner, self.aligner.config, None
+        cores = available_threads(config.threads)
+        threads = max(1, cores // 2) if aligner.reverses else cores
+        stack.enter_context(using_threads(threads))
+        resumed = self.checkpoint if self.resume else None
+        if aligner.reverses:
+            job = Job(config, aligner.l1, aligner.l2, self.bitext, aligner.device, threads, resumed)
+            take_turns = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
+            partner = stack.enter_context(closing(Partner(job, aligner.reverses, take_turns)))
+        stack.enter_context(cluster.joined(aligner.device, "forward"))
+        loop = Loop(aligner.forwards, self.bitext, config, partner.exchange if partner else None)
+        if resumed:
+            resumed.restore("forward", loop.state())
+            if partner and loop.done == loop.plan.steps:  # nothing is left to train
+                partner.restore(resumed)
+            aligner.weights_changed()
+        same = cluster.all_equal([int(loop.done), loop.plan.steps, len(aligner.l1), len(aligner.l2)], loop.device)
+        require(same, "every process of a job needs the same text, settings and checkpoint")
+        return loop, partner
+
+    def _save(self, loop: Loop, partner: Partner | None) -> None:
+        if self.checkpoint and cluster.rank() == 0:
+            states = {"forward": loop.state(), "reverse": partner.state() if partner else {}}
+            self.checkpoint.write({f"{side}.{name}": t for side, state in states.items() for name, t in state.items()})
+
+
+def check_checkpoint(path: Path, resume: bool) -> bool:
+    """Whether there is a run to continue at `path`. Fails now if writing there would, or would lose something."""
+    require(
+        resume or not path.exists(),
+        f"{path} exists; continue its run with --resume (resume=true in a config), or remove it",
+    )
+    require(can_create(path), f"cannot write a checkpoint in {path.parent}")
+    return path.exists()

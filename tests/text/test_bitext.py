@@ -16,12 +16,7 @@ PAIRS = [(["a", "b"], ["x", "y"]), (["c"], ["é"])]
 
 
 def words(bitext):
-    return [
-        tuple(
-            [side.words[w] for w in side.ids[side.offsets[k] : side.offsets[k + 1]]] for side in (bitext.l1, bitext.l2)
-        )
-        for k in range(len(bitext))
-    ]
+    return [tuple([side.words[w] for w in side.ids(k)] for side in (bitext.l1, bitext.l2)) for k in range(len(bitext))]
 
 
 @pytest.fixture

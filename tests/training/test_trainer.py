@@ -8,8 +8,7 @@ from pyro_embedalign.config import KLConfig
 from pyro_embedalign.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.loop import trainable
-from pyro_embedalign.training.schedules import epochs_and_batch_size, kl_weight
+from pyro_embedalign.training.schedules import epochs_and_batch_size, kl_weight, trainable
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import options
 

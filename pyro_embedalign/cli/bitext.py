@@ -1,0 +1,63 @@
+"""The flags that name a bitext, for every command that reads one."""
+
+import argparse
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.bitext import Bitext, Pair, read_joined, read_parallel, tokenized, tokens_of
+from pyro_embedalign.text.lines import describe, new_file
+from pyro_embedalign.text.tokens import moses
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("input, plain or .gz, .xz or .bz2; - is standard input").add_argument
+    add("-i", "--input", metavar="FILE", help="one pair a line: L1 ||| L2, or L1 <tab> L2")
+    add("-s", "--l1", metavar="FILE", help="L1 sentences, with -t")
+    add("-t", "--l2", metavar="FILE", help="their translations, line by line")
+    add("--encoding", default="utf-8-sig", help="default: UTF-8")
+    add("--tokenize", action="store_true", help="split punctuation from words first; links then index those tokens")
+    add("--languages", nargs=2, metavar=("L1", "L2"), help="codes such as en fr, for the rules of --tokenize")
+    add("--write-tokens", metavar="FILE", help="write the tokens that the links index to a new file, as L1 ||| L2")
+
+
+def check(args: argparse.Namespace) -> None:
+    require(
+        (bool(args.input), bool(args.l1), bool(args.l2)) in ((True, False, False), (False, True, True)),
+        "give either -i FILE, or both -s L1 and -t L2",
+    )
+    require([args.l1, args.l2] != ["-", "-"], "-s and -t cannot both be standard input; use -i -")
+    require(args.tokenize or not args.languages, "--languages is for --tokenize")
+
+
+@contextmanager
+def pairs(args: argparse.Namespace, languages: Sequence[str]) -> Iterator[Iterable[Pair]]:
+    """Reads each pair only when it is asked for. `languages` apply unless the flags name others."""
+    found = read_joined(args.input, args.encoding) if args.input else read_parallel(args.l1, args.l2, args.encoding)
+    if args.tokenize:
+        found = tokenized(found, *map(moses, args.languages or languages))
+    if not args.write_tokens:
+        yield found
+        return
+    with new_file(Path(args.write_tokens)) as file:
+        yield _written(found, file)
+
+
+def read(args: argparse.Namespace, languages: Sequence[str]) -> Bitext:
+    with pairs(args, languages) as found:
+        return Bitext.from_pairs(found, names(args))
+
+
+def names(args: argparse.Namespace) -> tuple[str, str]:
+    """Of the two sides, in a message."""
+    if args.input:
+        return f"{describe(args.input)} (L1)", f"{describe(args.input)} (L2)"
+    return describe(args.l1), describe(args.l2)
+
+
+def _written(pairs: Iterable[Pair], file: TextIO) -> Iterator[Pair]:
+    for pair in pairs:
+        print(*(" ".join(tokens_of(side)) for side in pair), sep=" ||| ", file=file)
+        yield pair

@@ -1,0 +1,54 @@
+"""Write the Gaussian of each L1 token in its context, or one vector for each word."""
+
+import argparse
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+
+from pyro_embedalign.cli import sentences
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.bitext import MAX_TOKENS
+from pyro_embedalign.text.lines import describe, new_file, read_lines
+from pyro_embedalign.text.tokens import Tokenizer
+
+log = logging.getLogger(__name__)
+
+_CHUNK = 2_000  # sentences in memory at once
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    sentences.configure(parser)
+    parser.add_argument("-i", "--input", metavar="FILE", help="one sentence a line; - is standard input")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .npz: mean, scale and offsets")
+    parser.add_argument("--types", action="store_true", help="write word2vec text: each word's mean over its contexts")
+    parser.add_argument("--write-tokens", metavar="FILE", help="write the tokens that the rows belong to")
+
+
+def run(args: argparse.Namespace) -> None:
+    require(bool(args.input or args.types), "give the text with -i FILE")
+    require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
+    from pyro_embedalign import load
+    from pyro_embedalign.embedding_files import write_npz, write_word2vec
+
+    aligner = load(args.model, args.device)
+    text = _read(args, sentences.tokenizer(args, aligner)) if args.input else None
+    if args.types:
+        write_word2vec(Path(args.output), aligner.word_types(text))
+    else:
+        chunks = iter(lambda: list(islice(text or (), _CHUNK)), [])
+        write_npz(Path(args.output), chain.from_iterable(map(aligner.embed, chunks)), aligner.config.dim)
+
+
+def _read(args: argparse.Namespace, tokenize: Tokenizer) -> Iterator[list[str]]:
+    with ExitStack() as stack:
+        file = stack.enter_context(new_file(Path(args.write_tokens))) if args.write_tokens else None
+        for number, line in enumerate(read_lines(args.input, args.encoding), 1):
+            tokens = tokenize(line or "")
+            if line is None or len(tokens) > MAX_TOKENS:
+                log.warning("%s, line %d: over %d tokens, so it gets no rows", describe(args.input), number, MAX_TOKENS)
+                tokens = []
+            if file:
+                print(*tokens, file=file)
+            yield tokens

@@ -1,0 +1,67 @@
+"""The lexical substitution task of McCarthy and Navigli (2007): its files and its measures."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.evaluation.files import lines, locate
+from pyro_embedalign.text.tokens import split
+
+Gold = Mapping[str, float]  # how many people gave each substitute
+
+
+@dataclass(frozen=True)
+class Context:
+    """`tag` is n, v, a or r. `candidates` are the lemma's pooled substitutes that are one word."""
+
+    lemma: str
+    tag: str
+    tokens: list[str]
+    position: int
+    candidates: list[str]
+    gold: Gold
+
+
+def is_one_word(substitute: str) -> bool:
+    return not {" ", "-"} & set(substitute)
+
+
+def read_contexts(root: Path, part: str) -> list[Context]:
+    """Those of `part`, trial or test, that have gold substitutes."""
+    pools, gold, contexts = {}, {}, []
+    for line in lines(locate(root, "lst/lst.gold.candidates")):
+        target, pool = line.fields(2, "::")
+        pools[target] = sorted({word for word in pool.split(";") if word and is_one_word(word)})
+    for line in lines(locate(root, f"lst/lst_{part}.gold")):
+        key, answers = line.fields(2, "::")
+        counted = (answer.strip().rpartition(" ") for answer in answers.split(";") if answer.strip())
+        gold[tuple(key.split())] = {word: line.number(count) for word, _, count in counted}
+    for line in lines(locate(root, f"lst/lst_{part}.preprocessed")):
+        target, key, position, sentence = line.fields(4)
+        lemma, *tags = target.split(".")  # as in stand.n.v, where the pool is that of the first tag
+        pool, tokens = ".".join([lemma, *tags[:1]]), split(sentence)
+        require(pool in pools, f"{line.place}: lst.gold.candidates has no {pool}")
+        require(0 <= line.number(position) < len(tokens), f"{line.place}: position {position} is outside the sentence")
+        if gold.get((target, key)):
+            contexts.append(
+                Context(lemma, tags[-1], tokens, int(line.number(position)), pools[pool], gold[target, key])
+            )
+    require(bool(contexts), f"no context of lst_{part}.preprocessed has an answer in lst_{part}.gold")
+    return contexts
+
+
+def gap(ranked: Sequence[str], gold: Gold) -> float:
+    """Generalised average precision (Kishida, 2005): 1 if `ranked` starts with `gold` in falling order."""
+
+    def total(weights: np.ndarray) -> float:
+        return (weights.cumsum() / np.arange(1, len(weights) + 1))[weights > 0].sum()
+
+    return total(np.array([gold.get(word, 0) for word in ranked])) / total(np.sort(list(gold.values()))[::-1])
+
+
+def credit(guesses: Sequence[str], gold: Gold) -> float:
+    """The share of people's answers that are among `guesses`: `best` for one guess, and `oot` for ten."""
+    return sum(gold.get(word, 0) for word in set(guesses)) / sum(gold.values())

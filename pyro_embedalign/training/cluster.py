@@ -1,0 +1,94 @@
+"""Training on several devices or machines under `torchrun`: each has a share of the batches, and they average."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from pyro_embedalign.training.optimizers import Optimizer
+
+_TIMEOUT = timedelta(minutes=30)  # the others wait while the first process evaluates and saves
+
+
+def rank() -> int:
+    return int(os.environ["RANK"]) if size() > 1 else 0
+
+
+def size() -> int:
+    # Some schedulers set WORLD_SIZE for every job, but only a launcher names a meeting place.
+    return int(os.environ.get("WORLD_SIZE", 1)) if {"MASTER_ADDR", "RANK"} <= os.environ.keys() else 1
+
+
+@contextmanager
+def joined(device: torch.device, group: str) -> Iterator[None]:
+    """Meets the other ranks' processes that give the same `group`. Each direction has its own."""
+    if size() == 1:
+        yield
+        return
+    with _failures():
+        address, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
+        hosts = rank() == 0 and group == "forward" and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
+        store = dist.TCPStore(address, port, is_master=hosts, timeout=_TIMEOUT, wait_for_workers=False)
+        prefix = f"embedalign/{group}/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
+        backend = "nccl" if device.type == "cuda" else "gloo"
+        dist.init_process_group(
+            backend, store=dist.PrefixStore(prefix, store), rank=rank(), world_size=size(), timeout=_TIMEOUT
+        )
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
+
+
+def total(tensor: Tensor) -> Tensor:
+    """Sums `tensor` over the ranks, in place."""
+    if size() > 1:
+        with _failures():
+            dist.all_reduce(tensor)
+    return tensor
+
+
+def all_equal(values: Sequence[int], device: torch.device) -> bool:
+    ours = torch.tensor(values, device=device)
+    differs = (total(ours.clone()) != size() * ours).any().long()
+    return not total(differs)
+
+
+class Averager:
+    """Makes the ranks' copies of one direction equal again.
+
+    A row of a table is averaged over just the ranks that trained it. A plain mean would dilute the one update that
+    a rare word ever gets, and would send every row.
+    """
+
+    def __init__(self, optimizer: Optimizer) -> None:
+        self.optimizer = optimizer
+        self.before = {name: squares.clone() for name, squares in optimizer.adagrad.squares.items()}
+
+    @torch.no_grad()
+    def __call__(self) -> None:
+        dense = [tensor for parameter_and_state in self.optimizer.dense.values() for tensor in parameter_and_state]
+        means = total(torch.cat([tensor.flatten() for tensor in dense])) / size()
+        for tensor, mean in zip(dense, means.split([tensor.numel() for tensor in dense]), strict=True):
+            tensor.copy_(mean.view_as(tensor))
+
+        for name, table in self.optimizer.adagrad.tables.items():
+            squares, before = self.optimizer.adagrad.squares[name], self.before[name]
+            trained = squares > before
+            ranks = total(trained.to(table.dtype))
+            rows = ranks.nonzero()[:, 0]
+            table[rows] = total(table[rows] * trained[rows, None]) / ranks[rows, None]
+            squares.copy_(before.add_(total(squares - before)))
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        cause = str(error).splitlines()[0]
+        raise ConnectionError(f"lost touch with another process of this job; --resume continues it ({cause})") from None

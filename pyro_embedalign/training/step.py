@@ -1,0 +1,42 @@
+"""One SVI update of one direction."""
+
+import numpy as np
+import torch
+from pyro.infer import SVI
+from torch import Tensor
+
+from pyro_embedalign.batch import Batch
+from pyro_embedalign.config import TrainerConfig
+from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.agreement import Agreement, Exchange
+from pyro_embedalign.training.objective import AnalyticKL, elbo
+from pyro_embedalign.training.optimizers import Optimizer
+from pyro_embedalign.training.schedules import kl_weight
+
+
+class Step:
+    """Runs the model and guide as Python each time. `CapturedStep` is the fast path for a GPU."""
+
+    def __init__(self, direction: EmbedAlign, config: TrainerConfig, exchange: Exchange | None = None) -> None:
+        self.direction, self.config, self.device = direction, config, next(direction.parameters()).device
+        self.kl_weight = torch.ones((), device=self.device)  # a tensor, so that a captured step sees it change
+        self.kl, self.agreement = AnalyticKL(self.kl_weight), Agreement(config.agreement, exchange)
+        self.model, self.guide = self.agreement(self.kl(direction.model)), self.kl(direction.guide)
+        self.optimizer = Optimizer(direction, config)
+        self.svi = SVI(self.model, self.guide, self.optimizer, elbo())
+        self.phase = 0
+
+    def set_progress(self, step: int, steps: int) -> None:
+        self.kl_weight.fill_(kl_weight(self.config.kl, step, step / steps))
+        self.phase = self.direction.prior.set_progress(step / steps)
+        self.agreement.set_progress(step / steps)
+        self.optimizer.set_progress(step / steps)
+
+    def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:
+        """Trains on some pairs, and returns their loss, ELBO and KL."""
+        return self.figures(torch.tensor(self.svi.step(Batch.of(bitext, pairs, self.device)), device=self.device))
+
+    def figures(self, loss: Tensor) -> Tensor:
+        kl = torch.zeros_like(loss) + self.kl.last
+        return torch.stack([loss, -loss - (1 - self.kl_weight) * kl, kl])
