@@ -20,7 +20,8 @@ from benchmarks.tasks import Task, load_task, parse_pharaoh
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 
-TASKS = ["hansards100k", "ende", "xlwa/es", "xlwa/ru", "xlwa/es:250", "xlwa/ru:250"]
+TASKS = ["ende", "xlwa/es", "xlwa/ru", "xlwa/es:250"]  # benchmarks.speed has Hansards
+HEADER = "| data | pairs | system | test AER | seconds | peak MB | note |\n" + "| --- " * 7 + "|"
 
 
 class Result(NamedTuple):
@@ -56,12 +57,18 @@ def scored_links(task: Task, path: Path) -> list[set]:
         return [set(parse_pharaoh(line)) for line in deque(file, len(task.gold))]
 
 
-def ours(task: Task, folder: Path, seed: int) -> Result:
+def ours(task: Task, folder: Path, *flags: object, launcher: tuple[str, ...] = ()) -> Result:
     l1, l2 = write_text(task.pairs, folder)
-    cost = measure(["pyro_embedalign.cli", "align", "-q", "-s", l1, "-t", l2, "--seed", seed], folder / "links")
+    cost = measure([*launcher, "pyro_embedalign.cli", "align", "-q", "-s", l1, "-t", l2, *flags], folder / "links")
     result = Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost)
-    print(f"seed {seed}: {result}", file=sys.stderr)
+    print(*launcher, *flags, result, file=sys.stderr)
     return result
+
+
+def mean_of(runs: list[Result]) -> Result:
+    aers, seconds, megabytes, _ = zip(*runs, strict=True)
+    note = "seeds: " + ", ".join(f"{aer:.2f}" for aer in aers) if len(runs) > 1 else ""
+    return Result(mean(aers), mean(seconds), max(megabytes), note)
 
 
 def eflomal(task: Task, folder: Path) -> Result:
@@ -79,6 +86,12 @@ def mbert(task: Task, folder: Path) -> Result:
     return Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost, f"{len(task.gold)} pairs only")
 
 
+def print_row(name: str, task: Task, system: str, result: Result) -> Result:
+    figures = f"{result.aer:.2f} | {result.seconds:.0f} | {result.megabytes:,.0f} | {result.note}"
+    print(f"| {name} | {len(task.pairs):,} | {system} | {figures} |", flush=True)
+    return result
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=load_task.__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS, metavar="TASK")
@@ -86,28 +99,13 @@ def main() -> None:
     parser.add_argument("--peers", nargs="*", choices=["eflomal", "mbert"], default=["eflomal", "mbert"])
     args = parser.parse_args()
 
-    print("| data | pairs | system | test AER | seconds | ÷ eflomal's | peak MB | note |\n" + "| --- " * 8 + "|")
+    print(HEADER)
     for name in args.tasks:
         task = load_task(name, "test")
         with tempfile.TemporaryDirectory() as folder:
-            runs = [ours(task, Path(folder), seed) for seed in range(args.seeds)]
-            aers, seconds, megabytes, _ = zip(*runs, strict=True)
-            note = "seeds: " + ", ".join(f"{aer:.2f}" for aer in aers) if args.seeds > 1 else ""
-            results = {"ours": Result(mean(aers), mean(seconds), max(megabytes), note)}
-            results |= {peer: {"eflomal": eflomal, "mbert": mbert}[peer](task, Path(folder)) for peer in args.peers}
-        for system, (aer, seconds, megabytes, note) in results.items():
-            ratio = f"{seconds / results['eflomal'].seconds:.2f}" if system == "ours" and "eflomal" in results else ""
-            cells = (
-                name,
-                f"{len(task.pairs):,}",
-                system,
-                f"{aer:.2f}",
-                f"{seconds:.0f}",
-                ratio,
-                f"{megabytes:,.0f}",
-                note,
-            )
-            print("|", " | ".join(cells), "|", flush=True)
+            print_row(name, task, "ours", mean_of([ours(task, Path(folder), "--seed", k) for k in range(args.seeds)]))
+            for peer in args.peers:
+                print_row(name, task, peer, {"eflomal": eflomal, "mbert": mbert}[peer](task, Path(folder)))
 
 
 if __name__ == "__main__":

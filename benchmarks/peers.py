@@ -4,9 +4,10 @@ Each is run in a process of its own, so that its time and memory can be measured
 """
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from pyro_embedalign.alignment.links import format_links
+from pyro_embedalign.alignment.links import Link, format_links
 
 BERT = "google-bert/bert-base-multilingual-cased"
 
@@ -20,30 +21,37 @@ def eflomal(l1: Path, l2: Path, folder: Path) -> None:
         Aligner().align(source, target, **outputs)
 
 
-def mbert(l1: Path, l2: Path, folder: Path) -> None:
+def bert_aligner() -> Callable[[tuple[str, str]], set[Link]]:
     """awesome-align without fine-tuning (Dou and Neubig, 2021): pieces that attend to each other in layer 8."""
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    torch.set_grad_enabled(False)
     tokenizer = AutoTokenizer.from_pretrained(BERT)
     encoder = AutoModel.from_pretrained(BERT, num_hidden_layers=8).eval()
+
+    @torch.no_grad()
+    def align(pair: tuple[str, str]) -> set[Link]:
+        inputs = tokenizer(
+            [line.split() for line in pair],
+            is_split_into_words=True,
+            padding=True,
+            truncation=True,
+            return_tensors="pt",
+        )
+        states = encoder(**inputs).last_hidden_state
+        words = [{k: w for k, w in enumerate(inputs.word_ids(side)) if w is not None} for side in (0, 1)]
+        similarity = states[0, list(words[0])] @ states[1, list(words[1])].T
+        mutual = torch.minimum(similarity.softmax(0), similarity.softmax(1)) > 1e-3
+        l1_words, l2_words = (list(side.values()) for side in words)
+        return {(l1_words[i], l2_words[j]) for i, j in mutual.nonzero().tolist()}
+
+    return align
+
+
+def mbert(l1: Path, l2: Path, folder: Path) -> None:
     sides = (path.read_text(encoding="utf-8").splitlines() for path in (l1, l2))
-    with open(folder / "links", "w") as output:
-        for pair in zip(*sides, strict=True):
-            inputs = tokenizer(
-                [line.split() for line in pair],
-                is_split_into_words=True,
-                padding=True,
-                truncation=True,
-                return_tensors="pt",
-            )
-            states = encoder(**inputs).last_hidden_state
-            words = [{k: w for k, w in enumerate(inputs.word_ids(side)) if w is not None} for side in (0, 1)]
-            similarity = states[0, list(words[0])] @ states[1, list(words[1])].T
-            mutual = torch.minimum(similarity.softmax(0), similarity.softmax(1)) > 1e-3
-            l1_words, l2_words = (list(side.values()) for side in words)
-            print(format_links({(l1_words[i], l2_words[j]) for i, j in mutual.nonzero().tolist()}), file=output)
+    links = map(bert_aligner(), zip(*sides, strict=True))
+    (folder / "links").write_text("".join(format_links(pair) + "\n" for pair in links))
 
 
 if __name__ == "__main__":

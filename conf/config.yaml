@@ -17,7 +17,7 @@ defaults:
 
 directions: forward
 ensemble: 1
-decode: { method: forward, threshold: 0.5, shortlist: null }
+decode: { method: forward, threshold: null, shortlist: null }
 dim: 100
 max_vocabulary: 200000
 seed: 0

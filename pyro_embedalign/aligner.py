@@ -30,11 +30,15 @@ T = TypeVar("T")
 class Aligner:
     """An EmbedAlign model. A sentence is a string of tokens with spaces between them, or a list of tokens."""
 
-    def __init__(self, config: Config, l1: Vocabulary, l2: Vocabulary, device: torch.device) -> None:
-        """An untrained model. Most callers want `load` or `train`."""
+    def __init__(
+        self, config: Config, l1: Vocabulary, l2: Vocabulary, device: torch.device, blank: bool = False
+    ) -> None:
+        """An untrained model, or a `blank` one to load weights into. Most callers want `load` or `train`."""
         self.config, self.l1, self.l2, self.device = config, l1, l2, device
         sides = [(l1, l2), (l2, l1)] if config.directions == "both" else [(l1, l2)]
-        directions = [build_direction(config, *side) for _ in range(config.ensemble or 1) for side in sides]
+        directions = [
+            build_direction(config, *side, blank=blank) for _ in range(config.ensemble or 1) for side in sides
+        ]
         self.directions = nn.ModuleList(directions).to(device).eval()
         # One of each for every member of the ensemble. All but links come from the first member alone.
         self.forwards, self.reverses = directions[:: len(sides)], directions[1::2] if len(sides) == 2 else []
@@ -159,7 +163,7 @@ def load(folder: PathLike, device: str = "auto") -> Aligner:
     chosen = choose_device(device)
     with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
         config, l1, l2 = storage.read_description(Path(folder))
-        aligner = Aligner(replace(config, threads=None), l1, l2, chosen)  # that limit was another machine's
+        aligner = Aligner(replace(config, threads=None), l1, l2, chosen, blank=True)  # threads suit one machine
     storage.read_weights(Path(folder), aligner.directions)
     aligner.training_types = storage.read_types(Path(folder))
     return aligner

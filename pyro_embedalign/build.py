@@ -18,8 +18,11 @@ T = TypeVar("T")
 _ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
 
 
-def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary) -> EmbedAlign:
+def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary, blank: bool = False) -> EmbedAlign:
+    """A `blank` one is quicker to make, and is of no use until weights are loaded into it."""
     inputs, l1_outputs, l2_outputs = component("words", config.words, Tables)(l1, l2, config.dim)
+    for vectors in () if blank else (inputs, l1_outputs, l2_outputs):
+        vectors.initialize()
     guide = component("guide", config.guide, Guide, inputs, config.dim)
     guide.head = component("head", config.head, Layer, guide.scale.in_features)
     return EmbedAlign(

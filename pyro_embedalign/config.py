@@ -109,12 +109,15 @@ class TrainerConfig:
 @dataclass
 class DecodeConfig:
     method: str = "forward"
-    threshold: float = 0.5
+    threshold: float | None = None
     shortlist: int | None = None
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        require(0 < self.threshold < 1, f"the threshold must be between 0 and 1, not {self.threshold}")
+        require(
+            self.threshold is None or 0 < self.threshold < 1,
+            f"the threshold must be between 0 and 1, not {self.threshold}",
+        )
         _require_positive(self, "decode.", "shortlist")
 
 

@@ -57,8 +57,8 @@ class HMMPrior(AlignmentPrior):
         null_probability: float = 0.2,
         reach: int = 50,
         near: int = 8,
-        warmup: float = 0.2,
-        tension: float = 4.0,
+        warmup: float = 0.35,
+        tension: float = 2.0,
         fertility: bool = True,
         learn_null: bool = True,
     ) -> None:

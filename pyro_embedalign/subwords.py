@@ -23,10 +23,11 @@ class SubwordVectors(WordVectors):
         super().__init__(vocabulary, _random_table(len(vocabulary), pieces.embedding_dim, scale))
         self.pieces, self.speller = pieces, speller
         # Saved with the weights, so that a new release of the romanisation tables cannot change a known word.
-        self.register_buffer(
-            "spellings", _spell_vocabulary(tuple(vocabulary.words), speller, len(pieces.weight)).clone()
-        )
+        self.register_buffer("spellings", torch.zeros(len(vocabulary), MAX_PIECES, dtype=torch.int32))
         self._unseen: tuple[Sequence[str], Tensor | None] = ((), None)
+
+    def initialize(self) -> None:
+        self.spellings.copy_(_spell_vocabulary(tuple(self.vocabulary.words), self.speller, len(self.pieces.weight)))
 
     def forward(self, ids: Tensor, strings: Sequence[str]) -> Tensor:
         size = len(self.vocabulary)

@@ -16,6 +16,9 @@ class WordVectors(nn.Module):
         super().__init__()
         self.vocabulary, self.rows, self.dim = vocabulary, rows, rows.embedding_dim
 
+    def initialize(self) -> None:
+        """Any slow set-up of the saved state. It is skipped where weights are about to be loaded."""
+
     def forward(self, ids: Tensor, strings: Sequence[str]) -> Tensor:
         """[k, dim] for the distinct `ids` [k], where `strings[id]` is the word."""
         size = len(self.vocabulary)

@@ -12,6 +12,11 @@ from pyro_embedalign.settings import compose
 torch.set_num_threads(1)  # tiny tensors are faster on one
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+        pytest.skip("no GPU")
+
+
 @pytest.fixture(autouse=True)
 def no_downloads(monkeypatch, tmp_path):
     """Sends any download to a closed port on this machine, and keeps the user's cache out of it."""

@@ -22,7 +22,7 @@ def test_the_normaliser_is_unbiased_over_every_set_of_negatives(negatives):
     layer, words, z, exact = setting(negatives)
     estimates = []
     for chosen in itertools.combinations(range(4), negatives):
-        layer.choose_negatives = lambda complement, chosen=chosen: complement[list(chosen)]
+        layer.choose_negatives = lambda outside, chosen=chosen: outside.nonzero()[list(chosen), 0]
         estimates.append(layer(z, words).log_normaliser.exp())
     assert not torch.allclose(estimates[0], estimates[1])
     assert_close(torch.stack(estimates).mean(0), exact.exp())
@@ -42,9 +42,10 @@ def test_the_normaliser_is_exact_when_the_negatives_cover_the_complement(negativ
 
 
 def test_negatives_are_distinct():
-    layer = setting(30)[0]
-    chosen = layer.choose_negatives(torch.arange(100, 140)).tolist()
-    assert len(set(chosen)) == 30 and set(chosen) < set(range(100, 140))
+    layer, outside = setting(3)[0], torch.tensor([False, True, True, False, True, True])
+    for _ in range(20):
+        chosen = set(layer.choose_negatives(outside).tolist())
+        assert len(chosen) == 3 and chosen < {1, 2, 4, 5}
 
 
 def test_evaluation_uses_the_exact_softmax():

@@ -8,6 +8,7 @@ from pyro import poutine
 from pyro.infer import SVI, Predictive, infer_discrete
 from torch.testing import assert_close
 
+from pyro_embedalign import InputError
 from pyro_embedalign.training.objective import AnalyticKL, elbo
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
@@ -132,3 +133,20 @@ def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
     assert torch.equal(first.forward.encoder.null, before)
     assert not torch.equal(second.forward.encoder.null, before)
     assert not list(pyro.get_param_store())
+
+
+def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
+    aligner = tiny_aligner("+experiment=nibm", "guide=bow")
+    direction, batch, kl = aligner.forward, batch_of(aligner, PAIRS[:1]), AnalyticKL()
+    layer, z = direction.l2_given_z, direction.encoder.mean(batch.l1)[0]
+    p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
+    for _ in range(2):  # the handler keeps nothing from one step to the next
+        loss = elbo().differentiable_loss(kl(aligner.model), kl(aligner.guide), batch)
+        assert_close(-loss, p_y[:, batch.l2.ids[0]].mean(0).log().sum())
+
+
+def test_the_english_only_model_never_reads_l2():
+    aligner = tiny_aligner("+experiment=english_only")
+    assert {"z", "x", "a", "y"} & set(poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == {"z", "x"}
+    with pytest.raises(InputError, match="L1 alone"):
+        aligner.align(PAIRS)

@@ -1,8 +1,10 @@
+import pytest
 import torch
 from torch.testing import assert_close
 
+from pyro_embedalign import bags
 from pyro_embedalign.text.spelling import MAX_PIECES, Speller
-from tests.tiny import tiny_aligner
+from tests.tiny import gradients, tiny_aligner
 
 
 def test_the_pieces_and_their_hashes_are_pinned():
@@ -30,3 +32,12 @@ def test_a_vector_is_the_words_row_plus_the_mean_of_its_pieces():
 
     expected = torch.stack([vectors.rows.weight[aligner.l1.ids["b"]] + mean("b"), mean("unseen")])
     assert_close(vectors(words.types, words.strings), expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.float, torch.double])
+def test_the_compiled_mean_of_pieces_equals_its_reference(dtype):
+    table = torch.nn.Embedding(7, 5, sparse=True, dtype=dtype)
+    rows, weights = torch.tensor([[3, 3, 6], [0, -1, -1], [6, 2, -1]], dtype=torch.int32), torch.randn(3, 5)
+    means = [mean(table, rows) for mean in (bags.compiled, bags.reference)]
+    assert_close(*means)
+    assert_close(*(gradients((mean * weights).sum(), table) for mean in means))

@@ -10,7 +10,8 @@ PAIRS = [("a b c", "u v"), ("b", "v w u"), ("c a", "x"), ("d e", "y z")]
 
 
 def options(group):
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+    """Without `none`, which leaves a part of the story out."""
+    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none"})
 
 
 def tiny_aligner(*overrides):

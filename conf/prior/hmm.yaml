@@ -2,7 +2,7 @@ _target_: pyro_embedalign.priors.HMMPrior
 null_probability: 0.2
 reach: 50
 near: 8
-warmup: 0.2
-tension: 4
+warmup: 0.35
+tension: 2
 fertility: true
 learn_null: true

@@ -51,6 +51,8 @@ class Decoder:
         for direction in self.forwards + self.reverses:
             direction.l2_given_z.shortlist = shortlist
         self.device = next(forwards[0].parameters()).device
+        # A model is nearly certain, so an ensemble votes, and a link that half of it votes for is more often right.
+        self.threshold = 0.5 if len(forwards) < 3 else 0.4
 
     def __call__(self, bitext: Bitext, config: DecodeConfig, threads: int) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`."""
@@ -76,7 +78,7 @@ class Decoder:
         real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
         scores = torch.stack(_as_grids([p.marginals for p in posteriors])).mean(0).float().cpu().numpy()
         if config.method == "posterior":
-            links = _links_of((scores > config.threshold) & real.cpu().numpy())
+            links = _links_of((scores > (config.threshold or self.threshold)) & real.cpu().numpy())
         else:
             paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
             found = [_links_of((grid & real).cpu().numpy()) for grid in _as_grids(paths)]

@@ -39,7 +39,8 @@ def read_contexts(root: Path, part: str) -> list[Context]:
         key, answers = line.fields(2, "::")
         counted = (answer.strip().rpartition(" ") for answer in answers.split(";") if answer.strip())
         gold[tuple(key.split())] = {word: line.number(count) for word, _, count in counted}
-    for line in lines(locate(root, f"lst/lst_{part}.preprocessed")):
+    # The published test file has stray bytes that are not UTF-8.
+    for line in lines(locate(root, f"lst/lst_{part}.preprocessed"), "latin-1"):
         target, key, position, sentence = line.fields(4)
         lemma, *tags = target.split(".")  # as in stand.n.v, where the pool is that of the first tag
         pool, tokens = ".".join([lemma, *tags[:1]]), split(sentence)

@@ -165,7 +165,9 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     job: Job = receive()
     torch.set_num_threads(job.threads)
     device = choose_device(str(job.device))
-    members = [build_direction(job.config, job.l2, job.l1).to(device) for _ in range(job.config.ensemble or 1)]
+    members = [
+        build_direction(job.config, job.l2, job.l1, blank=True).to(device) for _ in range(job.config.ensemble or 1)
+    ]
     for tensor in weights(nn.ModuleList(members)).values():
         tensor.copy_(torch.from_numpy(receive()))
     with cluster.joined(device, "reverse"):

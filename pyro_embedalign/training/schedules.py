@@ -28,7 +28,7 @@ def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
 
 def epochs_and_batch_size(config: TrainerConfig, pairs: int, ranks: int = 1) -> tuple[int, int]:
     """Those that the config leaves open follow the corpus: a small one needs more passes in smaller steps."""
-    epochs = min(20, max(1, round(12 * (pairs / 1300) ** -0.5)))
+    epochs = min(12, max(1, round(12 * (pairs / 1300) ** -0.5)))
     batch_size = math.ceil(config.batch_scale * min(128, max(16, round(64 * (pairs / ranks / 100_000) ** 0.32))))
     return config.epochs or epochs, config.batch_size or batch_size
 

@@ -13,7 +13,7 @@ from pyro_embedalign.vectors import WordVectors
 def copy_weights(old: nn.Module, new: nn.Module) -> None:
     """Gives `new`, which has larger vocabularies, what `old` has learned. New words keep their random rows."""
     sources, targets = old.state_dict(), new.state_dict()
-    require(sources.keys() == targets.keys(), "a model to start from must keep its components")
+    require(sources.keys() == targets.keys(), "a model to start from must keep its sizes and components")
 
     def move(name: str, old_rows: Tensor, new_rows: Tensor) -> None:
         if name in targets:  # a fixed bias is not part of the state

@@ -1,5 +1,6 @@
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
 from pyro_embedalign.text import sample
 
 COMMAND = [sys.executable, "-m", "pyro_embedalign.cli", "align"]
-ONE_QUICK_DIRECTION = ("--set", "directions=forward", "--set", "trainer.epochs=2")
+ONE_QUICK_DIRECTION = ("--set", "directions=forward", "--set", "trainer.epochs=2", "--fast")
 
 
 def parse(lines):
@@ -27,7 +28,20 @@ def parse(lines):
 def trained(corpus):
     """The folder and the finished process of a real run, with fast_align's usual flags."""
     folder = corpus.with_name("model, é #=")
-    command = [*COMMAND, "-i", corpus, "-d", "-o", "-v", "--save", folder, "--set", "trainer.epochs=5"]
+    command = [
+        *COMMAND,
+        "-i",
+        corpus,
+        "-d",
+        "-o",
+        "-v",
+        "--save",
+        folder,
+        "--set",
+        "trainer.epochs=5",
+        "--set",
+        "ensemble=1",
+    ]
     return folder, subprocess.run(command, capture_output=True, text=True, check=True)
 
 
@@ -141,6 +155,12 @@ def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
         (["-i", "good", "--write-tokens", "good"], "cannot create good"),
         (["-i", "good", "--model", "."], "not a saved model"),
         (["-i", "good", "--model", ".", "--seed", "1"], "does not train"),
+        (["-i", "good", "--line-buffered"], "needs --model"),
+        (["-i", "good", "--resume"], "--resume needs"),
+        (["-i", "good", "--checkpoint", "bad"], "bad exists"),
+        (["-i", "good", "--checkpoint", "bad", "--resume"], "damaged"),
+        (["-i", "good", "--init", "."], "not a saved model"),
+        (["-i", "good", "--threads", "0"], "threads must be positive"),
         (["-i", "good", "--device", "cuda:99"], "GPU"),
         (["-i", "good", "--set", "epochs"], "not KEY=VALUE"),
         (["-i", "good", "--set", "trainer.epoch=2"], "unknown option 'trainer.epoch'"),
@@ -193,6 +213,17 @@ def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, 
             first.kill()
     assert first.returncode == status and message in messages and "Traceback" not in messages
     assert not Path(f"/proc/{second}").exists()
+
+
+def test_line_buffered_answers_each_line_before_the_next_is_sent(trained, corpus):
+    command = [*COMMAND, "--model", trained[0], "-i", "-", "--line-buffered"]
+    lines, expected = corpus.read_text().splitlines()[:2] + [""], trained[1].stdout.splitlines()[:2] + [""]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for line, links in zip(lines, expected, strict=True):
+            print(line, file=process.stdin, flush=True)
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert process.stdout.readline() == links + "\n"
+    assert process.returncode == 0
 
 
 def test_help_does_not_import_torch():

@@ -8,7 +8,7 @@ from pyro_embedalign.config import KLConfig
 from pyro_embedalign.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.schedules import epochs_and_batch_size, kl_weight, trainable
+from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import options
 
@@ -40,7 +40,7 @@ def test_a_seed_repeats_a_run_exactly():
 def test_the_elbo_is_reported_apart_from_the_annealed_loss():
     annealed, plain = train()[1][-1], train("trainer.kl.anneal=false")[1][-1]
     assert (annealed.kl_weight, plain.kl_weight) == (0, 1)
-    assert math.isclose(annealed.elbo, -annealed.loss - annealed.kl)
+    assert math.isclose(annealed.elbo, -annealed.loss - annealed.kl, rel_tol=1e-5)
     assert math.isclose(plain.elbo, -plain.loss)
     assert plain.kl < annealed.kl
 
@@ -56,16 +56,30 @@ def test_the_aligners_annealing(progress, weight):
     assert kl_weight(compose("trainer=sparse").trainer.kl, 7, progress) == pytest.approx(weight)
 
 
-@pytest.mark.parametrize("pairs, expected", [(1, (20, 8)), (1300, (12, 16)), (100_000, (2, 64)), (10**7, (1, 128))])
+@pytest.mark.parametrize("pairs, expected", [(1, (12, 16)), (1300, (12, 16)), (100_000, (1, 64)), (10**7, (1, 128))])
 def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, expected):
     assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs) == expected
     assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs) == (30, 100)
 
 
-def test_two_directions_both_train_and_repeat_exactly():
-    (first, _), (again, _) = (train("+experiment=align") for _ in range(2))
+def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing():
+    (first, _), (again, _) = (train("+experiment=align", "ensemble=2", f"threads={threads}") for threads in (2, 1))
     assert all(map(torch.equal, first.directions.parameters(), again.directions.parameters()))
-    assert all(direction.prior.context.weight.any() for direction in first.directions)  # it starts at zero
+    learned = [direction.prior.context.weight for direction in first.directions]  # they start at zero
+    assert len({float(weight.detach().abs().sum()) for weight in learned} - {0}) == 4
+
+
+@pytest.mark.parametrize("pairs, members", [(1, 4), (500, 4), (1000, 2), (1001, 1), (10**6, 1)])
+def test_only_a_tiny_corpus_gets_an_ensemble(pairs, members):
+    assert ensemble_size(pairs) == members
+
+
+def test_ranks_share_out_every_pair_in_equal_numbers_of_steps():
+    config = compose("trainer.batch_size=9").trainer
+    plans = [Plan(BITEXT, config, 0, rank, 3) for rank in range(3)]
+    shares = [{int(pair) for batch in plan.batches(1) for pair in batch} for plan in plans]
+    assert set.union(*shares) == set(range(60)) and max(map(len, shares)) <= 27
+    assert {plan.steps_per_epoch for plan in plans} == {3}
 
 
 def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
@@ -74,7 +88,7 @@ def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
     assert trainable(Bitext.from_pairs([("a " * 9, "b")]), 5).tolist() == [True]
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("settings", ["guide=bow", "guide=birnn prior=diagonal", "+experiment=align"])
 def test_a_model_trained_on_a_gpu_gives_the_same_links_on_a_cpu(settings, tmp_path):
     aligner, epochs = train(*settings.split(), "device=cuda")

@@ -1,0 +1,89 @@
+"""`embed`, `substitute` and `evaluate`."""
+
+import json
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from pyro_embedalign.cli import embed
+from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.settings import compose
+from pyro_embedalign.text import sample
+
+SENTENCE = "the doctor buys a red car"
+
+
+@pytest.fixture
+def run(embedalign, sample_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda command, *arguments: embedalign(command, "--model", sample_run / "model", *arguments)
+
+
+def test_embed_gives_every_line_its_rows(run, paper_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(embed, "_CHUNK", 2)
+    (tmp_path / "text").write_bytes(f"\ufeff{SENTENCE}\r\n\r\n{'a ' * 2001}\r\nthe  <unk>".encode())
+    status, _, messages = run("embed", "-i", "text", "-o", "out.npz")
+    assert status == 0 and "line 3" in messages
+    with np.load("out.npz") as arrays:
+        assert arrays["offsets"].tolist() == [0, 6, 6, 6, 8]
+        for part in ("mean", "scale"):
+            expected = np.vstack([getattr(e, part) for e in paper_model.embed([SENTENCE, "the <unk>"])])
+            np.testing.assert_allclose(arrays[part], expected, atol=1e-5)
+
+
+def test_types_are_means_over_contexts_and_load_in_gensim(run, paper_model, tmp_path):
+    (tmp_path / "text").write_text("the car\nThe 10\u00a0000 car\n")
+    assert run("embed", "-i", "text", "-o", "given", "--types")[0] == run("embed", "-o", "kept", "--types")[0] == 0
+    given, kept = map(KeyedVectors.load_word2vec_format, ("given", "kept"))
+    assert given.index_to_key == ["the", "car", "10\u00a0000"]
+    for vectors, text in (
+        (given, ["the car", "the 10\u00a0000 car"]),
+        (kept, [p.l1 for p in sample.generate(2000, 0)]),
+    ):
+        cars = [e.mean[k] for e in paper_model.embed(text) for k, token in enumerate(e.tokens) if token == "car"]
+        np.testing.assert_allclose(vectors["car"], np.mean(cars, 0), atol=1e-4)
+
+
+def test_substitute_samples_ranks_and_reads_files(run, tmp_path):
+    sampled = run("substitute", "--position", 5, SENTENCE, "--pivot", "--top", 2)[1]
+    shares = [float(line.split("\t")[1]) for line in sampled]
+    assert sampled[0].startswith("automobile\t") and shares == sorted(shares, reverse=True)
+    ranked = run("substitute", "--position", 5, SENTENCE, "--candidates", "buys automobile")[1]
+    assert [line.split("\t")[0] for line in ranked] == ["automobile", "buys"]
+    (tmp_path / "text").write_text(f"\n5\t{SENTENCE}\n")
+    assert run("substitute", "-i", "text", "--pivot", "--top", 2)[1] == [f"2\t{line}" for line in sampled]
+
+
+def test_evaluate_combines_a_model_with_skipgram(run, tmp_path):
+    run_experiment(compose("+experiment=skipgram", "data=sample", "data.limit=300", "threads=1"), tmp_path / "sg")
+    (tmp_path / "analogy").mkdir()
+    (tmp_path / "analogy/questions-words.txt").write_text(": a\ncar automobile red big\nyeti a the car\n")
+    arguments = "evaluate", "--model", "sg/model", "--data-root", ".", "analogy"
+    results = json.loads(run(*arguments, "--json")[1][0])["analogy"]["semantic"]
+    assert (results["questions"], results["left_out"]) == (1, 1)
+    assert "analogy\tsemantic\tquestions\t1" in run(*arguments)[1]
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["embed", "-i", "bad", "-o", "good"], "already exists"),
+        (["embed", "-i", "bad", "-o", "new"], "bad, line 2"),
+        (["embed", "-i", "good", "-o", "no/new"], "cannot create"),
+        (["substitute", "the car"], "give either"),
+        (["substitute", "--position", 2, "the car"], "position 2 is outside"),
+        (["substitute", "--position", 0, "the car", "--temperature", "nan"], "must be positive"),
+        (["substitute", "--position", 0, "the car", "--candidates", "a", "--seed", 0], "take no --seed"),
+        (["substitute", "-i", "good"], "good, line 1: expected a position"),
+        (["evaluate", "glue"], "no task 'glue'"),
+        (["evaluate", "--model", "good", "lst"], "nor word2vec text"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(run, tmp_path, arguments, message):
+    files = {"good": b"the car\n", "bad": b"a\n\xe9\n"}
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    status, lines, messages = run(*arguments)
+    assert (status, lines) == (2, []) and message in messages and messages.count("\n") == 1
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
