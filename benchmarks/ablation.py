@@ -16,7 +16,8 @@ TASKS = ["xlwa/es", "xlwa/ru"]
 VARIANTS = [
     "",
     "trainer.agreement.start=1",
-    "prior.fertility=false prior.learn_null=false",
+    "ensemble=1",
+    "prior.warmup=0",
     "words.characters=false words.romanize=false",
     "guide.context_dropout=0",
 ]

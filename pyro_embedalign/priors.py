@@ -44,8 +44,7 @@ class HMMPrior(AlignmentPrior):
     """A link jumps from the last position that was linked. A link to NULL leaves that position as it was.
 
     The logit of a jump is a learned number for its distance, up to ±`reach`, plus one that the z at its start
-    gives, up to ±`near`. With `fertility`, the z at its end adds how much that word attracts links. With
-    `learn_null`, the z at its start moves the probability of NULL away from `null_probability`.
+    gives, up to ±`near`.
 
     For the first `warmup` share of training the prior is the diagonal one, with this `tension`: until words have
     rough translations, jumps would fit noise.
@@ -59,18 +58,15 @@ class HMMPrior(AlignmentPrior):
         near: int = 8,
         warmup: float = 0.35,
         tension: float = 2.0,
-        fertility: bool = True,
-        learn_null: bool = True,
     ) -> None:
         super().__init__(dim)
         require(0 < null_probability < 1, "prior.null_probability must be between 0 and 1")
         require(reach > 0 and near >= 0, "prior.reach must be positive, and prior.near cannot be negative")
         require(0 <= warmup < 1, "prior.warmup must be at least 0 and less than 1")
         self.null_probability, self.reach, self.near, self.warmup = null_probability, reach, near, warmup
-        self.fertility, self.learn_null = fertility, learn_null
         self.diagonal, self.warming_up = DiagonalPrior(dim, tension), False
         self.jumps = nn.Parameter(-0.5 * (torch.arange(-reach, reach + 1.0) - 1).abs().clamp(max=10))
-        self.context = nn.Linear(dim, 2 * near + 3)
+        self.context = nn.Linear(dim, 2 * near + 1)
         nn.init.zeros_(self.context.weight)
         nn.init.zeros_(self.context.bias)
 
@@ -93,13 +89,11 @@ class HMMPrior(AlignmentPrior):
         position = torch.arange(positions.shape[1], device=z.device)
         distance = position[1:] - position[:, None]
         # Detached, so that z is shaped by what words mean and not by where they stand.
-        by_distance, null, attraction = self.context(z.detach()).split([2 * self.near + 1, 1, 1], -1)
+        by_distance = self.context(z.detach())
         near = by_distance.gather(-1, (distance.clamp(-self.near, self.near) + self.near).expand(*z.shape[:-1], -1))
         far = self.jumps.index_select(0, distance.clamp(-self.reach, self.reach).flatten() + self.reach)
-        logits = near + far.view(distance.shape) + self.fertility * attraction[..., 1:, :].mT
-        words = logits.where(positions[:, None, 1:], IMPOSSIBLE).log_softmax(-1)
-        null = math.log(self.null_probability / (1 - self.null_probability)) + self.learn_null * null
-        return torch.cat([F.logsigmoid(null), words + F.logsigmoid(-null)], -1)
+        words = (near + far.view(distance.shape)).where(positions[:, None, 1:], IMPOSSIBLE).log_softmax(-1)
+        return F.pad(words + math.log1p(-self.null_probability), (1, 0), value=math.log(self.null_probability))
 
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> MarkovLinks:
         return MarkovLinks(emissions, self.moves(z, positions), positions.sum(1) - 1, l2_mask.sum(1))

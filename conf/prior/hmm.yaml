@@ -4,5 +4,3 @@ reach: 50
 near: 8
 warmup: 0.35
 tension: 2
-fertility: true
-learn_null: true
