@@ -28,7 +28,7 @@ def plain_loss(direction: EmbedAlign, batch: Batch) -> torch.Tensor:
     loc, scale = direction.encoder(batch.l1)
     z = loc + scale * torch.randn_like(loc)
     l1 = direction.l1_given_z(z, batch.l1).log_prob(batch.x) * batch.has_word
-    emissions = direction.l2_given_z(z, batch.l2).log_prob_table(batch.l2.ids)
+    emissions = direction.l2.given_z(z, batch.l2).log_prob_table(batch.l2.ids)
     l2 = emissions.where(batch.positions[:, None], -1e9).logsumexp(-1) - batch.positions.sum(1, True).to(z).log()
     kl = (0.5 * (loc**2 + scale**2 - 1) - scale.log()).sum(-1) * batch.positions
     return kl.sum() - l1.sum() - (l2 * batch.l2.mask).sum()

@@ -5,6 +5,7 @@ defaults:
   - words: rows
   - latent: standard
   - prior: uniform
+  - collocation: none
   - guide: birnn
   - likelihood: css
   - l1_likelihood: same

@@ -5,24 +5,50 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner, load
-    from pyro_embedalign.alignment.decoding import Alignment
+    from pyro_embedalign.alignment.dictionary import lexicon
+    from pyro_embedalign.alignment.links import read_links
+    from pyro_embedalign.alignment.result import Alignment
+    from pyro_embedalign.alignment.scores import score
+    from pyro_embedalign.alignment.symmetrize import symmetrize
     from pyro_embedalign.api import train
     from pyro_embedalign.embeddings import Embedding, WordTypes
     from pyro_embedalign.errors import InputError
     from pyro_embedalign.evaluation.tasks import evaluate
+    from pyro_embedalign.labels.projection import Span, project
 
 __version__ = "0.1.0"
-__all__ = ["Aligner", "Alignment", "Embedding", "InputError", "WordTypes", "evaluate", "load", "train"]
+__all__ = [
+    "Aligner",
+    "Alignment",
+    "Embedding",
+    "InputError",
+    "Span",
+    "WordTypes",
+    "evaluate",
+    "lexicon",
+    "load",
+    "project",
+    "read_links",
+    "score",
+    "symmetrize",
+    "train",
+]
 
 # Names are imported on first use, so that a command that needs no torch starts at once.
 _MODULES = {
     "Aligner": "aligner",
-    "Alignment": "alignment.decoding",
+    "Alignment": "alignment.result",
     "Embedding": "embeddings",
     "WordTypes": "embeddings",
     "evaluate": "evaluation.tasks",
     "InputError": "errors",
+    "lexicon": "alignment.dictionary",
     "load": "aligner",
+    "project": "labels.projection",
+    "read_links": "alignment.links",
+    "score": "alignment.scores",
+    "Span": "labels.projection",
+    "symmetrize": "alignment.symmetrize",
     "train": "api",
 }
 

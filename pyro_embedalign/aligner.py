@@ -1,5 +1,6 @@
 """What a user holds: a model with its vocabularies, which takes strings and gives plain results."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,19 +11,24 @@ import torch
 from torch import nn
 
 from pyro_embedalign import storage
-from pyro_embedalign.alignment.decoding import Alignment, Decoder
+from pyro_embedalign.alignment.decoding import Decoder
+from pyro_embedalign.alignment.hints import with_knowledge
+from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.build import build_direction
 from pyro_embedalign.config import Config
 from pyro_embedalign.devices import available_threads, choose_device
 from pyro_embedalign.embeddings import Embedding, WordTypes, gaussians, mean_over_contexts
 from pyro_embedalign.errors import require
+from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.substitutes.ranking import in_place
 from pyro_embedalign.substitutes.substituter import Substituter
-from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokens_of
+from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokenized, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.vocabulary import Vocabularies
 
 T = TypeVar("T")
 
@@ -30,18 +36,24 @@ T = TypeVar("T")
 class Aligner:
     """An EmbedAlign model. A sentence is a string of tokens with spaces between them, or a list of tokens."""
 
-    def __init__(
-        self, config: Config, l1: Vocabulary, l2: Vocabulary, device: torch.device, blank: bool = False
-    ) -> None:
+    _whole = True  # and not what `into` returns
+
+    def __init__(self, config: Config, vocabularies: Vocabularies, device: torch.device, blank: bool = False) -> None:
         """An untrained model, or a `blank` one to load weights into. Most callers want `load` or `train`."""
-        self.config, self.l1, self.l2, self.device = config, l1, l2, device
-        sides = [(l1, l2), (l2, l1)] if config.directions == "both" else [(l1, l2)]
-        directions = [
-            build_direction(config, *side, blank=blank) for _ in range(config.ensemble or 1) for side in sides
-        ]
+        sides = [vocabularies, vocabularies.flipped()] if config.directions == "both" else [vocabularies]
+        directions = [build_direction(config, side, blank) for _ in range(config.ensemble or 1) for side in sides]
+        self._hold(config, vocabularies, device, directions)
+
+    def _hold(
+        self, config: Config, vocabularies: Vocabularies, device: torch.device, directions: list[EmbedAlign]
+    ) -> None:
+        self.config, self.vocabularies, self.device = config, vocabularies, device
+        self.l1, self.l2 = vocabularies.l1, vocabularies.l2
         self.directions = nn.ModuleList(directions).to(device).eval()
         # One of each for every member of the ensemble. All but links come from the first member alone.
-        self.forwards, self.reverses = directions[:: len(sides)], directions[1::2] if len(sides) == 2 else []
+        self.forwards, self.reverses = (
+            (directions[::2], directions[1::2]) if config.directions == "both" else (directions, [])
+        )
         self.forward, self.reverse = self.forwards[0], next(iter(self.reverses), None)
         self._snapshots: dict[object, Any] = {}
         self.model, self.guide = self.forward.model, self.forward.guide
@@ -49,19 +61,51 @@ class Aligner:
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
-        storage.write(Path(folder), self.config, self.l1, self.l2, self.directions, self.training_types)
+        require(self._whole, "this is one language of a larger model; save that model")
+        storage.write(Path(folder), self.config, self.vocabularies, self.directions, self.training_types)
+
+    def into(self, language: str) -> "Aligner":
+        """The part of a model of several languages whose L2 is `language`. It shares this model's weights."""
+        data = self.config.data
+        if language == data.languages[1] and language not in self.vocabularies.others:
+            return self
+        known = ", ".join([data.languages[1], *self.vocabularies.others])
+        require(language in self.vocabularies.others, f"the model has no language {language!r}, only {known}")
+        config = replace(self.config, data=replace(data, languages=[data.languages[0], language], others=[]))
+        parts = [EmbedAlign(d.latent, d.encoder, d.l1_given_z, d.other(language), {}) for d in self.forwards]
+        part = copy.copy(self)
+        part._hold(config, Vocabularies(self.l1, self.vocabularies.others[language]), self.device, parts)
+        part.training_types, part._whole = self.training_types, False
+        return part
 
     def align(
-        self, pairs: Iterable[Pair], *, method: str | None = None, threshold: float | None = None
+        self,
+        pairs: Iterable[Pair],
+        *,
+        method: str | None = None,
+        threshold: float | None = None,
+        tokenize: bool | tuple[str, str] = False,
+        known_links: Sequence[Iterable[Link] | None] | None = None,
+        glossary: Iterable[tuple[str, str]] | None = None,
     ) -> list[Alignment]:
-        """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config."""
-        return list(self.align_bitext(Bitext.from_pairs(pairs), method=method, threshold=threshold))
+        """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config.
+
+        `tokenize` splits raw text by the rules of the model's languages, or of the two that it names.
+        """
+        texts = list(pairs)
+        languages = self.config.data.languages if tokenize is True else tokenize
+        bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
+        found = self.align_bitext(with_knowledge(bitext, known_links, glossary), method=method, threshold=threshold)
+        return [
+            alignment.of(bitext.l1.written(k), bitext.l2.written(k), text)
+            for k, (alignment, text) in enumerate(zip(found, texts, strict=True))
+        ]
 
     def align_bitext(
         self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None
     ) -> Iterator[Alignment]:
         """As `align`, for a corpus too large to hold as strings."""
-        require(self.forward.l2_given_z.generates, "this model was trained on L1 alone, so it gives no links")
+        require(self.forward.l2.given_z.generates, "this model was trained on L1 alone, so it gives no links")
         decode = self.config.decoding_by(method, threshold).decode
         decoder = self._snapshot(
             ("decoder", decode.shortlist), lambda: Decoder(self.forwards, self.reverses, decode.shortlist)
@@ -72,6 +116,15 @@ class Aligner:
         """The posterior over each token's embedding. L1 text is all that it needs."""
         tokens, encoded = self._l1_sentences(sentences)
         return gaussians(self.forward.encoder, encoded, tokens)
+
+    @torch.no_grad()
+    def embed_sentences(self, sentences: Sequence[Sentence]) -> np.ndarray:
+        """[sentences, dim]: the posterior mean of s if the latent has one, and else the mean of the words' means."""
+        vectors = np.zeros((len(sentences), self.config.dim), np.float32)
+        for vector, words in zip(vectors, self.embed(sentences), strict=True):
+            if words.tokens:
+                vector[:] = self.forward.latent.sentence_mean(torch.tensor(words.mean.mean(0)).to(self.device)).cpu()
+        return vectors
 
     def word_types(self, sentences: Iterable[Sentence] | None = None) -> WordTypes:
         """One vector for each word of `sentences`: the mean of its posterior means.
@@ -122,16 +175,16 @@ class Aligner:
 
     def batch(self, l1: Sequence[Sentence], l2: Sequence[Sentence] | None = None) -> Batch:
         """The argument of `model` and `guide`. Ids index `self.l1.words` and `self.l2.words`."""
-        sides = [self._l1_sentences(l1)[1]]
-        if l2 is not None:
-            require(len(l1) == len(l2), f"there are {len(l1)} L1 sentences but {len(l2)} L2 sentences")
-            sides.append(self.l2.encode(Sentences.from_tokens(map(tokens_of, l2))))
+        sides = [Sentences.from_tokens(_checked_sentences(side)) for side in (l1, l2) if side is not None]
+        require(len(l1) == len(sides[-1]), f"there are {len(l1)} L1 sentences but {len(sides[-1])} L2 sentences")
         require(all(len(side) and side.lengths.all() for side in sides), "a batch cannot hold an empty sentence")
-        return Batch(*(Words.of(side, np.arange(len(l1)), self.device) for side in sides))
+        if l2 is None:
+            return Batch(Words.of(self.l1.encode(sides[0]), np.arange(len(l1)), self.device))
+        return Batch.of(self.encode(Bitext(sides[0], sides[1])), np.arange(len(l1)), self.device)
 
     def encode(self, bitext: Bitext) -> Bitext:
-        """The same pairs with this model's word ids."""
-        return Bitext(self.l1.encode(bitext.l1), self.l2.encode(bitext.l2))
+        """The same pairs with this model's word ids, and with any hints that its guide has."""
+        return self.vocabularies.encode(bitext).with_hints(*self.forward.encoder.hints())
 
     def _snapshot(self, name: object, make: Callable[[], T]) -> T:
         """Keeps what `make` returns until a weight changes: setting up takes longer than one sentence does."""
@@ -141,9 +194,13 @@ class Aligner:
         return self._snapshots[name][1]
 
     def _l1_sentences(self, sentences: Sequence[Sentence]) -> tuple[list[list[str]], Sentences]:
-        require(not isinstance(sentences, str), "expected a list of sentences, not one string")
-        tokens = list(map(_checked_tokens, sentences))
+        tokens = _checked_sentences(sentences)
         return tokens, self.l1.encode(Sentences.from_tokens(tokens))
+
+
+def _checked_sentences(sentences: Sequence[Sentence]) -> list[list[str]]:
+    require(not isinstance(sentences, str), "expected a list of sentences, not one string")
+    return list(map(_checked_tokens, sentences))
 
 
 def _checked_tokens(sentence: Sentence) -> list[str]:
@@ -162,8 +219,8 @@ def load(folder: PathLike, device: str = "auto") -> Aligner:
     """Opens a saved model, on any device."""
     chosen = choose_device(device)
     with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
-        config, l1, l2 = storage.read_description(Path(folder))
-        aligner = Aligner(replace(config, threads=None), l1, l2, chosen, blank=True)  # threads suit one machine
+        config, vocabularies = storage.read_description(Path(folder))
+        aligner = Aligner(replace(config, threads=None), vocabularies, chosen, blank=True)  # threads suit one machine
     storage.read_weights(Path(folder), aligner.directions)
     aligner.training_types = storage.read_types(Path(folder))
     return aligner

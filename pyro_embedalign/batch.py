@@ -1,7 +1,7 @@
 """Padded sentence pairs as tensors: what `model` and `guide` take."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,12 +21,16 @@ class Words:
     mask: [batch, length], false at padding.
     strings: the word that each id stands for, those outside the vocabulary included.
     fixed_shapes: no tensor's shape may depend on the ids, since the step is to be captured as a CUDA graph.
+    written: gives each sentence's tokens as the text has them, with their case.
+    hints: [batch, length, 1 + the other side's length], a log weight on each word's link to NULL and to each word.
     """
 
     ids: Tensor
     mask: Tensor
     strings: Sequence[str]
     fixed_shapes: bool = False
+    written: Callable[[], list[list[str]]] | None = None
+    hints: Tensor | None = None
 
     @classmethod
     def of(cls, sentences: Sentences, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Words":
@@ -37,7 +41,13 @@ class Words:
         lengths = sentences.lengths[indices]
         ids = sentences.padded(indices, width or lengths.max())
         mask = torch.from_numpy(np.arange(ids.shape[1]) < lengths[:, None])
-        return cls(torch.from_numpy(ids).to(device, torch.long), mask.to(device), sentences.words, width is not None)
+        return cls(
+            torch.from_numpy(ids).to(device, torch.long),
+            mask.to(device),
+            sentences.words,
+            width is not None,
+            lambda: [sentences.written(k) for k in indices],
+        )
 
     @cached_property
     def types(self) -> Tensor:
@@ -54,10 +64,24 @@ class Batch:
 
     l1: Words
     l2: Words | None = None
+    others: Mapping[str, Words] = field(default_factory=dict)  # more translations, by language
 
     @classmethod
     def of(cls, bitext: Bitext, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Batch":
-        return cls(Words.of(bitext.l1, indices, device, width), Words.of(bitext.l2, indices, device, width))
+        """The pairs at `indices` must all have the same languages."""
+        l1 = Words.of(bitext.l1, indices, device, width)
+        others = {
+            language: Words.of(side, indices, device, width)
+            for language, side in bitext.others.items()
+            if side.lengths[indices[0]]
+        }
+        if not bitext.l2.lengths[indices[0]]:
+            return cls(l1, None, others)
+        l2 = Words.of(bitext.l2, indices, device, width)
+        if bitext.hints:
+            grid = torch.from_numpy(bitext.hint_grids(indices, l1.ids.shape[1], l2.ids.shape[1])).to(device)
+            l1, l2 = replace(l1, hints=grid[:, 1:]), replace(l2, hints=grid[:, :, 1:].mT)
+        return cls(l1, l2, others)
 
     def __len__(self) -> int:
         return len(self.l1.ids)

@@ -10,28 +10,41 @@ from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.likelihoods import Likelihood
-from pyro_embedalign.model import AlignmentPrior, EmbedAlign
-from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.model import L2, AlignmentPrior, EmbedAlign
+from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.vectors import Tables, WordVectors
 
 T = TypeVar("T")
 _ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
 
 
-def build_direction(config: Config, l1: Vocabulary, l2: Vocabulary, blank: bool = False) -> EmbedAlign:
+def build_direction(config: Config, words: Vocabularies, blank: bool = False) -> EmbedAlign:
     """A `blank` one is quicker to make, and is of no use until weights are loaded into it."""
-    inputs, l1_outputs, l2_outputs = component("words", config.words, Tables)(l1, l2, config.dim)
-    for vectors in () if blank else (inputs, l1_outputs, l2_outputs):
+    tables = component("words", config.words, Tables)
+    inputs, l1_outputs, l2_outputs = tables(words.l1, words.l2, config.dim)
+    outputs = {language: tables.outputs_like(l2_outputs, other) for language, other in words.others.items()}
+    for vectors in () if blank else (inputs, l1_outputs, l2_outputs, *outputs.values()):
         vectors.initialize()
     guide = component("guide", config.guide, Guide, inputs, config.dim)
     guide.head = component("head", config.head, Layer, guide.scale.in_features)
-    return EmbedAlign(
+    direction = EmbedAlign(
         component("latent", config.latent, Latent, config.dim),
-        component("prior", config.prior, AlignmentPrior, config.dim),
         guide,
         _likelihood("l1_likelihood" if config.l1_likelihood else "likelihood", config, l1_outputs),
-        _likelihood("likelihood", config, l2_outputs),
+        _l2(config, l2_outputs),
+        {language: _l2(config, vectors) for language, vectors in outputs.items()},
     )
+    if not direction.l2.given_z.generates:
+        require(direction.l1_given_z.generates, "with likelihood=none, l1_likelihood must be one that generates words")
+        require(not outputs, "likelihood=none generates no L2, so it takes no data.others")
+    return direction
+
+
+def _l2(config: Config, vectors: WordVectors) -> L2:
+    prior = component("prior", config.prior, AlignmentPrior, config.dim)
+    if config.collocation:
+        prior = component("collocation", config.collocation, AlignmentPrior, prior, config.dim)
+    return L2(prior, _likelihood("likelihood", config, vectors))
 
 
 def _likelihood(group: str, config: Config, vectors: WordVectors) -> Likelihood:

@@ -1,6 +1,7 @@
 """The resolved config, typed and checked once. docs/configs.md explains each key; conf/ holds the values."""
 
 import json
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,6 +35,17 @@ class TextConfig:
 
 
 @dataclass
+class OtherConfig:
+    """Translations into one more language. Without an `l1` of their own, they are of the lines of `data.l1`."""
+
+    language: str
+    l2: str
+    l1: str | None = None
+    tokenize: bool = False
+    test: GoldConfig = field(default_factory=GoldConfig)
+
+
+@dataclass
 class DataConfig:
     name: str = "files"
     root: str | None = None
@@ -44,6 +56,7 @@ class DataConfig:
     encoding: str = "utf-8-sig"
     tokenize: bool = False
     also: list[TextConfig] = field(default_factory=list)
+    others: list[OtherConfig] = field(default_factory=list)
     limit: int | None = None
     dev: GoldConfig = field(default_factory=GoldConfig)
     test: GoldConfig = field(default_factory=GoldConfig)
@@ -51,6 +64,9 @@ class DataConfig:
     def __post_init__(self) -> None:
         require(len(self.languages) == 2, "data.languages must name two languages, as [en,fr]")
         _require_positive(self, "data.", "limit")
+        names = [other.language for other in self.others]
+        require(all(re.fullmatch(r"[\w-]+", name) for name in names), "a language in data.others is a code, as de")
+        require(len(set(names)) == len(names), "data.others names a language twice")
 
 
 @dataclass
@@ -85,6 +101,8 @@ class TrainerConfig:
     lr_decay: bool = False
     row_lr: float | None = None
     max_length: int = 50
+    known_repeats: int = 1
+    opening: int | None = None
     sync_every: int = 25
     checkpoint_seconds: float = 300.0
     capture: bool = True
@@ -101,6 +119,8 @@ class TrainerConfig:
             "lr",
             "row_lr",
             "max_length",
+            "known_repeats",
+            "opening",
             "sync_every",
             "checkpoint_seconds",
         )
@@ -131,6 +151,7 @@ class Config:
     guide: Component
     likelihood: Component
     l1_likelihood: Component = field(default_factory=dict)  # empty: the same as `likelihood`
+    collocation: Component = field(default_factory=dict)
     head: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
     decoder: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
     baseline: Component = field(default_factory=dict)  # if there is one, a run trains it and not the Pyro model
@@ -153,6 +174,8 @@ class Config:
             self.directions == "both" or self.decode.method in ("forward", "posterior"),
             f"the method {self.decode.method} needs a model trained with directions=both",
         )
+        require(self.directions == "forward" or not self.data.others, "data.others needs directions=forward")
+        require(not (self.baseline and self.data.others), "a baseline takes no data.others")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")
 
     def decoding_by(self, method: str | None, threshold: float | None) -> "Config":

@@ -1,7 +1,7 @@
 """The corpus that a `data` config names, with its gold links."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext, Pair, read_parallel, tokenized
 from pyro_embedalign.text.download import can_download, download
+from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.tokens import moses
 
 
@@ -20,17 +21,19 @@ from pyro_embedalign.text.tokens import moses
 class GoldSet:
     bitext: Bitext
     links: list[Gold]
+    language: str | None = None  # one of `data.others`
 
 
 @dataclass(frozen=True)
 class Corpus:
     train: Bitext
-    gold: dict[str, GoldSet]  # "dev" and "test", where the corpus has them
+    gold: dict[str, GoldSet]  # "dev" and "test", and as "test_de" for other languages, where the corpus has them
 
 
 def load_corpus(config: DataConfig) -> Corpus:
     if config.name == "sample":
-        own_files = config.l1 or config.l2 or config.also or config.dev != GoldConfig() or config.test != GoldConfig()
+        has_gold = config.dev != GoldConfig() or config.test != GoldConfig()
+        own_files = config.l1 or config.l2 or config.also or config.others or has_gold
         require(not own_files, "data=sample reads no files; add data=files to train on your own")
         return _sample(config.limit or 2000)
     require(bool(config.l1 and config.l2), "data=files needs both data.l1=PATH and data.l2=PATH")
@@ -41,7 +44,27 @@ def load_corpus(config: DataConfig) -> Corpus:
     gold = {
         name: _gold_set(config, name, split) for name, split in splits.items() if split.l1 or split.l2 or split.links
     }
-    return Corpus(Bitext.from_pairs(chain(*texts), (str(config.l1), str(config.l2))), gold)
+    for other in config.others:
+        if other.test != GoldConfig():
+            gold[f"test_{other.language}"] = replace(
+                _gold_set(config, "others.test", other.test), language=other.language
+            )
+    bitext = Bitext.from_pairs(chain(*texts), (str(config.l1), str(config.l2)))
+    return Corpus(_with_others(config, bitext) if config.others else bitext, gold)
+
+
+def _with_others(config: DataConfig, first: Bitext) -> Bitext:
+    """A separate bitext adds L1 sentences after the first's. Multi-way text adds none."""
+    l1, starts, sides = [first.l1], {}, {}
+    for other in config.others:
+        text = TextConfig(other.l1 or str(config.l1), other.l2, other.tokenize)
+        languages = [config.languages[0], other.language]
+        bitext = Bitext.from_pairs(_pairs(replace(config, languages=languages), text), (text.l1, text.l2))
+        starts[other.language], sides[other.language] = sum(map(len, l1)) if other.l1 else 0, bitext.l2
+        l1 += [bitext.l1] if other.l1 else []
+    joined = Sentences.from_tokens(part.written(k) for part in l1 for k in range(len(part)))
+    others = {language: side.placed(starts[language], len(joined)) for language, side in sides.items()}
+    return Bitext(joined, first.l2.placed(0, len(joined)), others)
 
 
 def _pairs(config: DataConfig, text: TextConfig) -> Iterator[Pair]:

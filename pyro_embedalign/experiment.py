@@ -92,6 +92,7 @@ def _best_epoch(records: list[dict[str, float]]) -> int:
 
 
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
+    aligner = aligner.into(gold.language) if gold.language else aligner
     accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
     if not _gives_links(aligner):
         return accuracy
@@ -101,4 +102,4 @@ def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, fl
 
 
 def _gives_links(aligner: Aligner) -> bool:
-    return aligner.forward.l2_given_z.generates
+    return aligner.forward.l2.given_z.generates

@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 from pyro_embedalign.batch import Words
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
+from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.vectors import WordVectors
 
 Module = TypeVar("Module", bound=nn.Module)
@@ -19,6 +21,8 @@ class Guide(nn.Module):
 
     A new guide overrides `encode`, whose states have `width` numbers.
     """
+
+    reads_only_ids = True  # and not the tokens as strings, so that a GPU can run it without Python
 
     def __init__(self, vectors: WordVectors, dim: int, width: int) -> None:
         super().__init__()
@@ -40,9 +44,19 @@ class Guide(nn.Module):
     def mean(self, x: Words) -> Tensor:
         return self.loc(self._states(x))
 
+    def look_up(self, x: Words) -> Tensor:
+        """The words' inputs, [batch, m, vectors.dim]."""
+        return F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
+
+    def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
+        """Called before a new model trains on the pairs at `indices`, for a guide that starts from the text."""
+
+    def hints(self) -> tuple[Hint, ...]:
+        """What the guide knows of the links from outside the model."""
+        return ()
+
     def _states(self, x: Words) -> Tensor:
-        words = F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
-        inputs = torch.cat([self.null.expand(len(words), 1, -1), words * x.mask[..., None]], 1)
+        inputs = torch.cat([self.null.expand(len(x.ids), 1, -1), self.look_up(x) * x.mask[..., None]], 1)
         return self.head(self.encode(inputs, F.pad(x.mask, (1, 0), value=True)))
 
 

@@ -7,9 +7,14 @@ a     1c        sentences, l2_words   [batch, n]         Categorical over 1 + m 
 y     1d        sentences, l2_words   [batch, n]         CSS: the L2 word, observed
 """
 
+from collections.abc import Mapping
+from typing import cast
+
 import pyro
 import pyro.distributions as dist
 from pyro import poutine
+from pyro.contrib.autoname import scope
+from pyro.ops.indexing import Vindex
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Batch, Words
@@ -19,17 +24,18 @@ from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.likelihoods import Likelihood
 from pyro_embedalign.parameters import local_module
+from pyro_embedalign.vectors import WordVectors
 
 
 class EmbedAlign(nn.Module):
-    """One direction: z generates L1 word by word, and L2 through alignments to L1."""
+    """One direction: z generates L1 word by word, and L2 through alignments to L1. So it does any `others`."""
 
     def __init__(
-        self, latent: Latent, prior: "AlignmentPrior", encoder: Guide, l1_given_z: Likelihood, l2_given_z: Likelihood
+        self, latent: Latent, encoder: Guide, l1_given_z: Likelihood, l2: "L2", others: Mapping[str, "L2"]
     ) -> None:
         super().__init__()
-        self.latent, self.prior, self.encoder = latent, prior, encoder
-        self.l1_given_z, self.l2_given_z = l1_given_z, l2_given_z
+        self.latent, self.encoder, self.l1_given_z, self.l2 = latent, encoder, l1_given_z, l2
+        self.languages, self.others = list(others), nn.ModuleList(others.values())
 
     def model(self, batch: Batch) -> None:
         local_module(self)
@@ -39,8 +45,11 @@ class EmbedAlign(nn.Module):
                 z = pyro.sample("z", p_z)  # 1a
                 if self.l1_given_z.generates:
                     pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
-            if self.l2_given_z.generates and batch.l2 is not None:
-                self.prior(z, self.l2_given_z(z, batch.l2), batch.positions, batch.l2)  # 1c and 1d, below
+            if self.l2.given_z.generates and batch.l2 is not None:
+                self.l2(z, batch.positions, batch.l2)  # 1c and 1d, below
+            for language, y in batch.others.items():
+                with scope(prefix=language):  # its sites are de/a and de/y
+                    self.other(language)(z, batch.positions, y)
 
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
@@ -53,13 +62,31 @@ class EmbedAlign(nn.Module):
     def links(self, batch: Batch) -> LinkPosterior:
         """The posterior over alignments with z at its posterior mean, as in the paper's section 3.1."""
         assert batch.l2 is not None
-        z = self.encoder.mean(batch.l1)
-        emissions = self.l2_given_z(z, batch.l2).log_prob_table(batch.l2.ids)
-        return self.prior.posterior(z, emissions, batch.positions, batch.l2.mask)
+        return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
+
+    def other(self, language: str) -> "L2":
+        return cast(L2, self.others[self.languages.index(language)])
+
+
+class L2(nn.Module):
+    """What one language that translates L1 has to itself: a prior over alignments, and an output layer."""
+
+    def __init__(self, prior: "AlignmentPrior", given_z: Likelihood) -> None:
+        super().__init__()
+        self.prior, self.given_z = prior, given_z
+
+    def forward(self, z: Tensor, positions: Tensor, y: Words) -> None:
+        z = self.prior.sources(z, y, self.given_z.vectors)
+        self.prior(z, self.given_z(z, y), positions, y)
+
+    def posterior(self, z: Tensor, positions: Tensor, y: Words) -> LinkPosterior:
+        z = self.prior.sources(z, y, self.given_z.vectors)
+        links = self.prior.posterior(z, self.given_z(z, y).log_prob_table(y.ids), positions, y.mask)
+        return links if y.hints is None else links.reweighted(y.hints)
 
 
 class AlignmentPrior(nn.Module):
-    """The L2 half of the story. A prior that draws each a_j on its own needs only `logits`.
+    """Tells the L2 half of the story. A prior that draws each a_j on its own needs only `logits`.
 
     z: [batch, 1 + m, dim]. translations: P(y | z_i), with batch shape [batch, 1 + m].
     positions: [batch, 1 + m], false at padding. y: the L2 words, [batch, n].
@@ -73,6 +100,12 @@ class AlignmentPrior(nn.Module):
         with pyro.plate("l2_words", y.ids.shape[1], dim=-1), poutine.mask(mask=y.mask):
             a = pyro.sample("a", p_a, infer={"enumerate": "parallel"})  # 1c
             pyro.sample("y", translations.at(a), obs=y.ids)  # 1d
+            if y.hints is not None:
+                pyro.factor("hint", Vindex(y.hints)[..., a])
+
+    def sources(self, z: Tensor, y: Words, vectors: WordVectors) -> Tensor:
+        """The vectors that L2 words are generated from. A prior may add its own after the 1 + m of `z`."""
+        return z
 
     def set_progress(self, progress: float) -> int:
         """Told before each step what share of training is done. A prior that has phases returns which it is in."""

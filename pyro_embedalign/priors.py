@@ -82,7 +82,7 @@ class HMMPrior(AlignmentPrior):
 
     def translate(self, moves: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         """One site for the whole sentence. `MarkovHMMPrior` tells the same story link by link."""
-        pyro.sample("y", CollapsedHMM(translations, moves, positions, y.mask), obs=y.ids[:, None, :])
+        pyro.sample("y", CollapsedHMM(translations, moves, positions, y.mask, y.hints), obs=y.ids[:, None, :])
 
     def moves(self, z: Tensor, positions: Tensor) -> Tensor:
         """log P(a_j = i | the last linked position is k), at [b, k, i] of [batch, 1 + m, 1 + m]."""
@@ -114,5 +114,8 @@ class MarkovHMMPrior(HMMPrior):
             with poutine.mask(mask=y.mask[:, j, None]):
                 p_a = dist.Categorical(logits=Vindex(logits[..., None, :, :])[..., last, :])
                 a = pyro.sample(f"a_{j}", p_a, infer={"enumerate": "parallel"})
-                pyro.sample(f"y_{j}", translations.at((a - size).clamp(min=0)), obs=y.ids[:, j, None])
+                link = (a - size).clamp(min=0)
+                pyro.sample(f"y_{j}", translations.at(link), obs=y.ids[:, j, None])
+                if y.hints is not None:
+                    pyro.factor(f"hint_{j}", Vindex(y.hints[:, j, None])[..., link])
             last = a % size

@@ -21,9 +21,9 @@ def run(values: DictConfig) -> None:
     folder = Path(HydraConfig.get().runtime.output_dir)
     metrics = run_experiment(config, folder)
     label = " (synthetic)" if config.data.name == "sample" else ""
-    for split in ("dev", "test"):
-        if split in metrics:
-            print(f"{split}{label}:", "  ".join(f"{key} {value:.1f}" for key, value in metrics[split].items()))
+    for split, figures in metrics.items():
+        if isinstance(figures, dict):
+            print(f"{split}{label}:", "  ".join(f"{key} {value:.1f}" for key, value in figures.items()))
     if metrics and (folder / "model").exists():
         print(f"model: {folder / 'model'}")
 

@@ -14,6 +14,7 @@ from yaml import YAMLError
 
 from pyro_embedalign.config import Config, as_data
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.lines import PathLike
 
 _PACKAGE = Path(__file__).parent
 # A wheel has conf/ inside the package, and a checkout has it beside the package.
@@ -27,14 +28,25 @@ def compose(*overrides: str) -> Config:
 
 
 def aligner_config(
-    settings: Sequence[str] = (), seed: int | None = None, device: str = "auto", fast: bool = False
+    settings: Sequence[str] = (),
+    seed: int | None = None,
+    device: str = "auto",
+    fast: bool = False,
+    encoder: PathLike | None = None,
 ) -> Config:
-    """`+experiment=align` or `fast`, for text that the caller brings, changed by `KEY=VALUE` settings.
+    """`+experiment=align`, `fast` or `encoder`, for text that the caller brings, changed by `KEY=VALUE` settings.
 
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
     choices, values = _split(settings)
-    config = _compose([f"+experiment={'fast' if fast else 'align'}", "data=files", *choices])
+    require(not (fast and encoder), "the fast preset takes no encoder")
+    config = _compose([f"+experiment={'encoder' if encoder else 'fast' if fast else 'align'}", "data=files", *choices])
+    if encoder:
+        require("name" in config.guide, "an encoder is the guide, so guide cannot be set too")
+        # A saved model must find a folder from wherever it is used.
+        config.guide.name = as_data({"name": str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)})[
+            "name"
+        ]
     return _updated(config, values, seed, device)
 
 

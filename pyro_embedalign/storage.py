@@ -20,7 +20,7 @@ from torch import nn
 from pyro_embedalign.config import Config
 from pyro_embedalign.embeddings import WordTypes
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
 FORMAT_VERSION = 1
 _MANIFEST, _VOCABULARIES, _WEIGHTS = "model.json", "vocabularies.json", "weights.safetensors"
@@ -43,13 +43,13 @@ def can_create(path: Path) -> bool:
 
 
 def write(
-    folder: Path, config: Config, l1: Vocabulary, l2: Vocabulary, module: nn.Module, types: WordTypes | None = None
+    folder: Path, config: Config, vocabularies: Vocabularies, module: nn.Module, types: WordTypes | None = None
 ) -> None:
     check_can_save(folder)
     with _staged(folder) as staging:
         manifest = {"format_version": FORMAT_VERSION, "config": asdict(config)}
         (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
-        (staging / _VOCABULARIES).write_text(json.dumps({"l1": asdict(l1), "l2": asdict(l2)}))
+        (staging / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
         _write_weights(staging, module)
         if types:
             _write_types(staging, types)
@@ -77,7 +77,7 @@ def read_types(folder: Path) -> WordTypes | None:
         return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
 
 
-def read_description(folder: Path) -> tuple[Config, Vocabulary, Vocabulary]:
+def read_description(folder: Path) -> tuple[Config, Vocabularies]:
     require(folder.is_dir(), f"{folder} is not a folder, so it is not a saved model")
     hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).exists() else ""
     require((folder / _MANIFEST).exists(), f"{folder} is not a saved model: it has no {_MANIFEST}{hint}")
@@ -86,8 +86,9 @@ def read_description(folder: Path) -> tuple[Config, Vocabulary, Vocabulary]:
         check_version(folder, manifest["format_version"], FORMAT_VERSION)
         config = Config.stored(manifest["config"])
     with reading(folder / _VOCABULARIES) as path:
-        vocabularies = json.loads(path.read_bytes())
-        return config, Vocabulary(**vocabularies["l1"]), Vocabulary(**vocabularies["l2"])
+        stored = json.loads(path.read_bytes())
+        others = {language: Vocabulary(**words) for language, words in dict(stored["others"]).items()}
+        return config, Vocabularies(Vocabulary(**stored["l1"]), Vocabulary(**stored["l2"]), others)
 
 
 def check_version(path: Path, version: int, newest: int) -> None:

@@ -68,6 +68,10 @@ class SubwordTables(Tables):
             SubwordVectors(l2, outputs, self.speller, 0.01),
         )
 
+    def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
+        assert isinstance(l2_outputs, SubwordVectors)
+        return SubwordVectors(vocabulary, l2_outputs.pieces, self.speller, 0.01)
+
 
 def _spell(words: Sequence[str], speller: Speller, buckets: int) -> Tensor:
     """[words, MAX_PIECES]."""

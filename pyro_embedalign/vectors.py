@@ -36,6 +36,10 @@ class Tables:
         """The guide's inputs, the L1 outputs and the L2 outputs."""
         return _glorot(l1, self.input_dim), _glorot(l1, dim), _glorot(l2, dim)
 
+    def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
+        """The outputs of one more language."""
+        return _glorot(vocabulary, l2_outputs.dim)
+
 
 def _glorot(vocabulary: Vocabulary, dim: int) -> WordVectors:
     weight = nn.init.xavier_uniform_(torch.empty(len(vocabulary), dim))

@@ -1,5 +1,6 @@
 import os
 import socket
+import string
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from pyro_embedalign.aligner import load
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.settings import compose
 
+FIXTURES = Path(__file__).parent / "fixtures"
 torch.set_num_threads(1)  # tiny tensors are faster on one
 
 
@@ -47,3 +49,24 @@ def sample_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def paper_model(sample_run):
     return load(sample_run / "model", "cpu")
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """The folder of a tiny BERT with random weights, whose pieces are letters. It reads 20 pieces at a time."""
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder, letters = tmp_path_factory.mktemp("encoder") / "tiny, ${bert}", string.ascii_letters
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *(f"##{letter}" for letter in letters)]
+    BertTokenizerFast(vocab={piece: k for k, piece in enumerate(pieces)}, do_lower_case=False).save_pretrained(folder)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
+    torch.manual_seed(0)
+    config = BertConfig(vocab_size=len(pieces), max_position_embeddings=24, initializer_range=0.5, **sizes)
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model():
+    """The folder of a small aligner that was trained on the synthetic sample."""
+    return FIXTURES / "format1" / "model"

@@ -37,7 +37,7 @@ def spoil_from_step(monkeypatch, first, value):
     def step(self, params):
         real_step(self, params)
         if next(steps) >= first:
-            torch.nn.init.constant_(self.module.l2_given_z.vectors.rows.weight, value)
+            torch.nn.init.constant_(self.module.l2.given_z.vectors.rows.weight, value)
 
     monkeypatch.setattr(Optimizer, "__call__", step)
 

@@ -12,7 +12,7 @@ from tests.tiny import tiny_aligner
 def setting(negatives, likelihood="css"):
     """An L2 layer of six words, a batch with two of them, and the exact log normaliser."""
     aligner = tiny_aligner(f"likelihood={likelihood}", f"likelihood.negatives={negatives}")
-    layer, words = aligner.forward.l2_given_z, aligner.batch(["a"], ["u v u"]).l2
+    layer, words = aligner.forward.l2.given_z, aligner.batch(["a"], ["u v u"]).l2
     z = torch.randn(1, 2, 3, dtype=torch.double)
     return layer, words, z, (z @ layer.vectors.rows.weight.T + layer.bias[:-1]).logsumexp(-1)
 
@@ -68,7 +68,7 @@ def test_inclusion_probabilities_are_capped_and_otherwise_proportional(counts, s
 
 def test_a_shortlist_sums_over_frequent_words_and_the_sentences_own():
     aligner = tiny_aligner()
-    layer, words = aligner.forward.l2_given_z.eval(), aligner.batch(["a", "a"], ["z z u", "y"]).l2
+    layer, words = aligner.forward.l2.given_z.eval(), aligner.batch(["a", "a"], ["z z u", "y"]).l2
     layer.shortlist, z = 2, torch.randn(2, 2, 3, dtype=torch.double)
     logits = layer.vocabulary().logits(z)
     for b, summed in enumerate(["uvz", "uvy"]):

@@ -47,7 +47,7 @@ def equation_4(aligner, prior, x, y, noise, weight):
     z = loc + scale * noise[: m + 1]
     p_x, p_y = (
         (z @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
-        for layer in (direction.l1_given_z, direction.l2_given_z)
+        for layer in (direction.l1_given_z, direction.l2.given_z)
     )
     l1 = sum(p_x[i + 1, x[i]].log() for i in range(m))
     l2 = sum(
@@ -116,7 +116,7 @@ def test_the_best_links_are_those_that_pyro_infers():
 @pytest.mark.parametrize("parallel", [False, True])
 def test_predictive_samples_words_from_the_whole_vocabulary(parallel):
     aligner = tiny_aligner()
-    for layer in (aligner.forward.l1_given_z, aligner.forward.l2_given_z):
+    for layer in (aligner.forward.l1_given_z, aligner.forward.l2.given_z):
         torch.nn.init.zeros_(layer.vectors.rows.weight)  # so that no word is rare
     model = poutine.uncondition(aligner.model)
     samples = Predictive(model, guide=aligner.guide, num_samples=150, parallel=parallel)(batch_of(aligner, PAIRS[:1]))
@@ -138,7 +138,7 @@ def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
 def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
     aligner = tiny_aligner("+experiment=nibm", "guide=bow")
     direction, batch, kl = aligner.forward, batch_of(aligner, PAIRS[:1]), AnalyticKL()
-    layer, z = direction.l2_given_z, direction.encoder.mean(batch.l1)[0]
+    layer, z = direction.l2.given_z, direction.encoder.mean(batch.l1)[0]
     p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
     for _ in range(2):  # the handler keeps nothing from one step to the next
         loss = elbo().differentiable_loss(kl(aligner.model), kl(aligner.guide), batch)

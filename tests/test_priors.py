@@ -59,5 +59,5 @@ def test_the_collapsed_hmm_samples_what_it_scores(parallel):
 def test_the_hmm_trains_with_the_diagonal_prior_at_first():
     aligner = tiny_aligner("prior=hmm", "prior.warmup=0.2")
     for progress, enumerated in [(0.19, True), (0.2, False)]:
-        aligner.forward.prior.set_progress(progress)
+        aligner.forward.l2.prior.set_progress(progress)
         assert ("a" in poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == enumerated

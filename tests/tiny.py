@@ -10,14 +10,14 @@ PAIRS = [("a b c", "u v"), ("b", "v w u"), ("c a", "x"), ("d e", "y z")]
 
 
 def options(group):
-    """Without `none`, which leaves a part of the story out."""
-    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none"})
+    """Without `none`, which leaves a part of the story out, or `pretrained`, which needs an encoder."""
+    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none", "pretrained"})
 
 
-def tiny_aligner(*overrides):
+def tiny_aligner(*overrides, bitext=None):
     """An untrained model in double precision, with random weights so that no term is zero."""
     config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)
-    aligner = Trainer(config, Bitext.from_pairs(PAIRS)).aligner
+    aligner = Trainer(config, bitext or Bitext.from_pairs(PAIRS)).aligner
     aligner.directions.double().train()
     with torch.no_grad():
         for parameter in aligner.directions.parameters():

@@ -8,6 +8,7 @@ languages: [en, en]
 encoding: utf-8-sig
 tokenize: false
 also: []
+others: []
 limit: null
 dev: { l1: null, l2: null, links: null, flip: false, one_based: false }
 test: { l1: null, l2: null, links: null, flip: false, one_based: false }

@@ -6,6 +6,8 @@ lr: 0.001
 lr_decay: false
 row_lr: null
 max_length: 50
+known_repeats: 1
+opening: null
 sync_every: 25
 checkpoint_seconds: 300
 capture: true

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -11,8 +11,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pyro_embedalign.alignment.links import Link, format_links
-from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
+from pyro_embedalign.alignment.hints import known_pairs
+from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config import DecodeConfig
 from pyro_embedalign.devices import using_threads
@@ -26,30 +28,13 @@ _WINDOW = 20_000  # pairs that are sorted by length together, and held until the
 _BATCH_SIZES = {"cpu": 64, "cuda": 1024}
 
 
-@dataclass(frozen=True)
-class Alignment:
-    """The links of one pair, each with its probability. `str` gives the Pharaoh line."""
-
-    scores: dict[Link, float]
-
-    @property
-    def links(self) -> list[Link]:
-        return sorted(self.scores)
-
-    def __iter__(self) -> Iterator[Link]:
-        return iter(self.links)
-
-    def __str__(self) -> str:
-        return format_links(self.scores)
-
-
 class Decoder:
     """A snapshot of each member's directions, for finding links. Make a new one if they train further."""
 
     def __init__(self, forwards: Sequence[EmbedAlign], reverses: Sequence[EmbedAlign], shortlist: int | None) -> None:
         self.forwards, self.reverses = ([_in_double_precision(d) for d in side] for side in (forwards, reverses))
         for direction in self.forwards + self.reverses:
-            direction.l2_given_z.shortlist = shortlist
+            direction.l2.given_z.shortlist = shortlist
         self.device = next(forwards[0].parameters()).device
         # A model is nearly certain, so an ensemble votes, and a link that half of it votes for is more often right.
         self.threshold = 0.5 if len(forwards) < 3 else 0.4
@@ -61,6 +46,7 @@ class Decoder:
             return self._decode(Batch.of(bitext, pairs, self.device), config)
 
         complete, size = bitext.complete, _BATCH_SIZES[self.device.type]
+        known = known_pairs(bitext) if config.method == "posterior" else {}
         for start in range(0, len(bitext), _WINDOW):
             window = range(start, min(start + _WINDOW, len(bitext)))
             batches = pair_batches(bitext, start + complete[start : window.stop].nonzero()[0], size)
@@ -68,7 +54,9 @@ class Decoder:
             with using_threads(1), ThreadPoolExecutor(threads) as pool:
                 results = (pool.map if len(batches) > 1 and self.device.type == "cpu" else map)(decode, batches)
                 found = dict(zip(map(int, chain(*batches)), chain.from_iterable(results), strict=True))
-            yield from (found.get(k) or Alignment({}) for k in window)
+            for k in known.keys() & found.keys():  # a direction can give a word only one of its known links
+                found[k] = replace(found[k], scores=found[k].scores | dict.fromkeys(known[k].sure, 1.0))
+            yield from (found.get(k) or Alignment({}, 0.0 if self.reverses else None) for k in window)
 
     @torch.no_grad()
     def _decode(self, batch: Batch, config: DecodeConfig) -> list[Alignment]:
@@ -76,15 +64,20 @@ class Decoder:
         sides = (self.forwards, batch), (self.reverses, batch.flipped())
         posteriors = [_pooled([member.links(view) for member in members]) for members, view in sides if members]
         real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
-        scores = torch.stack(_as_grids([p.marginals for p in posteriors])).mean(0).float().cpu().numpy()
+        grids = torch.stack(_as_grids([p.marginals for p in posteriors])) * real
+        scores = grids.mean(0).float().cpu().numpy()
+        # Two directions seldom agree on a link between sentences that do not translate each other.
+        agreed = 2 * grids.prod(0).sum((1, 2)) / (batch.l1.mask.sum(1) + batch.l2.mask.sum(1))
         if config.method == "posterior":
-            links = _links_of((scores > (config.threshold or self.threshold)) & real.cpu().numpy())
+            links = _links_of(scores > (config.threshold or self.threshold))
         else:
             paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
             found = [_links_of((grid & real).cpu().numpy()) for grid in _as_grids(paths)]
-            symmetrize = SYMMETRIZERS[config.method]
-            links = [sorted(symmetrize(set(f), set(r))) for f, r in zip(found[0], found[-1], strict=True)]
-        return [Alignment({link: grid.item(link) for link in pair}) for pair, grid in zip(links, scores, strict=True)]
+            links = [symmetrize(f, r, config.method) for f, r in zip(found[0], found[-1], strict=True)]
+        return [
+            Alignment({link: grid.item(link) for link in pair}, share if self.reverses else None)
+            for pair, grid, share in zip(links, scores, agreed.tolist(), strict=True)
+        ]
 
 
 def _pooled(members: list[LinkPosterior]) -> LinkPosterior:

@@ -1,7 +1,7 @@
 """Link files: Pharaoh, with or without possible links, and NAACL."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pyro_embedalign.errors import InputError
@@ -10,7 +10,7 @@ from pyro_embedalign.text.tokens import split
 
 Link = tuple[int, int]  # 0-based: the L1 index, then the L2 index
 
-_PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::\d*\.?\d+)?")
+_PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::(\d*\.?\d+))?")
 _NAACL = re.compile(r"(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+\d*\.?\d+)?")
 
 
@@ -29,11 +29,7 @@ def format_links(links: Iterable[Link], scores: Mapping[Link, float] | None = No
 
 def read_links(path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig") -> list[Gold]:
     """Reads Pharaoh, or NAACL, which is always 1-based. The first line with text tells which it is."""
-    lines = []
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if line is None:
-            raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
-        lines.append(line.strip())
+    lines = list(_lines(path, encoding))
     if _NAACL.fullmatch(next(filter(None, lines), "")):
         pairs = _parse_naacl(lines, describe(path))
     else:
@@ -46,8 +42,17 @@ def read_links(path: PathLike, flip: bool = False, one_based: bool = False, enco
     ]
 
 
-def check_fits(gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequence[int], name: str) -> None:
-    """Refuses links that cannot belong to the sentences, and guesses what would make them fit."""
+def stream_links(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[dict[Link, float]]:
+    """An aligner's output, a line at a time: 0-based Pharaoh. A link with no probability has 1."""
+    for number, line in enumerate(_lines(path, encoding), 1):
+        matches = _matches(line, f"{describe(path)}, line {number}")
+        yield {(int(match[1]), int(match[3])): float(match[4] or 1) for match in matches}
+
+
+def check_fits(
+    gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequence[int], name: str, flags: bool = True
+) -> None:
+    """Refuses links that cannot belong to the sentences. If there are `flags`, guesses which would make them fit."""
     if len(gold) != len(l1_lengths):
         raise InputError(f"{name} has links for {len(gold)} pairs, but the text has {len(l1_lengths)}")
     links = [
@@ -56,8 +61,10 @@ def check_fits(gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequ
         for i, j in sorted(pair.possible)
     ]
     for number, i, j, m, n in links:
-        if i >= m or j >= n:
-            if all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links):
+        if not (0 <= i < m and 0 <= j < n):
+            if not flags:
+                hint = "links count from 0, with the L1 index first"
+            elif all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links):
                 hint = "they look 1-based: use --one-based (one_based=true in a config)"
             elif all(j < m and i < n for _, i, j, m, n in links):
                 hint = "they look flipped: use --flip (flip=true in a config)"
@@ -66,14 +73,26 @@ def check_fits(gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequ
             raise InputError(f"{name}, pair {number}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
 
 
-def _parse_pharaoh(line: str, one_based: bool, place: str) -> list[tuple[int, int, bool]]:
-    links = []
+def _lines(path: PathLike, encoding: str) -> Iterator[str]:
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line is None:
+            raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
+        yield line.strip()
+
+
+def _matches(line: str, place: str) -> Iterator[re.Match[str]]:
     for item in split(line):
         if not (match := _PHARAOH.fullmatch(item)):
             raise InputError(f"{place}: {item[:30]!r} is not a link such as 0-1, 0?1 or 0p1")
+        yield match
+
+
+def _parse_pharaoh(line: str, one_based: bool, place: str) -> list[tuple[int, int, bool]]:
+    links = []
+    for match in _matches(line, place):
         i, j = int(match[1]) - one_based, int(match[3]) - one_based
         if min(i, j) < 0:
-            raise InputError(f"{place}: {item} has an index of 0, so the links are not 1-based; drop --one-based")
+            raise InputError(f"{place}: {match[0]} has an index of 0, so the links are not 1-based; drop --one-based")
         links.append((i, j, match[2] == "-"))
     return links
 

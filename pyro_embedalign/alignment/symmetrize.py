@@ -1,8 +1,9 @@
 """Joining the links of the two directions (Koehn, Och and Marcu, 2003), under the names that atools uses."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 
 from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.errors import require
 
 _NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
 
@@ -43,3 +44,9 @@ SYMMETRIZERS: dict[str, Callable[[Set[Link], Set[Link]], Set[Link]]] = {
     "grow-diag-final-and": lambda forward, reverse: _grow(forward, reverse, all),
 }
 METHODS = ("posterior", *SYMMETRIZERS)
+
+
+def symmetrize(forward: Iterable[Link], reverse: Iterable[Link], method: str = "grow-diag-final-and") -> list[Link]:
+    """Joins the two directions' links for one pair. Both have the L1 index first."""
+    require(method in SYMMETRIZERS, f"the method must be one of {', '.join(SYMMETRIZERS)}, not {method!r}")
+    return sorted(SYMMETRIZERS[method](set(forward), set(reverse)))

@@ -1,15 +1,18 @@
 """The `embedalign` command. Each subcommand is a module with `configure` and `run`, and imports torch late."""
 
 import argparse
+import io
+import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from pyro_embedalign import __version__
-from pyro_embedalign.cli import align, embed, evaluate, score, substitute
+from pyro_embedalign.cli import align, embed, evaluate, lexicon, project, score, show, substitute, symmetrize
 from pyro_embedalign.console import console
 from pyro_embedalign.errors import InputError
 
-_COMMANDS = {"align": align, "score": score, "embed": embed, "substitute": substitute, "evaluate": evaluate}
+_MODULES = align, score, symmetrize, lexicon, project, show, embed, substitute, evaluate
+_COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
     with console():
         args = parser().parse_args(arguments)
         _COMMANDS[args.command].run(args)

@@ -1,6 +1,7 @@
 """The flags that name a bitext, for every command that reads one."""
 
 import argparse
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import TextIO
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext, Pair, read_joined, read_parallel, tokenized, tokens_of
 from pyro_embedalign.text.lines import describe, new_file
-from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.tokens import PIECE_SCHEMES, Tokenizer, moses, pieces_joined, split
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--encoding", default="utf-8-sig", help="default: UTF-8")
     add("--tokenize", action="store_true", help="split punctuation from words first; links then index those tokens")
     add("--languages", nargs=2, metavar=("L1", "L2"), help="codes such as en fr, for the rules of --tokenize")
+    add("--join-pieces", choices=PIECE_SCHEMES, help="the text is in subword pieces; links then index whole words")
     add("--write-tokens", metavar="FILE", help="write the tokens that the links index to a new file, as L1 ||| L2")
 
 
@@ -28,16 +32,38 @@ def check(args: argparse.Namespace) -> None:
         (bool(args.input), bool(args.l1), bool(args.l2)) in ((True, False, False), (False, True, True)),
         "give either -i FILE, or both -s L1 and -t L2",
     )
-    require([args.l1, args.l2] != ["-", "-"], "-s and -t cannot both be standard input; use -i -")
+    check_options(args)
+
+
+def check_options(args: argparse.Namespace) -> None:
+    files = [
+        getattr(args, name, None)
+        for name in ("input", "l1", "l2", "links", "gold", "labels", "known_links", "glossary")
+    ]
+    require(files.count("-") < 2, "two files cannot both be standard input")
     require(args.tokenize or not args.languages, "--languages is for --tokenize")
+    require(not (args.tokenize and args.join_pieces), "text in pieces is tokenised already, so it takes no --tokenize")
+
+
+def tokenizers(args: argparse.Namespace, languages: Sequence[str]) -> list[Tokenizer]:
+    """For L1 and L2. `languages` apply unless the flags name others."""
+    if args.tokenize:
+        return list(map(moses, args.languages or languages))
+    return [pieces_joined(args.join_pieces) if args.join_pieces else split] * 2
 
 
 @contextmanager
 def pairs(args: argparse.Namespace, languages: Sequence[str]) -> Iterator[Iterable[Pair]]:
-    """Reads each pair only when it is asked for. `languages` apply unless the flags name others."""
+    """Reads each pair only when it is asked for."""
     found = read_joined(args.input, args.encoding) if args.input else read_parallel(args.l1, args.l2, args.encoding)
-    if args.tokenize:
-        found = tokenized(found, *map(moses, args.languages or languages))
+    if args.tokenize or args.join_pieces:
+        found = tokenized(found, *tokenizers(args, languages))
+    with tokens_written(args, found) as found_too:
+        yield found_too
+
+
+@contextmanager
+def tokens_written(args: argparse.Namespace, found: Iterable[Pair]) -> Iterator[Iterable[Pair]]:
     if not args.write_tokens:
         yield found
         return
@@ -61,3 +87,8 @@ def _written(pairs: Iterable[Pair], file: TextIO) -> Iterator[Pair]:
     for pair in pairs:
         print(*(" ".join(tokens_of(side)) for side in pair), sep=" ||| ", file=file)
         yield pair
+
+
+def warn_if_untokenized(args: argparse.Namespace, trained_with_tokenize: bool) -> None:
+    if trained_with_tokenize and not args.tokenize:
+        log.warning("the model was trained with --tokenize; add it unless this text is tokenised already")

@@ -22,7 +22,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     sentences.configure(parser)
     parser.add_argument("-i", "--input", metavar="FILE", help="one sentence a line; - is standard input")
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a new .npz: mean, scale and offsets")
-    parser.add_argument("--types", action="store_true", help="write word2vec text: each word's mean over its contexts")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--sentences", action="store_true", help="write .npz with one vector for each line, as mean")
+    kind.add_argument("--types", action="store_true", help="write word2vec text: each word's mean over its contexts")
     parser.add_argument("--write-tokens", metavar="FILE", help="write the tokens that the rows belong to")
 
 
@@ -30,14 +32,16 @@ def run(args: argparse.Namespace) -> None:
     require(bool(args.input or args.types), "give the text with -i FILE")
     require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
     from pyro_embedalign import load
-    from pyro_embedalign.embedding_files import write_npz, write_word2vec
+    from pyro_embedalign.embedding_files import write_npz, write_sentences, write_word2vec
 
     aligner = load(args.model, args.device)
     text = _read(args, sentences.tokenizer(args, aligner)) if args.input else None
-    if args.types:
+    chunks = iter(lambda: list(islice(text or (), _CHUNK)), [])
+    if args.sentences:
+        write_sentences(Path(args.output), map(aligner.embed_sentences, chunks), aligner.config.dim)
+    elif args.types:
         write_word2vec(Path(args.output), aligner.word_types(text))
     else:
-        chunks = iter(lambda: list(islice(text or (), _CHUNK)), [])
         write_npz(Path(args.output), chain.from_iterable(map(aligner.embed, chunks)), aligner.config.dim)
 
 

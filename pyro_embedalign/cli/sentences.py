@@ -1,15 +1,13 @@
 """The flags of the commands that read L1 text for a saved model."""
 
 import argparse
-import logging
 from typing import TYPE_CHECKING
 
+from pyro_embedalign.cli.bitext import warn_if_untokenized
 from pyro_embedalign.text.tokens import Tokenizer, moses, split
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
-
-log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +18,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def tokenizer(args: argparse.Namespace, aligner: "Aligner") -> Tokenizer:
-    if aligner.config.data.tokenize and not args.tokenize:
-        log.warning("the model was trained with --tokenize; add it unless this text is tokenised already")
+    warn_if_untokenized(args, aligner.config.data.tokenize)
     return moses(aligner.config.data.languages[0]) if args.tokenize else split

@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
     add("--save", metavar="DIR", help="keep the trained model in this new folder")
     add("--fast", action="store_true", help="a smaller model: about half the time, and a little less accurate")
+    add("--encoder", metavar="NAME", help="start from a multilingual Hugging Face encoder, by name or folder")
     add("--init", metavar="DIR", help="start from a saved model, and add this text's new words to it")
     add("--checkpoint", metavar="FILE", help="save the run here as it goes (with --save DIR: DIR.checkpoint)")
     add("--resume", action="store_true", help="continue the run in the checkpoint")
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def flags_given(args: argparse.Namespace) -> list[str]:
-    names = ("save", "fast", "init", "checkpoint", "resume", "set")
+    names = ("save", "fast", "encoder", "init", "checkpoint", "resume", "set")
     return [f"--{name}" for name in names if getattr(args, name)] + ["--seed"] * (args.seed is not None)
 
 
@@ -37,17 +38,23 @@ def prepare(args: argparse.Namespace) -> tuple["Config", "Aligner | None"]:
     from pyro_embedalign.settings import aligner_config, continued_config
     from pyro_embedalign.training.trainer import check_checkpoint
 
-    require(not (args.init and args.fast), "--init keeps the model's sizes, so it takes no --fast")
+    require(
+        not (args.init and (args.fast or args.encoder)),
+        "--init keeps its model's parts, so it takes no --fast or --encoder",
+    )
+    require(not (args.fast and args.encoder), "--fast takes no --encoder")
     require(bool(_checkpoint(args)) or not args.resume, "--resume needs the run's --checkpoint FILE or --save DIR")
     if args.save:
         storage.check_can_save(Path(args.save))
-        for flag, path in {"--write-tokens": args.write_tokens, "--checkpoint": args.checkpoint}.items():
+        files = {"--write-tokens": args.write_tokens, "--checkpoint": args.checkpoint}
+        for flag, path in (files | {"--sentence-scores": args.sentence_scores}).items():
             inside = path and Path(path).resolve().is_relative_to(Path(args.save).resolve())
             require(not inside, f"{flag} cannot write inside the folder of --save")
     if path := _checkpoint(args):
         check_checkpoint(path, args.resume)
     if not args.init:
-        return replace(aligner_config(args.set, args.seed, args.device, args.fast), resume=args.resume), None
+        config = aligner_config(args.set, args.seed, args.device, args.fast, args.encoder)
+        return replace(config, resume=args.resume), None
     start = load(args.init, "cpu")
     return replace(continued_config(start.config, args.set, args.seed, args.device), resume=args.resume), start
 

@@ -68,22 +68,29 @@ class CollapsedHMM(TorchDistribution):
 
     translations: P(y | z_i), with batch shape [batch, 1 + m]. moves: [batch, 1 + m, 1 + m].
     positions: [batch, 1 + m] and l2_mask: [batch, n] are false at padding.
+    hints: [batch, n, 1 + m], a log factor on each link in the sum. `sample` ignores them.
     """
 
     arg_constraints: dict[str, constraints.Constraint] = {}
     support = constraints.independent(constraints.nonnegative_integer, 1)
 
-    def __init__(self, translations: CSS, moves: Tensor, positions: Tensor, l2_mask: Tensor) -> None:
-        self.translations, self.moves = translations, moves
+    def __init__(
+        self, translations: CSS, moves: Tensor, positions: Tensor, l2_mask: Tensor, hints: Tensor | None = None
+    ) -> None:
+        self.translations, self.moves, self.hints = translations, moves, hints
         self.lengths = positions.sum(1) - 1, l2_mask.sum(1)
         super().__init__(torch.Size([*moves.shape[:-2], 1]), l2_mask.shape[1:], validate_args=False)
 
     def expand(self, batch_shape: Any, _instance: Any = None) -> TorchDistribution:
         return self if torch.Size(batch_shape) == self.batch_shape else super().expand(batch_shape)
 
+    def emissions(self, words: Tensor) -> Tensor:
+        return self.translations.log_prob_table(words)
+
     def links(self, value: Tensor) -> MarkovLinks:
         """The posterior given the words `value` [batch, 1, n]. Any sample dimensions join the batch."""
-        emissions = self.translations.log_prob_table(value[..., 0, :])
+        emissions = self.emissions(value[..., 0, :])
+        emissions = emissions if self.hints is None else emissions + self.hints
         shape = emissions.shape[:-2]
         moves = self.moves.expand(*shape, -1, -1)
         return MarkovLinks(

@@ -18,6 +18,9 @@ class LinkPosterior(Protocol):
     def best_path(self) -> Tensor:
         """[batch, n]: the most probable a."""
 
+    def reweighted(self, log_factor: Tensor) -> "LinkPosterior":
+        """The posterior when each link is also weighted by `log_factor` [batch, n, 1 + m]."""
+
 
 @dataclass
 class IndependentLinks:
@@ -33,3 +36,6 @@ class IndependentLinks:
     def best_path(self) -> Tensor:
         # Rounding makes a tie, as between two copies of a word, a tie in every batch. The first one wins.
         return self.log_joint.float().argmax(-1)
+
+    def reweighted(self, log_factor: Tensor) -> "IndependentLinks":
+        return IndependentLinks(self.log_joint + log_factor)

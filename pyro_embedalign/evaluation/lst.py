@@ -31,7 +31,7 @@ def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, flo
     """Beyond the paper: each candidate takes the word's inflection, and translations are compared too."""
     contexts = read_contexts(root, part)
     measures: dict[str, Measure] = {"cos": cosine}
-    if isinstance(system, Aligner) and system.forward.l2_given_z.generates:
+    if isinstance(system, Aligner) and system.forward.l2.given_z.generates:
         measures["translations"] = system.substituter.measure("translations")
     forms = [[inflect_like(word, c.tokens[c.position], c.lemma, c.tag) for word in c.candidates] for c in contexts]
     rankings = _rank(system, contexts, forms, measures)
@@ -42,8 +42,8 @@ def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float
     """No candidates are given: the guesses are the lemmas of the model's most frequent draws."""
     require(isinstance(system, Aligner), "sampling substitutes needs one EmbedAlign model")
     assert isinstance(system, Aligner)
-    contexts, results = read_contexts(root, part), {}
-    for name in ["direct", "pivot"] if system.forward.l2_given_z.generates else ["direct"]:
+    contexts, results = read_contexts(root, part), dict[str, float]()
+    for name in ["direct", "pivot"] if system.forward.l2.given_z.generates else ["direct"]:
         draws = (system.substitute(c.tokens, c.position, samples=30, pivot=name == "pivot") for c in contexts)
         guesses = [_lemmas((word for word, _ in words[:30]), c) for words, c in zip(draws, contexts, strict=True)]
         results |= {f"{measure}_{name}": value for measure, value in _best_and_oot(contexts, guesses).items()}

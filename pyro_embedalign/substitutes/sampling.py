@@ -25,7 +25,7 @@ class Pivot:
     """From z to a translation y and back, by Bayes' rule: P(x | y) ∝ P(y | the vector of x) P(x)."""
 
     def __init__(self, direction: EmbedAlign, types: WordTypes) -> None:
-        l1, l2 = direction.encoder.vectors.vocabulary, direction.l2_given_z
+        l1, l2 = direction.encoder.vectors.vocabulary, direction.l2.given_z
         rows = [k for k, word in enumerate(types.words) if word in l1.ids][:_PIVOT_WORDS]
         ids = torch.tensor([l1.ids[types.words[k]] for k in rows], device=l2.bias.device)
         vectors = l2.decoder(torch.from_numpy(types.vectors[rows]).to(l2.bias))

@@ -55,7 +55,7 @@ class Substituter:
     @cached_property
     def _overlap(self) -> ranking.Measure:
         self._require_l2()
-        return ranking.translation_overlap(self.direction.l2_given_z)
+        return ranking.translation_overlap(self.direction.l2.given_z)
 
     def _require_l2(self) -> None:
-        require(self.direction.l2_given_z.generates, "this model was trained on L1 alone, so it has no translations")
+        require(self.direction.l2.given_z.generates, "this model was trained on L1 alone, so it has no translations")

@@ -1,4 +1,4 @@
-"""Which pairs go together. Pairs of like length share a batch, so that little of it is padding."""
+"""Which pairs go together. A batch has one set of languages, and like lengths so that little of it is padding."""
 
 import numpy as np
 
@@ -24,8 +24,10 @@ def pair_batches(
     bitext: Bitext, indices: np.ndarray, size: int, rng: np.random.Generator | None = None
 ) -> list[np.ndarray]:
     """Batches of the pairs at `indices`, shuffled if there is an `rng`. Their number does not depend on it."""
-    m, n = bitext.l1.lengths[indices], bitext.l2.lengths[indices]
+    m, n = bitext.l1.lengths[indices], bitext.longest_translation[indices]
     # Among pairs with the same longer side, the shorter sides match too. Noise varies the batches between epochs.
     order = np.argsort(m - n + (3 * rng.random(len(m)) if rng else 0), kind="stable")
-    batches = by_length(indices[order], np.maximum(m, n)[order], size)
+    languages = bitext.languages[indices[order]]
+    groups = (order[languages == some] for some in np.unique(languages))
+    batches = [batch for group in groups for batch in by_length(indices[group], np.maximum(m, n)[group], size)]
     return [batches[k] for k in rng.permutation(len(batches))] if rng else batches

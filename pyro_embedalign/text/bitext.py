@@ -3,9 +3,11 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import zip_longest
+from typing import Protocol
 
 import numpy as np
 
@@ -22,10 +24,22 @@ Sentence = str | Sequence[str]  # a line, or its tokens
 Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
 
 
+class Hint(Protocol):
+    """Outside knowledge of the links. Its `repr` tells it from other hints, in a checkpoint's fingerprint."""
+
+    def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
+        """Adds a log weight for each link of some pairs to `grids` [pairs, 1 + m, 1 + n], where 0 is NULL."""
+
+
 @dataclass(frozen=True)
 class Bitext:
+    """`others` are translations of L1 into more languages. A sentence that a language lacks is empty there."""
+
     l1: Sentences
     l2: Sentences
+    others: Mapping[str, Sentences] = field(default_factory=dict)
+    hints: tuple[Hint, ...] = ()
+    is_flipped: bool = False  # since the hints were given
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[Pair], names: tuple[str, str] = ("L1", "L2"), first: int = 1) -> "Bitext":
@@ -62,16 +76,41 @@ class Bitext:
         """A mask of the pairs that have words on both sides."""
         return (self.l1.lengths > 0) & (self.l2.lengths > 0)
 
+    @property
+    def translated(self) -> np.ndarray:
+        """A mask of the L1 sentences that have a translation in any language."""
+        return (self.l1.lengths > 0) & (self.languages > 0)
+
+    @cached_property
+    def longest_translation(self) -> np.ndarray:
+        return np.max([side.lengths for side in (self.l2, *self.others.values())], 0)
+
+    @cached_property
+    def languages(self) -> np.ndarray:
+        """For each pair, a number whose bits say which of L2 and the others it has."""
+        return np.sum([(side.lengths > 0) << k for k, side in enumerate([self.l2, *self.others.values()])], 0)
+
+    def with_hints(self, *hints: Hint) -> "Bitext":
+        return replace(self, hints=self.hints + hints)
+
+    def hint_grids(self, indices: np.ndarray, m: int, n: int) -> np.ndarray:
+        """The sum of the hints for some pairs, [pairs, 1 + m, 1 + n]."""
+        grids = np.zeros((len(indices), 1 + m, 1 + n), np.float32)
+        view = (grids.swapaxes(1, 2), self.l2, self.l1) if self.is_flipped else (grids, self.l1, self.l2)
+        for hint in self.hints:
+            hint.add(*view, indices)
+        return grids
+
     def fingerprint(self) -> str:
         """Tells texts apart, so that a run is never resumed on another."""
-        digest = hashlib.sha256()
-        for side in (self.l1, self.l2):
-            for part in (side.tokens.array, side.offsets, json.dumps(side.forms).encode()):
+        digest = hashlib.sha256("".join(map(repr, self.hints)).encode())
+        for side in (self.l1, self.l2, *self.others.values()):
+            for part in (side.tokens.array.data, side.offsets.data, json.dumps(side.forms).encode()):
                 digest.update(part)
         return digest.hexdigest()
 
     def flipped(self) -> "Bitext":
-        return Bitext(self.l2, self.l1)
+        return Bitext(self.l2, self.l1, hints=self.hints, is_flipped=not self.is_flipped)
 
 
 def tokens_of(sentence: Sentence | None) -> Sequence[str]:

@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
@@ -63,6 +63,10 @@ class Sentences:
         """The word ids of some sentences, [len(indices), width]. Padding repeats a sentence's last word."""
         places = self.offsets[indices, None] + np.minimum(np.arange(width), self.lengths[indices, None] - 1)
         return self.word_of[self.tokens.array[places]]
+
+    def placed(self, start: int, size: int) -> "Sentences":
+        """These sentences from number `start` on, among empty ones that make `size` in all."""
+        return replace(self, offsets=np.pad(self.offsets, (start, size - start - len(self)), "edge"))
 
     def _chunks(self) -> Iterator[tuple[int, int]]:
         return ((start, min(start + _CHUNK, len(self))) for start in range(0, len(self), _CHUNK))

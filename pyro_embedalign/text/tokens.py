@@ -9,6 +9,8 @@ log = logging.getLogger(__name__)
 
 Tokenizer = Callable[[str], list[str]]
 
+PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un ##tie
+
 _OTHER_SPACE = re.compile(r"\s")
 # Scripts written without spaces, each with the most characters that its words have on average.
 _UNSPACED_SCRIPTS = (
@@ -50,3 +52,15 @@ def warn_of_odd_tokens(words: Sequence[str], counts: Sequence[int], name: str) -
             tokens, expected_words = tokens + count, expected_words + count * size
     if expected_words > max(tokens, sum(counts) / 2):
         log.warning("%s looks unsegmented: put spaces between its words, or links will join whole phrases", name)
+
+
+def pieces_joined(scheme: str) -> Tokenizer:
+    """Joins subword pieces into words. `scheme` is one of `PIECE_SCHEMES`."""
+
+    def join(line: str) -> list[str]:
+        pieces = " ".join(split(line))
+        if scheme == "sentencepiece":
+            return split(pieces.replace(" ", "").replace("\u2581", " "))
+        return split(re.sub(r"@@( |$)" if scheme == "bpe" else r" ##(?=[^ ])", "", pieces))
+
+    return join

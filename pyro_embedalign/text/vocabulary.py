@@ -1,11 +1,12 @@
 """The words of one language that a model has rows for."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
 
 
@@ -44,3 +45,28 @@ class Vocabulary:
         return replace(
             sentences, words=self.words + list(unseen) if unseen else self.words, word_of=new_ids[sentences.word_of]
         )
+
+
+@dataclass(frozen=True)
+class Vocabularies:
+    """One for each language of a `Bitext`."""
+
+    l1: Vocabulary
+    l2: Vocabulary
+    others: dict[str, Vocabulary] = field(default_factory=dict)
+
+    @classmethod
+    def from_bitext(cls, bitext: Bitext, chosen: np.ndarray, max_size: int) -> "Vocabularies":
+        sides = bitext.l1, bitext.l2, *bitext.others.values()
+        l1, l2, *others = (Vocabulary.from_sentences(side, chosen, max_size) for side in sides)
+        return cls(l1, l2, dict(zip(bitext.others, others, strict=True)))
+
+    def joined(self, other: "Vocabularies", max_size: int) -> "Vocabularies":
+        return Vocabularies(self.l1.joined(other.l1, max_size), self.l2.joined(other.l2, max_size))
+
+    def flipped(self) -> "Vocabularies":
+        return Vocabularies(self.l2, self.l1)
+
+    def encode(self, bitext: Bitext) -> Bitext:
+        others = {language: self.others[language].encode(side) for language, side in bitext.others.items()}
+        return replace(bitext, l1=self.l1.encode(bitext.l1), l2=self.l2.encode(bitext.l2), others=others)

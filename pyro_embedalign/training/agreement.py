@@ -25,7 +25,7 @@ class Agreement(Messenger):
         self.config, self.exchange, self.active = config, exchange, False
 
     def set_progress(self, progress: float) -> None:
-        self.active = progress >= self.config.start
+        self.active = self.config.start < 1 and progress >= self.config.start
 
     def _pyro_sample(self, msg: Message) -> None:
         hmm, words = msg["fn"], msg["value"]

@@ -56,7 +56,8 @@ class Loop:
         self.members, self.config, self.flip = nn.ModuleList(members), config, flip
         self.plan = Plan(bitext, config.trainer, config.seed, cluster.rank(), cluster.size())
         self.bitext, self.device = bitext.flipped() if flip else bitext, next(self.members.parameters()).device
-        kind = CapturedStep if self.device.type == "cuda" and config.trainer.capture else Step
+        plain = not (bitext.hints or bitext.others) and members[0].encoder.reads_only_ids
+        kind = CapturedStep if self.device.type == "cuda" and config.trainer.capture and plain else Step
         self.steps = [kind(member, config.trainer, exchange) for member in members]
         self.done = torch.tensor(0)  # steps
         self.totals = torch.zeros(4, dtype=torch.double, device=self.device)  # this epoch's loss, ELBO, KL and pairs
@@ -93,7 +94,7 @@ class Loop:
         with _training(self.members):
             for pairs in batches:
                 for step in self.steps:
-                    step.set_progress(int(self.done), self.plan.steps)
+                    step.set_progress(int(self.done), self.plan.steps, self.plan.opening)
                     totals[:3] += step(self.bitext, pairs)
                     totals[3] += len(pairs)
                 self.done += 1

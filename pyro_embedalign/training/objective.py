@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pyro
+import torch
 from pyro.distributions import Delta
 from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
 from pyro.infer import TraceEnum_ELBO
@@ -64,4 +65,4 @@ def loss_without_waiting(model: Callable[..., None], guide: Callable[..., None],
     log_p = sum(cost.sum() for terms in costs.values() for cost in terms)
     log_p += sum(term.sum() for terms in sums.values() for term in terms) * (1.0 if scale is None else scale)
     log_q = sum(site["log_prob"].sum() for site in guide_trace.nodes.values() if site["type"] == "sample")
-    return log_q - log_p
+    return torch.as_tensor(log_q - log_p)

@@ -1,5 +1,6 @@
 """Adam for the networks, and Adam or a row-wise Adagrad for the tables of word vectors."""
 
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -35,6 +36,7 @@ class Optimizer(PyroOptim):
             name: (p, torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=device))
             for name, p in parameters.items()
         }
+        self.scales = _lr_scales(module)
 
     def set_progress(self, progress: float) -> None:
         if self.config.lr_decay:
@@ -50,8 +52,23 @@ class Optimizer(PyroOptim):
 
     @torch.no_grad()
     def __call__(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        used = [(p, p.grad, *state) for p, *state in self.dense.values() if p.grad is not None]
-        dense, gradients, means, squares, steps = map(list, zip(*used, strict=True))
-        adam(dense, gradients, means, squares, [], steps, lr=self.lr, capturable=self.lr.is_cuda, **_ADAM)
+        groups = defaultdict(list)
+        for p, *state in self.dense.values():
+            if p.grad is not None:
+                groups[self.scales.get(p, 1.0)].append((p, p.grad, *state))
+        for scale, used in groups.items():
+            dense, gradients, means, squares, steps = map(list, zip(*used, strict=True))
+            adam(dense, gradients, means, squares, [], steps, lr=scale * self.lr, capturable=self.lr.is_cuda, **_ADAM)
         self.adagrad.step()
         self.module.zero_grad()
+
+
+def _lr_scales(module: nn.Module) -> dict[Tensor, float]:
+    """A component's `lr_scales` maps the names of its layers to the share of Adam's rate that they train at."""
+    return {
+        parameter: scale
+        for component in module.modules()
+        for name, layer in component.named_children()
+        if (scale := getattr(component, "lr_scales", {}).get(name))
+        for parameter in layer.parameters()
+    }

@@ -27,7 +27,7 @@ from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.storage import weights
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.token_file import dump_for_child
-from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Loop
@@ -41,8 +41,7 @@ class Job:
     """Everything as the forward direction sees it, so that both make the same batches."""
 
     config: Config
-    l1: Vocabulary
-    l2: Vocabulary
+    vocabularies: Vocabularies
     bitext: Bitext
     device: torch.device
     threads: int
@@ -166,7 +165,8 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     torch.set_num_threads(job.threads)
     device = choose_device(str(job.device))
     members = [
-        build_direction(job.config, job.l2, job.l1, blank=True).to(device) for _ in range(job.config.ensemble or 1)
+        build_direction(job.config, job.vocabularies.flipped(), blank=True).to(device)
+        for _ in range(job.config.ensemble or 1)
     ]
     for tensor in weights(nn.ModuleList(members)).values():
         tensor.copy_(torch.from_numpy(receive()))

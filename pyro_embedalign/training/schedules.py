@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from pyro_embedalign.alignment.hints import known_pairs
 from pyro_embedalign.config import KLConfig, TrainerConfig
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.batches import pair_batches
@@ -21,9 +22,9 @@ def kl_weight(config: KLConfig, step: int, progress: float) -> float:
 
 def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
     """A mask of the pairs to train on. The limit rises where it would leave out more than half of them."""
-    require(bool(bitext.complete.any()), "no pair has words on both sides, so there is nothing to train on")
-    lengths = np.maximum(bitext.l1.lengths, bitext.l2.lengths)
-    return bitext.complete & (lengths <= max(max_length, np.median(lengths[bitext.complete])))
+    require(bool(bitext.translated.any()), "no pair has words on both sides, so there is nothing to train on")
+    lengths = np.maximum(bitext.l1.lengths, bitext.longest_translation)
+    return bitext.translated & (lengths <= max(max_length, np.median(lengths[bitext.translated])))
 
 
 def epochs_and_batch_size(config: TrainerConfig, pairs: int, ranks: int = 1) -> tuple[int, int]:
@@ -45,14 +46,19 @@ class Plan:
         self.bitext, self.seed, self.rank, self.ranks = bitext, seed, rank, ranks
         self.indices = trainable(bitext, config.max_length).nonzero()[0]
         self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), ranks)
+        known = np.intersect1d(self.indices, np.fromiter(known_pairs(bitext), int))
+        # A pair with known links is worth several without, but there is no need to repeat them past the rest.
+        repeats = min(config.known_repeats - 1, (len(self.indices) - len(known)) // max(1, len(known)))
+        self.repeated = [known] * repeats if len(known) else []
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))
         self.steps = self.epochs * self.steps_per_epoch
+        self.opening = config.opening and math.ceil(config.opening / self.batch_size)  # in steps
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         if self._latest[0] != epoch:
             rng = np.random.default_rng([self.seed, epoch])
-            batches = pair_batches(self.bitext, self.indices, self.batch_size, rng)
+            batches = pair_batches(self.bitext, np.concatenate([self.indices, *self.repeated]), self.batch_size, rng)
             each = -(-len(batches) // self.ranks)  # a few batches repeat, so that no rank runs out
             self._latest = epoch, [batches[(k * self.ranks + self.rank) % len(batches)] for k in range(each)]
         return self._latest[1]

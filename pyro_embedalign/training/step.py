@@ -27,10 +27,13 @@ class Step:
         self.svi = SVI(self.model, self.guide, self.optimizer, elbo())
         self.phase = 0
 
-    def set_progress(self, step: int, steps: int) -> None:
+    def set_progress(self, step: int, steps: int, opening: int | None = None) -> None:
+        """The prior's phases and agreement follow the first `opening` steps, if there are more than that in all."""
+        early = min(1.0, step / min(steps, opening or steps))
         self.kl_weight.fill_(kl_weight(self.config.kl, step, step / steps))
-        self.phase = self.direction.prior.set_progress(step / steps)
-        self.agreement.set_progress(step / steps)
+        for l2 in (*map(self.direction.other, self.direction.languages), self.direction.l2):
+            self.phase = l2.prior.set_progress(early)
+        self.agreement.set_progress(early)
         self.optimizer.set_progress(step / steps)
 
     def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from pyro_embedalign.aligner import Aligner
@@ -17,7 +18,7 @@ from pyro_embedalign.devices import available_threads, choose_device, using_thre
 from pyro_embedalign.errors import Stopped, require
 from pyro_embedalign.storage import can_create
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.vocabulary import Vocabulary
+from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Epoch, Loop
@@ -45,9 +46,10 @@ class Trainer:
     ) -> None:
         require(not config.baseline, "a baseline is trained by python -m pyro_embedalign.run")
         chosen = trainable(bitext, config.trainer.max_length)
-        l1, l2 = (Vocabulary.from_sentences(side, chosen, config.max_vocabulary) for side in (bitext.l1, bitext.l2))
+        vocabularies = Vocabularies.from_bitext(bitext, chosen, config.max_vocabulary)
         if start:
-            l1, l2 = start.l1.joined(l1, config.max_vocabulary), start.l2.joined(l2, config.max_vocabulary)
+            require(not start.vocabularies.others, "a model of several L2 languages cannot be trained further")
+            vocabularies = start.vocabularies.joined(vocabularies, config.max_vocabulary)
         self.resume = bool(checkpoint and check_checkpoint(checkpoint, config.resume))
         if config.resume and not self.resume:
             log.warning("there is no checkpoint to resume, so training starts from the beginning")
@@ -57,10 +59,12 @@ class Trainer:
             self.checkpoint.check()
 
         torch.manual_seed(config.seed)
-        self.aligner = Aligner(config, l1, l2, choose_device(config.device))
+        self.aligner = Aligner(config, vocabularies, choose_device(config.device))
+        self.bitext, self.progress = self.aligner.encode(bitext), progress and cluster.rank() == 0
         if start:
             copy_weights(start.directions, self.aligner.directions)
-        self.bitext, self.progress = self.aligner.encode(bitext), progress and cluster.rank() == 0
+        elif not self.resume:
+            self._prepare(chosen.nonzero()[0])
 
     def train(self) -> Aligner:
         for _ in self.epochs(inspect=False):
@@ -104,6 +108,13 @@ class Trainer:
         if self.checkpoint and cluster.rank() == 0:
             self.checkpoint.remove()
 
+    def _prepare(self, indices: np.ndarray) -> None:
+        aligner = self.aligner
+        with using_threads(available_threads(aligner.config.threads)):
+            for members, text in ((aligner.forwards, self.bitext), (aligner.reverses, self.bitext.flipped())):
+                for member in members:
+                    member.encoder.prepare(text, indices, member.l2.given_z.vectors)
+
     def _start(self, stack: ExitStack) -> tuple[Loop, Partner | None]:
         aligner, config, partner = self.aligner, self.aligner.config, None
         cores = available_threads(config.threads)
@@ -111,7 +122,7 @@ class Trainer:
         stack.enter_context(using_threads(threads))
         resumed = self.checkpoint if self.resume else None
         if aligner.reverses:
-            job = Job(config, aligner.l1, aligner.l2, self.bitext, aligner.device, threads, resumed)
+            job = Job(config, aligner.vocabularies, self.bitext, aligner.device, threads, resumed)
             take_turns = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
             partner = stack.enter_context(closing(Partner(job, aligner.reverses, take_turns)))
         stack.enter_context(cluster.joined(aligner.device, "forward"))

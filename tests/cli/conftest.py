@@ -26,3 +26,15 @@ def corpus(tmp_path_factory):
     path = tmp_path_factory.mktemp("corpus") / "my corpus, é #1=a.txt"
     path.write_text("".join(f"{' '.join(p.l1)} ||| {' '.join(p.l2)}\n" for p in sample.generate(300, 0)))
     return path
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    """Writes files by name, in a folder that is the current one."""
+    monkeypatch.chdir(tmp_path)
+
+    def write(**contents):
+        for name, content in contents.items():
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    return write

@@ -9,7 +9,7 @@ from pyro_embedalign.substitutes.ranking import Gaussians, cosine, minus_kl, tra
 def test_the_measures_equal_torchs(paper_model):
     torch.manual_seed(0)
     mean, scale = torch.randn(5, 100), torch.rand(5, 100) + 0.1
-    words, layer = Gaussians(mean.numpy(), scale.numpy()), paper_model.forward.l2_given_z
+    words, layer = Gaussians(mean.numpy(), scale.numpy()), paper_model.forward.l2.given_z
     kl = kl_divergence(Normal(mean[0], scale[0]), Normal(mean[1:], scale[1:])).sum(-1)
     p = (mean @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1).detach()
     np.testing.assert_allclose(minus_kl(words), -kl, rtol=1e-5)

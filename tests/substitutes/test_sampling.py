@@ -17,8 +17,8 @@ def test_the_shares_are_the_probabilities_of_the_story(pivot):
     z = torch.tensor(embedding.mean[1]) + torch.tensor(embedding.scale[1]) * torch.randn(50_000, 3)
     weights, p_x = torch.ones(len(z)) / len(z), softmax(direction.l1_given_z, z)
     if pivot:
-        p_y = softmax(direction.l2_given_z, torch.tensor(aligner.word_types().vectors))
-        weights, p_x = softmax(direction.l2_given_z, z).mean(0), p_y.T * torch.tensor(aligner.l1.counts)
+        p_y = softmax(direction.l2.given_z, torch.tensor(aligner.word_types().vectors))
+        weights, p_x = softmax(direction.l2.given_z, z).mean(0), p_y.T * torch.tensor(aligner.l1.counts)
     p_x = p_x.index_fill(1, torch.tensor(word), 0) ** 2
     expected = dict(zip(aligner.l1.words, (weights @ (p_x / p_x.sum(1, keepdim=True))).tolist(), strict=True))
     found = dict(aligner.substitute("a b c", 1, samples=4000, temperature=0.5, pivot=pivot))

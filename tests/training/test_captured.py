@@ -130,7 +130,7 @@ def test_fixed_shapes_give_the_same_sampled_normaliser(likelihood):
     for width in (None, 8):
         torch.manual_seed(0)
         words = Batch.of(bitext, np.arange(2), aligner.device, width).l2
-        results.append(aligner.forward.l2_given_z(z, words).log_prob_table(words.ids)[:, :3])
+        results.append(aligner.forward.l2.given_z(z, words).log_prob_table(words.ids)[:, :3])
     assert_close(*results)
 
 

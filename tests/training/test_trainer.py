@@ -65,7 +65,7 @@ def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, expected):
 def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing():
     (first, _), (again, _) = (train("+experiment=align", "ensemble=2", f"threads={threads}") for threads in (2, 1))
     assert all(map(torch.equal, first.directions.parameters(), again.directions.parameters()))
-    learned = [direction.prior.context.weight for direction in first.directions]  # they start at zero
+    learned = [direction.l2.prior.context.weight for direction in first.directions]  # they start at zero
     assert len({float(weight.detach().abs().sum()) for weight in learned} - {0}) == 4
 
 

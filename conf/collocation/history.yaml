@@ -1,0 +1,2 @@
+_target_: pyro_embedalign.collocation.Collocation
+window: 2

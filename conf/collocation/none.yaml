@@ -1,0 +1,2 @@
+# Empty: an L2 word that translates nothing is generated from NULL.
+{}

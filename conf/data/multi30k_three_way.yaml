@@ -1,0 +1,4 @@
+# Each English caption with both its French and its German.
+defaults: [multi30k, _self_]
+others:
+  - { language: de, l2: multi30k/train.de.xz }

@@ -1,0 +1,9 @@
+# @package _global_
+# `embedalign align --encoder NAME`: the aligner, with a multilingual encoder as its guide.
+defaults:
+  - align
+  - override /guide: pretrained
+  - _self_
+
+ensemble: 1
+dim: 128

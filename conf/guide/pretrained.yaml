@@ -1,0 +1,8 @@
+_target_: pyro_embedalign.pretrained.guide.PretrainedGuide
+name: google-bert/bert-base-multilingual-cased
+layers: 8
+tune: 0
+multilingual: true
+similarity: 1
+dropout: 0.3
+gain: 3

@@ -1,0 +1,37 @@
+"""A bilingual dictionary, counted from links."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.tokens import normalize
+
+
+class Entry(NamedTuple):
+    """Two words, how often they are linked, and that count's share of each word's links."""
+
+    l1: str
+    l2: str
+    links: int
+    p_l2_given_l1: float
+    p_l1_given_l2: float
+
+
+def lexicon(
+    alignments: Iterable[Alignment], *, min_count: int = 1, min_probability: float = 0.0, keep_case: bool = False
+) -> list[Entry]:
+    """The most frequent first. An entry needs `min_probability` in both directions."""
+    require(0 <= min_probability <= 1, "the least probability must be between 0 and 1")
+    word = str if keep_case else lru_cache(2**18)(normalize)
+    pairs = Counter((word(a.l1[i]), word(a.l2[j])) for a in alignments for i, j in a.scores)
+    l1_links: Counter[str] = Counter()
+    l2_links: Counter[str] = Counter()
+    for (x, y), count in pairs.items():
+        l1_links[x] += count
+        l2_links[y] += count
+    entries = (Entry(x, y, n, n / l1_links[x], n / l2_links[y]) for (x, y), n in pairs.items() if n >= min_count)
+    kept = (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
+    return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))

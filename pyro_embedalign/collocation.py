@@ -1,0 +1,111 @@
+"""The slides' collocation variable: an L2 word either translates a word of L1, or follows from those before it.
+
+site  plates               distribution
+c     sentences, l2_words  Bernoulli, from the history h_j, enumerated: 1 if the word follows from h_j
+a     sentences, l2_words  Categorical over the m words of L1, enumerated. There is no NULL
+y     sentences, l2_words  CSS from h_j if c is 1, and else from z_a
+"""
+
+from typing import Any
+
+import pyro
+import pyro.distributions as dist
+import torch
+import torch.nn.functional as F
+from pyro import poutine
+from pyro.ops.indexing import Vindex
+from torch import Tensor, nn
+
+from pyro_embedalign.batch import Words
+from pyro_embedalign.distributions.css import CSS
+from pyro_embedalign.distributions.hmm import CollapsedHMM, MarkovLinks
+from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
+from pyro_embedalign.errors import require
+from pyro_embedalign.model import AlignmentPrior
+from pyro_embedalign.priors import HMMPrior, MarkovHMMPrior
+from pyro_embedalign.vectors import WordVectors
+
+
+class Collocation(AlignmentPrior):
+    """Wraps a `prior`, and takes the place of its NULL. The history is a function of the last `window` L2 words.
+
+    Its `z` is [batch, 1 + m + n, dim]: the L1 positions, and then the history of each L2 word.
+    """
+
+    def __init__(self, prior: AlignmentPrior, dim: int, window: int = 2) -> None:
+        super().__init__(dim)
+        require(window > 0, "collocation.window must be positive")
+        require(
+            isinstance(prior, HMMPrior) or type(prior).forward is AlignmentPrior.forward,
+            "collocation needs prior=hmm, or a prior that draws each link on its own",
+        )
+        require(not isinstance(prior, MarkovHMMPrior), "collocation does not combine with prior=hmm_markov; use hmm")
+        self.prior, self.window = prior, window
+        self.history, self.gate = nn.Linear(window * dim, dim), nn.Linear(dim, 1)
+        nn.init.zeros_(self.gate.weight)
+        nn.init.constant_(self.gate.bias, -2.0)  # about as likely as NULL is
+
+    def sources(self, z: Tensor, y: Words, vectors: WordVectors) -> Tensor:
+        words = F.embedding(torch.searchsorted(y.types, y.ids), vectors(y.types, y.strings).to(z.dtype))
+        before = torch.cat([F.pad(words, (0, 0, k, 0))[:, : words.shape[1]] for k in range(1, self.window + 1)], -1)
+        return torch.cat([z, self.history(before).tanh().expand(*z.shape[:-2], -1, -1)], -2)
+
+    def set_progress(self, progress: float) -> int:
+        return self.prior.set_progress(progress)
+
+    def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
+        prior, (z, gate) = self.prior, self._split(z, positions)
+        if isinstance(prior, HMMPrior):
+            if not (self.training and prior.warming_up):
+                hmm = _CollocationHMM(translations, _without_null(prior.moves(z, positions)), positions, y, gate)
+                pyro.sample("y", hmm, obs=y.ids[:, None, :])
+                return
+            prior = prior.diagonal
+        p_a = dist.Categorical(logits=prior.log_probs(z, positions, y.mask)[..., 1:])
+        history = positions.shape[1] + torch.arange(y.ids.shape[1], device=z.device)
+        with pyro.plate("l2_words", y.ids.shape[1], dim=-1), poutine.mask(mask=y.mask):
+            c = pyro.sample("c", dist.Bernoulli(logits=gate), infer={"enumerate": "parallel"}).bool()
+            a = 1 + pyro.sample("a", p_a, infer={"enumerate": "parallel"})
+            pyro.sample("y", translations.at(history.where(c, a)), obs=y.ids)
+            if y.hints is not None:
+                pyro.factor("hint", Vindex(y.hints)[..., a.where(~c, 0)])
+
+    def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> LinkPosterior:
+        """Position 0 stands for c = 1."""
+        z, gate = self._split(z, positions)
+        emissions = _gated(emissions, gate)
+        if isinstance(self.prior, HMMPrior):
+            moves = _without_null(self.prior.moves(z, positions))
+            return MarkovLinks(emissions, moves, positions.sum(1) - 1, l2_mask.sum(1))
+        return IndependentLinks(_without_null(self.prior.log_probs(z, positions, l2_mask)) + emissions)
+
+    def _split(self, sources: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """z, and the logits of c, [batch, n]."""
+        size = positions.shape[1]
+        return sources[..., :size, :], self.gate(sources[..., size:, :])[..., 0]
+
+
+class _CollocationHMM(CollapsedHMM):
+    """c and a summed out together. Where c is 1 the last linked position is kept, as it is by NULL."""
+
+    def __init__(self, translations: CSS, moves: Tensor, positions: Tensor, y: Words, gate: Tensor) -> None:
+        super().__init__(translations, moves, positions, y.mask, y.hints)
+        self.gate = gate
+
+    def emissions(self, words: Tensor) -> Tensor:
+        return _gated(super().emissions(words), self.gate)
+
+    def sample(self, sample_shape: Any = ()) -> Tensor:
+        raise NotImplementedError("with collocation, each L2 word needs those before it, so L2 cannot be sampled")
+
+
+def _gated(emissions: Tensor, gate: Tensor) -> Tensor:
+    """From log P(y_j | each source) [batch, n, 1 + m + n] to log P(c_j, y_j | a_j), with c = 1 at position 0."""
+    n = gate.shape[-1]
+    follows = emissions[..., -n:].diagonal(dim1=-2, dim2=-1) + F.logsigmoid(gate)
+    return torch.cat([follows[..., None], emissions[..., 1:-n] + F.logsigmoid(-gate)[..., None]], -1)
+
+
+def _without_null(log_probs: Tensor) -> Tensor:
+    """Normalised over the words. Position 0 costs nothing, since P(c) is in the emissions."""
+    return F.pad(log_probs[..., 1:].log_softmax(-1), (1, 0))

@@ -1,0 +1,56 @@
+"""Carrying labelled spans across links."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign.errors import require
+
+_MAX_GAP = 2  # unlinked L2 words inside a span, in a row, as "de la" in "Banque de la Réunion"
+
+
+class Span(NamedTuple):
+    """Tokens `start` to `end`, counting from 0, without `end` itself."""
+
+    start: int
+    end: int
+    label: str
+
+
+def project(
+    spans: Iterable[tuple[int, int, str]], links: Alignment | Iterable[Link], *, overlap: bool = False
+) -> list[Span | None]:
+    """The L2 span for each L1 span, or None where there is no place for it.
+
+    A span goes to the stretch of L2 that holds most of its links. Unless they may `overlap`, as BIO tags cannot,
+    the spans with the surest links choose first.
+    """
+    sources = [Span(*span) for span in spans]
+    require(all(0 <= span.start < span.end for span in sources), "a span needs 0 <= start < end")
+    scores = links.scores if isinstance(links, Alignment) else dict.fromkeys(links, 1.0)
+    linked, taken = {j for _, j in scores}, set[int]()
+    weights = [_weights(span, scores) for span in sources]
+    placed: list[Span | None] = [None] * len(sources)
+    for k in sorted(range(len(sources)), key=lambda k: -max(weights[k].values(), default=0)):
+        if runs := _runs(sorted(weights[k].keys() - taken), linked | taken):
+            best = max(runs, key=lambda run: sum(weights[k][j] for j in run))
+            placed[k] = Span(best[0], best[-1] + 1, sources[k].label)
+            taken.update(() if overlap else range(best[0], best[-1] + 1))
+    return placed
+
+
+def _weights(span: Span, scores: Mapping[Link, float]) -> dict[int, float]:
+    """For each L2 word that the span is linked to, its best link's probability."""
+    return {j: p for (i, j), p in sorted(scores.items(), key=lambda link: link[1]) if span.start <= i < span.end}
+
+
+def _runs(positions: list[int], barriers: set[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for j in positions:
+        gap = range(runs[-1][-1] + 1, j) if runs else None
+        if gap is not None and len(gap) <= _MAX_GAP and barriers.isdisjoint(gap):
+            runs[-1].append(j)
+        else:
+            runs.append([j])
+    return runs

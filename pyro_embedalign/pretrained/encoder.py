@@ -1,0 +1,135 @@
+"""A Hugging Face encoder that gives one state for each of the user's tokens."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.extras import optional
+
+MAX_CACHE_BYTES = 2 * 2**30
+_MAX_CHARACTERS = 64  # of a token that are read
+_MAX_WINDOW = 512  # pieces
+_PIECES_AT_ONCE = 1024
+
+Text = Sequence[Sequence[str]]  # sentences of tokens
+
+
+class Encoder(nn.Module):
+    """The first `layers` layers of the model `name`, or all of them if that is 0. A token is the mean of its pieces."""
+
+    def __init__(self, name: str, layers: int) -> None:
+        super().__init__()
+        self.config = read_config(name, layers)
+        self.tokenizer = _fetch("AutoTokenizer", name, add_prefix_space=True)
+        self.network = _fetch("AutoModel", name, config=self.config, use_safetensors=True, dtype=torch.float32)
+        probe = self.tokenizer("a", return_special_tokens_mask=True)
+        ids, special = probe["input_ids"], probe["special_tokens_mask"]
+        self.before, self.after = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+        # RoBERTa's positions start at 2.
+        positions = getattr(self.config, "max_position_embeddings", _MAX_WINDOW + 2) - 2
+        limit = min(_MAX_WINDOW, self.tokenizer.model_max_length, positions)
+        self.window = limit - len(self.before) - len(self.after)
+
+    def forward(self, text: Text) -> list[Tensor]:
+        """[tokens, width] for each sentence. A long one is read in windows that overlap by half."""
+        tokens = [self._pieces(sentence) for sentence in text]
+        flat = [[piece for token in sentence for piece in token] for sentence in tokens]
+        windows = [(k, start) for k, pieces in enumerate(flat) for start in self._starts(len(pieces))]
+        states = self._run([flat[k][start : start + self.window] for k, start in windows])
+
+        owners = [torch.tensor([i for i, token in enumerate(sentence) for _ in token]) for sentence in tokens]
+        sums = [states[0].new_zeros(len(sentence), self.config.hidden_size) for sentence in tokens]
+        counts = [states[0].new_zeros(len(sentence)) for sentence in tokens]
+        for (k, start), state in zip(windows, states, strict=True):
+            owner = owners[k][start : start + self.window].to(state.device)
+            sums[k], counts[k] = sums[k].index_add(0, owner, state), counts[k] + owner.bincount(minlength=len(sums[k]))
+        return [total / count[:, None] for total, count in zip(sums, counts, strict=True)]
+
+    def _pieces(self, sentence: Sequence[str]) -> list[list[int]]:
+        # A lone surrogate is no text to the tokenizer, and "[SEP]" in a sentence is no separator.
+        tokens = [token[:_MAX_CHARACTERS].encode(errors="replace").decode() for token in sentence]
+        found = self.tokenizer(tokens, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        return [pieces or [self.tokenizer.unk_token_id or 0] for pieces in found]
+
+    def _starts(self, length: int) -> list[int]:
+        last = max(0, length - self.window)
+        return [*range(0, last, max(1, self.window // 2)), last]
+
+    def _run(self, windows: list[list[int]]) -> list[Tensor]:
+        states: dict[int, Tensor] = {}
+        device, skip = self.network.device, len(self.before)
+        for batch in _by_length(windows):
+            rows = [torch.tensor(self.before + windows[k] + self.after) for k in batch]
+            ids = nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id or 0).to(device)
+            mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], True).to(device)
+            hidden = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
+            states |= {k: hidden[row, skip : skip + len(windows[k])] for row, k in enumerate(batch)}
+        return [states[k] for k in range(len(windows))]
+
+
+class FrozenEncoder:
+    """An `Encoder` that never trains, so it remembers its results. Get one from `frozen`, which shares them."""
+
+    def __init__(self, name: str, layers: int, device: str) -> None:
+        self.key, self.cache, self.size = (name, layers, device), dict[tuple[str, ...], np.ndarray](), 0
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """Loaded late: a process that was sent the results may never need it."""
+        return Encoder(*self.key[:2]).to(self.key[2]).eval()
+
+    def __call__(self, text: Text) -> list[np.ndarray]:
+        sentences = list(map(tuple, text))
+        missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.cache]
+        with torch.no_grad(), torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
+            states = self.encoder(missing) if missing else []
+        fresh = {sentence: state.cpu().numpy() for sentence, state in zip(missing, states, strict=True)}
+        if self.size < MAX_CACHE_BYTES:
+            self.cache |= fresh
+            self.size += sum(state.nbytes for state in fresh.values())
+        return [fresh[sentence] if sentence in fresh else self.cache[sentence] for sentence in sentences]
+
+    def __reduce__(self) -> tuple:
+        return frozen, self.key, {"cache": self.cache, "size": self.size}
+
+    def __deepcopy__(self, memo: object) -> "FrozenEncoder":
+        return self
+
+
+_FROZEN: WeakValueDictionary[tuple, FrozenEncoder] = WeakValueDictionary()
+
+
+def frozen(name: str, layers: int, device: str) -> FrozenEncoder:
+    return _FROZEN.setdefault((name, layers, device), FrozenEncoder(name, layers, device))
+
+
+def read_config(name: str, layers: int) -> Any:
+    config = _fetch("AutoConfig", name)
+    require(not config.is_encoder_decoder, f"{name} is an encoder-decoder; name an encoder, such as BERT")
+    require(layers >= 0, "guide.layers cannot be negative")
+    config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+    return config
+
+
+def _fetch(kind: str, name: str, **options: Any) -> Any:
+    transformers = optional("transformers", "pretrained")
+    transformers.logging.set_verbosity_error()  # it would list the weights of the layers that we leave out
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the encoder {name}: {str(error).splitlines()[0]}") from None
+
+
+def _by_length(windows: list[list[int]]) -> Iterator[list[int]]:
+    order = sorted(range(len(windows)), key=lambda k: -len(windows[k]))
+    while order:
+        size = max(1, _PIECES_AT_ONCE // len(windows[order[0]]))
+        yield order[:size]
+        order = order[size:]

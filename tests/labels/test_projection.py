@@ -1,0 +1,47 @@
+import random
+
+import pytest
+
+from pyro_embedalign import Alignment, InputError, Span, project
+from pyro_embedalign.labels.conll import bio_tags, spans_of
+
+
+@pytest.mark.parametrize(
+    "links, expected",
+    [
+        ([(0, 1), (1, 0)], (0, 2)),  # reordered
+        ([(0, 0), (1, 3)], (0, 4)),  # over two unlinked words
+        ([(0, 0), (0, 1), (1, 9)], (0, 2)),  # but not to a stray link
+        ([(0, 0), (2, 1), (1, 2), (1, 3)], (2, 4)),  # nor over another word's translation
+        ([(2, 0)], None),
+    ],
+)
+def test_a_span_goes_where_most_of_its_links_are(links, expected):
+    assert project([(0, 2, "X")], links) == [expected and Span(*expected, "X")]
+
+
+def test_the_surer_of_two_spans_gets_a_word_that_both_want():
+    spans, links = [(0, 1, "A"), (1, 2, "B")], Alignment({(0, 0): 0.6, (1, 0): 0.9})
+    assert project(spans, links) == [None, (0, 1, "B")]
+    assert project(spans, links, overlap=True) == [(0, 1, "A"), (0, 1, "B")]
+
+
+def test_an_empty_span_is_refused():
+    with pytest.raises(InputError, match="start < end"):
+        project([(1, 1, "X")], [])
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_any_tags_and_links_give_valid_bio_that_reads_back(seed):
+    rng = random.Random(seed)
+    m, n = rng.randint(1, 9), rng.randint(1, 9)
+    spans = spans_of([rng.choice(["O", *(f"{kind}-{label}" for kind in "BIES" for label in "XY")]) for _ in range(m)])
+    links = {(rng.randrange(m), rng.randrange(n)): rng.random() for _ in range(rng.randrange(12))}
+    placed = project(spans, Alignment(links))
+    tags = bio_tags([span for span in placed if span], n)
+    assert len(tags) == n and spans_of(tags) == sorted(span for span in placed if span)
+    assert all(before[2:] == tag[2:] for before, tag in zip(["O", *tags], tags, strict=False) if tag[0] == "I")
+    for source, target in zip(spans, placed, strict=True):
+        ends = {target.start, target.end - 1} if target else set()
+        assert ends <= {j for i, j in links if source.start <= i < source.end}
+    assert project(spans, [(i, i) for i in range(m)]) == spans

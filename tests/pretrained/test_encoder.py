@@ -1,0 +1,75 @@
+import copy
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from pyro_embedalign import InputError, load, train
+from pyro_embedalign.pretrained.encoder import Encoder, frozen
+from tests.tiny import PAIRS
+
+SMALL = ["dim=8", "trainer.epochs=2", "directions=forward"]
+
+
+def test_a_token_is_the_mean_of_its_pieces_in_any_batch(encoder):
+    ours = Encoder(str(encoder), 1).eval()
+    inputs = ours.tokenizer("The cat", return_tensors="pt")
+    from transformers import AutoModel
+
+    states = AutoModel.from_pretrained(encoder)(**inputs, output_hidden_states=True).hidden_states[1][0]
+    expected = torch.stack([states[1:4].mean(0), states[4:7].mean(0)])
+    assert_close(ours([["a"] * 9, ["The", "cat"]])[1], expected)
+
+
+def test_a_long_sentence_is_read_in_windows_to_its_end(encoder):
+    ours, sentence = Encoder(str(encoder), 0).eval(), list("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRS")
+    (states,), (first, second, last) = ours([sentence]), ours([sentence[:20], sentence[10:30], sentence[-20:]])
+    assert states.shape == (45, 8)
+    assert_close(states[:10], first[:10])
+    assert_close(states[10:20], (first[10:] + second[:10]) / 2)
+    assert_close(states[40:], last[-5:])
+
+
+def test_every_token_gets_a_state_and_none_is_special(encoder):
+    ours = Encoder(str(encoder), 0).eval()
+    assert ours([["\u200b", "\udc80", "x" * 10_000, "[SEP]"]])[0].isfinite().all(1).tolist() == [True] * 4
+    assert ours.tokenizer.sep_token_id not in ours._pieces(["[SEP]"])[0]
+
+
+def test_a_frozen_encoder_is_shared_and_sends_its_results_to_another_process(encoder):
+    ours = frozen(str(encoder), 2, "cpu")
+    (states,) = ours([["a", "b"]])
+    assert frozen(str(encoder), 2, "cpu") is copy.deepcopy(ours) is ours
+    message = pickle.dumps(ours)
+    del ours
+    theirs = pickle.loads(message)
+    assert np.array_equal(theirs([["a", "b"]])[0], states) and "encoder" not in vars(theirs)
+
+
+def test_the_l2_vectors_start_where_the_same_words_z_does(encoder):
+    pairs = [(word, word) for word in ("cat", "dog", "house", "green", "a")]
+    frozen_in_place = ["trainer.lr=1e-9", "trainer.row_lr=1e-9", "guide.similarity=0"]
+    aligner = train(pairs, encoder=encoder, settings=SMALL + frozen_in_place, progress=False)
+    z = torch.tensor(np.concatenate([e.mean for e in aligner.embed(aligner.l1.words)]))
+    assert torch.cosine_similarity(z, aligner.forward.l2.given_z.vectors.rows.weight).min() > 0.9
+
+
+@pytest.mark.parametrize("tune", [0, 0.5])
+def test_only_a_tuned_encoder_changes_and_is_saved(tune, encoder, tmp_path):
+    train(PAIRS, encoder=encoder, settings=[*SMALL, f"guide.tune={tune}"], progress=False).save(tmp_path / "model")
+    guide = load(tmp_path / "model").forward.encoder
+    assert (guide.tuned is not None) == bool(tune)
+    if tune:
+        assert not np.allclose(guide.tuned([["a"]])[0].detach(), guide.frozen([["a"]])[0])
+
+
+def test_the_guide_sees_case(encoder):
+    aligner = train(PAIRS, encoder=encoder, settings=SMALL, progress=False)
+    assert not np.allclose(*(e.mean for e in aligner.embed(["a", "A"])))
+
+
+def test_a_folder_that_is_no_encoder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cannot load the encoder"):
+        train(PAIRS, encoder=tmp_path, progress=False)
