@@ -20,7 +20,7 @@ class Size:
 
 SIZES = {
     # Few updates need a higher rate, and fewer negatives pay for more of them.
-    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, ("trainer.epochs=2", "trainer.lr=0.004"), 200),
+    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, ("trainer.epochs=1", "trainer.lr=0.006"), 200),
     "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, (), 1000),
 }
 GUIDES = ("bow", "birnn")
