@@ -50,11 +50,13 @@ def load_corpus(config: DataConfig) -> Corpus:
                 _gold_set(config, "others.test", other.test), language=other.language
             )
     bitext = Bitext.from_pairs(chain(*texts), (str(config.l1), str(config.l2)))
-    return Corpus(_with_others(config, bitext) if config.others else bitext, gold)
+    return Corpus(with_other_languages(config, bitext), gold)
 
 
-def _with_others(config: DataConfig, first: Bitext) -> Bitext:
-    """A separate bitext adds L1 sentences after the first's. Multi-way text adds none."""
+def with_other_languages(config: DataConfig, first: Bitext) -> Bitext:
+    """Adds `config.others`. A separate bitext adds L1 sentences after the first's. Multi-way text adds none."""
+    if not config.others:
+        return first
     l1, starts, sides = [first.l1], {}, {}
     for other in config.others:
         text = TextConfig(other.l1 or str(config.l1), other.l2, other.tokenize)

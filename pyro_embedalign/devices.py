@@ -34,6 +34,11 @@ def has_kernels(tensor: torch.Tensor) -> bool:
     return tensor.is_cpu
 
 
+def has_fast_bfloat16(tensor: torch.Tensor) -> bool:
+    """Whether a product of single-precision `tensor` would be faster in bfloat16. Emulating it is far slower."""
+    return tensor.is_cpu and tensor.dtype == torch.float32 and torch.cpu._is_avx512_bf16_supported()
+
+
 def available_threads(limit: int | None) -> int:
     """`limit`, or else torch's own choice, which follows the cores that we may use and OMP_NUM_THREADS."""
     return limit or torch.get_num_threads()

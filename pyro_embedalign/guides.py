@@ -119,9 +119,9 @@ class ConvGuide(Guide):
     def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
         inputs = F.dropout(inputs, self.dropout, self.training)
         padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
-        windows = padded.flatten(1).unfold(1, self.convolution.in_features, inputs.shape[2]).contiguous()
+        windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
         kept = torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout
-        return inputs + kept * self.convolution(windows).tanh()
+        return inputs + kept * (2 * (2 * self.convolution(windows)).sigmoid() - 1)  # tanh, which is slower
 
 
 def glorot(module: Module) -> Module:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words
+from pyro_embedalign.devices import has_fast_bfloat16
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE, Outputs, log_sum_exp
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
@@ -68,7 +69,9 @@ class Likelihood(nn.Module):
         outputs = self.vocabulary(limit)
         return lambda z: outputs.logits(self.decoder(z)).log_softmax(-1)
 
-    def _by_sentence(self, z: Tensor, words: Words, shared: Tensor, log_kappa: Tensor | float) -> CSS:
+    def _by_sentence(
+        self, z: Tensor, words: Words, shared: Tensor, log_kappa: Tensor | float, dtype: torch.dtype | None = None
+    ) -> CSS:
         """Sums over each sentence's own words, and over those of `shared` [k] that it lacks, weighted by κ.
 
         A sentence's normaliser then does not depend on the others in its batch.
@@ -81,7 +84,7 @@ class Likelihood(nn.Module):
         vectors, bias = outputs.lookup(shared)
         wanted = shared.expand(len(own), -1).contiguous()
         is_own = own.gather(1, torch.searchsorted(own, wanted).clamp(max=own.shape[1] - 1)) == wanted
-        shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, IMPOSSIBLE)[:, None, :])
+        shared_sum = log_sum_exp(z, vectors, (bias + log_kappa).where(~is_own, IMPOSSIBLE)[:, None, :], dtype)
         return self._css(z, outputs, own_sum.logaddexp(shared_sum), words)
 
     def _css(self, z: Tensor, outputs: Outputs, log_normaliser: Tensor, words: Words) -> CSS:
@@ -111,13 +114,17 @@ class FrequencyCSSLikelihood(CSSLikelihood):
     """CSS with fewer terms: a sentence's own words, and a sample that favours frequent words.
 
     A word is in the sample with a known probability, and κ is one over that, so the normaliser stays unbiased.
+    With `bfloat16`, a processor that has it sums the sample in that precision, whose error is less than the sample's.
     """
 
     inclusion: Tensor
     boundaries: Tensor
 
-    def __init__(self, vectors: WordVectors, bias: str = "learned", negatives: int = 512) -> None:
+    def __init__(
+        self, vectors: WordVectors, bias: str = "learned", negatives: int = 512, bfloat16: bool = False
+    ) -> None:
         super().__init__(vectors, bias, negatives)
+        self.bfloat16 = bfloat16
         inclusion = inclusion_probabilities(np.array(vectors.vocabulary.counts) ** 0.75, self.negatives)
         self.register_buffer("inclusion", torch.from_numpy(inclusion), persistent=False)
         self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
@@ -126,7 +133,8 @@ class FrequencyCSSLikelihood(CSSLikelihood):
         # Systematic sampling: the words lie end to end, each as long as its probability, under a comb of points.
         comb = torch.arange(self.negatives, device=z.device) + torch.rand(1, dtype=torch.double, device=z.device)
         shared = torch.searchsorted(self.boundaries, comb, right=True)
-        return self._by_sentence(z, words, shared, -self.inclusion[shared].log().to(z.dtype))
+        dtype = torch.bfloat16 if self.bfloat16 and has_fast_bfloat16(z) else None
+        return self._by_sentence(z, words, shared, -self.inclusion[shared].log().to(z.dtype), dtype)
 
 
 def inclusion_probabilities(weights: np.ndarray, size: int) -> np.ndarray:

@@ -13,7 +13,6 @@ from typing import cast
 import pyro
 import pyro.distributions as dist
 from pyro import poutine
-from pyro.contrib.autoname import scope
 from pyro.ops.indexing import Vindex
 from torch import Tensor, nn
 
@@ -24,6 +23,7 @@ from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.likelihoods import Likelihood
 from pyro_embedalign.parameters import local_module
+from pyro_embedalign.scopes import Scope
 from pyro_embedalign.vectors import WordVectors
 
 
@@ -48,7 +48,7 @@ class EmbedAlign(nn.Module):
             if self.l2.given_z.generates and batch.l2 is not None:
                 self.l2(z, batch.positions, batch.l2)  # 1c and 1d, below
             for language, y in batch.others.items():
-                with scope(prefix=language):  # its sites are de/a and de/y
+                with Scope(language):  # its sites are de/a and de/y
                     self.other(language)(z, batch.positions, y)
 
     def guide(self, batch: Batch) -> None:

@@ -137,6 +137,7 @@ def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
 
 def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
     aligner = tiny_aligner("+experiment=nibm", "guide=bow")
+    aligner.directions.float()  # as the improper prior's zeros are
     direction, batch, kl = aligner.forward, batch_of(aligner, PAIRS[:1]), AnalyticKL()
     layer, z = direction.l2.given_z, direction.encoder.mean(batch.l1)[0]
     p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)

@@ -1,5 +1,6 @@
 # Two separate bitexts: English-French, and English-German.
 defaults: [hansards100k, _self_]
+name: hansards_ende
 others:
   - language: de
     l1: ende/train.en.xz

@@ -1,3 +1,4 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: learned
 negatives: 512
+bfloat16: true

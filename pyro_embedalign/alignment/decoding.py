@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -69,15 +69,16 @@ class Decoder:
         # Two directions seldom agree on a link between sentences that do not translate each other.
         agreed = 2 * grids.prod(0).sum((1, 2)) / (batch.l1.mask.sum(1) + batch.l2.mask.sum(1))
         if config.method == "posterior":
-            links = _links_of(scores > (config.threshold or self.threshold))
+            links = _links_of(scores > (config.threshold or self.threshold), scores)
         else:
             paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
-            found = [_links_of((grid & real).cpu().numpy()) for grid in _as_grids(paths)]
-            links = [symmetrize(f, r, config.method) for f, r in zip(found[0], found[-1], strict=True)]
-        return [
-            Alignment({link: grid.item(link) for link in pair}, share if self.reverses else None)
-            for pair, grid, share in zip(links, scores, agreed.tolist(), strict=True)
-        ]
+            found = [_links_of((grid & real).cpu().numpy(), scores) for grid in _as_grids(paths)]
+            links = [
+                {link: grid.item(link) for link in symmetrize(f, r, config.method)}
+                for f, r, grid in zip(found[0], found[-1], scores, strict=True)
+            ]
+        shares = agreed.tolist() if self.reverses else [None] * len(links)
+        return list(map(Alignment, links, shares))
 
 
 def _pooled(members: list[LinkPosterior]) -> LinkPosterior:
@@ -92,11 +93,11 @@ def _as_grids(tables: list[Tensor]) -> list[Tensor]:
     return [tables[0][..., 1:].mT, *(table[..., 1:] for table in tables[1:])]
 
 
-def _links_of(grids: np.ndarray) -> list[list[Link]]:
-    links: list[list[Link]] = [[] for _ in grids]
-    for b, i, j in np.argwhere(grids).tolist():
-        links[b].append((i, j))
-    return links
+def _links_of(chosen: np.ndarray, scores: np.ndarray) -> list[dict[Link, float]]:
+    """Both are [batch, m, n]. A Python statement for each link would hold up the other threads."""
+    b, i, j = chosen.nonzero()
+    scored = zip(zip(i.tolist(), j.tolist(), strict=True), scores[b, i, j].tolist(), strict=True)
+    return [dict(islice(scored, count)) for count in np.bincount(b, minlength=len(chosen)).tolist()]
 
 
 def _in_double_precision(direction: EmbedAlign) -> EmbedAlign:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
@@ -24,7 +25,14 @@ class Gold:
 
 def format_links(links: Iterable[Link], scores: Mapping[Link, float] | None = None) -> str:
     """One Pharaoh line: `0-0 1-2`, or with scores `0-0:0.998 1-2:0.731`."""
-    return " ".join(f"{i}-{j}" + ("" if scores is None else f":{scores[i, j]:.3f}") for i, j in sorted(links))
+    if scores is None:
+        return " ".join(map(_pharaoh, sorted(links)))
+    return " ".join(f"{_pharaoh(link)}:{scores[link]:.3f}" for link in sorted(links))
+
+
+@lru_cache(2**14)  # a corpus has millions of links, but few distinct ones
+def _pharaoh(link: Link) -> str:
+    return f"{link[0]}-{link[1]}"
 
 
 def read_links(path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig") -> list[Gold]:

@@ -10,7 +10,7 @@ from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
 
 IMPOSSIBLE = -1e9  # a log probability of zero that, unlike -inf, has a gradient
-_LOG2_E = math.log2(math.e)
+LOG2_E = math.log2(math.e)
 _MAX_LOGITS = 2**18  # held at once where no gradient is wanted, so that they stay in the cache
 
 
@@ -102,18 +102,18 @@ class CSS(TorchDistribution):
         return self.positives.lookup(words)
 
 
-def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
+def log_sum_exp(z: Tensor, vectors: Tensor, bias: Tensor, dtype: torch.dtype | None = None) -> Tensor:
     """log Σ_k exp(z @ vectors[k] + bias[..., k]), as [..., batch, m] for `z` [..., batch, m, d].
 
-    vectors: [k, d]. bias: [k], or [batch, 1, k] to differ between sentences.
+    vectors: [k, d]. bias: [k], or [batch, 1, k] to differ between sentences. dtype: that of the terms.
     """
     if torch.is_grad_enabled() or z[..., 0].numel() * len(vectors) <= _MAX_LOGITS:
-        return _LogSumExp.apply(z, vectors, bias)
+        return _LogSumExp.apply(z, vectors, bias, dtype or z.dtype)
     words = max(32, _MAX_LOGITS // len(vectors))
     sentences = max(1, words // z.shape[-2])
     chunks = zip(z.split(sentences, -3), bias.expand(z.shape[-3], 1, -1).split(sentences), strict=True)
-    rows = [torch.cat([_LogSumExp.apply(part, vectors, bias) for part in z.split(words, -2)], -1) for z, bias in chunks]
-    return torch.cat(rows, -2)
+    rows = [[_LogSumExp.apply(part, vectors, b, dtype or z.dtype) for part in zs.split(words, -2)] for zs, b in chunks]
+    return torch.cat([torch.cat(row, -1) for row in rows], -2)
 
 
 def _pick(values: Tensor, index: Tensor) -> Tensor:
@@ -125,19 +125,21 @@ class _LogSumExp(torch.autograd.Function):
     """`(z @ vectors.T + bias).logsumexp(-1)` in one buffer. It is the largest part of a step on a CPU."""
 
     @staticmethod
-    def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor) -> Tensor:
-        # In base 2, since exp2 is twice as fast as exp on some processors.
-        weights = F.linear(z * _LOG2_E, vectors).add_(bias * _LOG2_E)
+    def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
+        # In base 2, since exp2 is several times as fast as exp on some processors.
+        vectors = vectors.to(dtype)
+        weights = F.linear((z * LOG2_E).to(dtype), vectors).add_((bias * LOG2_E).to(dtype))
         top = weights.amax(-1, keepdim=True)
         # The floor keeps denormal numbers, which are very slow, out of the matrix products.
-        total = weights.sub_(top).clamp_(min=-70).exp2_().sum(-1)
+        total = weights.sub_(top).clamp_(min=-70).exp2_().sum(-1).to(z.dtype)
         ctx.save_for_backward(z, vectors, bias, weights, total)
-        return total.log() + top[..., 0] / _LOG2_E
+        return (total.log2() + top[..., 0]) / LOG2_E
 
     @staticmethod
     @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
         z, vectors, bias, weights, total = ctx.saved_tensors
         grad = (grad / total)[..., None]
-        grad_bias = (grad.mT @ weights).sum_to_size(bias.shape) if ctx.needs_input_grad[2] else None
-        return grad * (weights @ vectors), weights.flatten(0, -2).T @ (grad * z).flatten(0, -2), grad_bias
+        grad_vectors = weights.flatten(0, -2).T @ (grad * z).flatten(0, -2).to(weights)
+        grad_bias = (grad.mT.to(weights) @ weights).to(z).sum_to_size(bias.shape) if ctx.needs_input_grad[2] else None
+        return grad * (weights @ vectors), grad_vectors.to(z), grad_bias, None

@@ -14,6 +14,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyro_embedalign import devices
+from pyro_embedalign.distributions.css import LOG2_E
 
 
 class Expectations(NamedTuple):
@@ -69,8 +70,9 @@ def compiled(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: T
     from pyro_embedalign import kernels  # numba is slow to import, and only this path needs it
 
     real = torch.arange(emissions.shape[2]) <= l1_lengths[:, None, None]
-    emit = emissions.detach().double().where(real, -torch.inf)
+    emit = emissions.detach().where(real, -torch.inf).double()
     shift = emit.amax(-1, keepdim=True)
-    inputs = (emit - shift).exp_(), moves.detach().double().exp(), shift[..., 0], l1_lengths, l2_lengths
+    emit, move = emit.sub_(shift).mul_(LOG2_E).exp2_(), (moves.detach().double() * LOG2_E).exp2_()  # exp is slower
+    inputs = emit, move, shift[..., 0], l1_lengths, l2_lengths
     results = kernels.forward_backward(*(tensor.contiguous().numpy() for tensor in inputs))
     return Expectations(*(torch.from_numpy(result).to(emissions.dtype) for result in results))

@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import cache
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +31,16 @@ def moses(language: str) -> Tokenizer:
     from sacremoses import MosesTokenizer  # slow to import, and most runs do not tokenise
 
     tokenizer = MosesTokenizer(language)
-    # Moses would cut a word at a combining accent.
+    # Moses would cut a word at a combining accent, and some have no composed form, as in Yoruba.
+    symbols, padded = tokenizer.PAD_NOT_ISALNUM
+    tokenizer.PAD_NOT_ISALNUM = re.compile(f"(?![{_marks()}]){symbols.pattern}"), padded
     return lambda line: tokenizer.tokenize(unicodedata.normalize("NFC", line), escape=False)
+
+
+@cache
+def _marks() -> str:
+    """Those that belong to the letter before them, and the joiners that Persian and Indic words hold."""
+    return "".join(c for c in map(chr, range(0x300, 0x10000)) if unicodedata.category(c)[0] == "M") + "\u200c\u200d"
 
 
 def normalize(token: str) -> str:

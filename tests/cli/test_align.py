@@ -78,7 +78,12 @@ def test_a_pair_gets_the_same_scores_alone(trained, method):
 
 
 def test_unseen_words_are_aligned_by_their_spelling(align):
-    assert align("the reds cars ||| la voitures rouges\n") == ["0-0 1-2 2-1"]
+    def aer(respell):
+        pairs = sample.generate(100, 7)
+        text = "".join(" ||| ".join(" ".join(map(respell, side)) for side in (p.l1, p.l2)) + "\n" for p in pairs)
+        return score([Gold(p.links, p.links) for p in pairs], parse(align(text)))["aer"]
+
+    assert aer(lambda word: f"{word}z") < aer(lambda word: f"{word[::-1]}z") - 15
 
 
 def test_methods(align, corpus):

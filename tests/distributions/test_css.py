@@ -42,3 +42,12 @@ def test_a_large_normaliser_is_summed_in_chunks_to_the_same_value(shape):
     torch.manual_seed(0)
     z, vectors, bias = torch.randn(*shape, 4), torch.randn(9000, 4), torch.randn(shape[0], 1, 9000)
     assert_close(log_sum_exp(z, vectors, bias), (z @ vectors.T + bias).logsumexp(-1))
+
+
+def test_bfloat16_terms_give_nearly_the_same_value_and_gradient():
+    torch.manual_seed(0)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((3, 5, 8), (200, 8), (3, 1, 200))]
+    exact, rough = (log_sum_exp(*inputs, dtype) for dtype in (None, torch.bfloat16))
+    assert rough.dtype == torch.float32 and 0 < (exact - rough).abs().max() < 0.1
+    for ours, theirs in zip(*(torch.autograd.grad(value.sum(), inputs) for value in (exact, rough)), strict=True):
+        assert (ours - theirs).norm() < 0.05 * ours.norm()

@@ -44,3 +44,8 @@ def test_a_character_that_the_tokenizer_drops_shifts_nothing():
 )
 def test_pieces_join_into_words(scheme, line):
     assert pieces_joined(scheme)(line) == ["untie", "@", "#", "it"]
+
+
+@pytest.mark.parametrize("word", ["ọ̀rẹ́", "தமிழ்", "می\u200cروم", "за́мок", "שָׁלוֹם"])
+def test_the_tokenizer_keeps_a_word_with_marks_whole(word):
+    assert MOSES(f"({word}).") == ["(", unicodedata.normalize("NFC", word), ")", "."]

@@ -1,0 +1,64 @@
+"""Test AER and LST GAP with one extension at a time, on the same text and steps: `python -m benchmarks.extensions`.
+
+The text is the start of hansards100k, and its dev and test pairs. Needs EMBEDALIGN_DATA and the `bench` extra.
+"""
+
+import argparse
+import time
+
+from benchmarks.meaning import ENCODER
+from benchmarks.tasks import load_task
+from pyro_embedalign import evaluate
+from pyro_embedalign.alignment.hints import with_knowledge
+from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.corpora import with_other_languages
+from pyro_embedalign.settings import compose
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.trainer import Trainer
+
+BASE = ["+experiment=align", "directions=forward", "decode.method=forward", "trainer.epochs=2", "trainer.batch_size=48"]
+VARIANTS = {
+    "none": [],
+    "seed 1": ["seed=1"],
+    "sentence latent": ["latent=sentence"],
+    "collocation": ["collocation=history"],
+    "German too": ["data=hansards_ende"],
+    "MLP decoder": ["decoder=mlp"],
+    "MLP head": ["head=mlp"],
+    "pretrained guide": ["guide=pretrained", f"guide.name={ENCODER}", "guide.multilingual=false"],
+    "known links": [],
+    "glossary": [],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pairs", type=int, default=20_000)
+    parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
+    args = parser.parse_args()
+    dev, test = (load_task("hansards100k", split) for split in ("dev", "test"))
+    labelled, scored = dev.pairs[-len(dev.gold) :], test.pairs[-len(test.gold) :]
+    pairs = [*labelled, *test.pairs[: args.pairs], *scored]
+    known = [*dev.gold, *[None] * (len(pairs) - len(labelled))]
+    glossary = [
+        (x.split()[i], y.split()[j]) for (x, y), gold in zip(labelled, dev.gold, strict=True) for i, j in gold.sure
+    ]
+
+    print("| extension | AER | LST GAP | seconds to train |\n" + "| --- " * 4 + "|")
+    for name in args.variants:
+        config, bitext = compose(*BASE, *VARIANTS[name], f"data.limit={args.pairs}"), Bitext.from_pairs(pairs)
+        entries = glossary if name == "glossary" else None
+        bitext = with_knowledge(
+            with_other_languages(config.data, bitext), known if name == "known links" else None, entries
+        )
+        began = time.process_time()
+        aligner = Trainer(config, bitext, progress=False).train()
+        seconds = time.process_time() - began
+        aer = score(test.gold, aligner.align(scored, glossary=entries))["aer"]
+        print(
+            f"| {name} | {aer:.1f} | {evaluate(aligner, ['lst'])['lst']['gap_cos']:.1f} | {seconds:.0f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()
