@@ -124,7 +124,7 @@ class FrequencyCSSLikelihood(CSSLikelihood):
         self, vectors: WordVectors, bias: str = "learned", negatives: int = 512, bfloat16: bool = False
     ) -> None:
         super().__init__(vectors, bias, negatives)
-        self.bfloat16 = bfloat16
+        self.rough = bfloat16
         inclusion = inclusion_probabilities(np.array(vectors.vocabulary.counts) ** 0.75, self.negatives)
         self.register_buffer("inclusion", torch.from_numpy(inclusion), persistent=False)
         self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
@@ -133,7 +133,7 @@ class FrequencyCSSLikelihood(CSSLikelihood):
         # Systematic sampling: the words lie end to end, each as long as its probability, under a comb of points.
         comb = torch.arange(self.negatives, device=z.device) + torch.rand(1, dtype=torch.double, device=z.device)
         shared = torch.searchsorted(self.boundaries, comb, right=True)
-        dtype = torch.bfloat16 if self.bfloat16 and has_fast_bfloat16(z) else None
+        dtype = torch.bfloat16 if self.rough and has_fast_bfloat16(z) else None
         return self._by_sentence(z, words, shared, -self.inclusion[shared].log().to(z.dtype), dtype)
 
 

@@ -1,27 +1,66 @@
+import json
+import os
 import re
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
-import pytest
 from omegaconf import OmegaConf
 
 from pyro_embedalign.cli import parser
 from pyro_embedalign.settings import CONF
+from pyro_embedalign.text import sample
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["python.md", "model.md"])
-def test_a_pages_python_runs(page, tmp_path, monkeypatch):
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def shell(script, folder):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=os.environ | {"PATH": path}, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def test_the_readmes_commands_run(tmp_path):
+    pairs = sample.generate(40, 0)
+    for name, side in (("raw.en", "l1"), ("raw.fr", "l2")):
+        lines = (" ".join(getattr(pair, side)).replace(" .", ".") for pair in pairs)
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
+    for name in ("corpus.txt", "new.txt"):
+        (tmp_path / name).write_text("the red car ||| la voiture rouge\n")
+    (tmp_path / "labels.conll").write_text("".join("".join(f"{word} B-X\n" for word in p.l1) + "\n" for p in pairs))
+    shell(blocks("README.md", "sh")[0], tmp_path)
+    assert len((tmp_path / "raw.links").read_text().splitlines()) == 40 and (tmp_path / "new.links").read_text().strip()
+    for name, part in (("lexicon.tsv", "\n.\t.\t"), ("labels.fr.conll", "\tB-X"), ("page.html", "Line 40")):
+        assert part in (tmp_path / name).read_text()
+
+
+def test_a_prior_and_a_guide_can_come_from_outside(tmp_path):
+    page = (ROOT / "docs" / "extending.md").read_text()
+    for name, content in re.findall(r"in `(\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert re.fullmatch(r"(\d-\d ?)*", shell(blocks("docs/extending.md", "sh")[0], tmp_path).splitlines()[-1])
+    config = json.loads((tmp_path / "run" / "model" / "model.json").read_text())["config"]
+    assert config["prior"] == {"_target_": "mine.EarlyWords", "slope": 0.05}
+    assert config["guide"] == {"_target_": "mine.WordAndSentence"}
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+    code = "\n".join(blocks("docs/python.md", "python"))
     assert "assert" in code
     (tmp_path / "example.py").write_text(code)
     runpy.run_path("example.py", run_name="example")
 
 
 def test_every_flag_is_documented():
-    page = (ROOT / "docs" / "commands.md").read_text()
+    page = "".join((ROOT / "docs" / name).read_text() for name in ("commands.md", "meaning.md"))
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in command._option_string_actions} - {"-h", "--help"}
     assert {flag for flag in flags if not re.search(f"`{flag}[ `]", page)} == set()
@@ -35,3 +74,15 @@ def test_every_config_key_is_documented():
     page = (ROOT / "docs" / "configs.md").read_text()
     keys = {key for path in CONF.rglob("*.yaml") for key in leaves(OmegaConf.to_container(OmegaConf.load(path)))}
     assert {key for key in keys - {"defaults", "hydra"} if not re.search(f"[`.]{key}`", page)} == set()
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in (re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings), (
+                page.name,
+                anchor,
+            )

@@ -19,7 +19,8 @@ def test_the_tagging_schemes_mean_the_same(tags):
 
 
 def test_conll_2003_with_comments_and_awkward_tokens(tmp_path):
-    text = "\ufeff-DOCSTART- -X- -X- O\r\n\r\n# id = 1\r\n# text = x O\r\n# # I-NP O\r\n#Paris NNP I-NP B-LOC\r\n \r\n\r\nNew York\tB-LOC"
+    text = "\ufeff-DOCSTART- -X- -X- O\r\n\r\n# id = 1\r\n# text = x O\r\n"
+    text += "# # I-NP O\r\n#Paris NNP I-NP B-LOC\r\n \r\n\r\nNew York\tB-LOC"
     found = [(s.line, s.tokens, s.spans) for s in read_conll(written(tmp_path, text))]
     assert found == [(5, ["#", "#Paris"], [(1, 2, "LOC")]), (9, ["New York"], [(0, 1, "LOC")])]
 
