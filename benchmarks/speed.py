@@ -45,9 +45,9 @@ def main() -> None:
     print(HEADER)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        peer = print_row(name, task, "eflomal", eflomal(task, folder))
         runs = [ours(task, folder, *CPU, "--seed", k, "--save", folder / f"model{k}") for k in range(args.seeds)]
         default = print_row(name, task, "ours", mean_of(runs))
-        peer = print_row(name, task, "eflomal", eflomal(task, folder))
         ratios = {"Time ÷ eflomal's": default.seconds / peer.seconds}
         if "fast" in args.parts:
             fast = print_row(name, task, "ours, `--fast`", ours(task, folder, *CPU, "--fast"))

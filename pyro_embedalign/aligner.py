@@ -102,15 +102,18 @@ class Aligner:
         ]
 
     def align_bitext(
-        self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None
+        self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None, exact: bool = True
     ) -> Iterator[Alignment]:
-        """As `align`, for a corpus too large to hold as strings."""
+        """As `align`, for a corpus too large to hold as strings.
+
+        Without `exact` it is faster and gives the same links, but the last digits of a score depend on the batch.
+        """
         require(self.forward.l2.given_z.generates, "this model was trained on L1 alone, so it gives no links")
         decode = self.config.decoding_by(method, threshold).decode
         decoder = self._snapshot(
             ("decoder", decode.shortlist), lambda: Decoder(self.forwards, self.reverses, decode.shortlist)
         )
-        return decoder(self.encode(bitext), decode, available_threads(self.config.threads))
+        return decoder(self.encode(bitext), decode, available_threads(self.config.threads), exact)
 
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""

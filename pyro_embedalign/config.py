@@ -97,6 +97,7 @@ class TrainerConfig:
     epochs: int | None = 30
     batch_size: int | None = 100
     batch_scale: float = 1.0
+    share: float = 1.0
     lr: float = 1e-3
     lr_decay: bool = False
     row_lr: float | None = None
@@ -116,6 +117,7 @@ class TrainerConfig:
             "epochs",
             "batch_size",
             "batch_scale",
+            "share",
             "lr",
             "row_lr",
             "max_length",

@@ -117,7 +117,8 @@ class ConvGuide(Guide):
         nn.init.constant_(self.scale.bias, -2.0)  # z starts close to its mean
 
     def encode(self, inputs: Tensor, mask: Tensor) -> Tensor:
-        inputs = F.dropout(inputs, self.dropout, self.training)
+        if self.training and self.dropout:  # as F.dropout, whose Bernoulli draws are slower
+            inputs = inputs * ((torch.rand_like(inputs) >= self.dropout) / (1 - self.dropout)).to(inputs)
         padded = F.pad(inputs, (0, 0, self.width // 2, self.width // 2))
         windows = torch.cat([padded[:, k : k + inputs.shape[1]] for k in range(self.width)], -1)
         kept = torch.rand_like(inputs[..., :1]) >= self.context_dropout if self.training else 1 - self.context_dropout

@@ -21,42 +21,46 @@ def forward_backward(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """See `distributions/forward_backward.py`. `emit` and `move` are probabilities, `emit` divided by exp(`shift`)."""
     log_likelihood, links, counts = np.zeros(len(emit)), np.zeros(emit.shape), np.zeros(move.shape)
-    states, totals = np.zeros((emit.shape[1] + 1, emit.shape[2])), np.zeros(emit.shape[1])
-    future, weighted = np.zeros(emit.shape[2]), np.zeros(emit.shape[2])
+    _, words, positions = emit.shape
+    states, totals = np.zeros((words + 1, positions)), np.zeros(words)
+    future, arrived, weighted = np.zeros(positions), np.zeros(positions), np.zeros(positions)
     states[0, 0] = 1.0
     for b in range(len(emit)):
-        size, n = l1_lengths[b] + 1, l2_lengths[b]
+        # Unsigned, so that numba adds no check for a negative index, and the loops over i are vectorised.
+        size, n = np.uint64(l1_lengths[b] + 1), l2_lengths[b]
         for j in range(n):
-            arrived, total = links[b, j], 0.0
+            arrived[:], total = 0.0, 0.0
             for k in range(size):
-                state, row = states[j, k], move[b, k]
+                state = states[j, k]
                 for i in range(size):
-                    arrived[i] += state * row[i]
+                    arrived[i] += state * move[b, k, i]
             arrived[0] = 0.0
             for i in range(size):
-                arrived[i] *= emit[b, j, i]
-                states[j + 1, i] = arrived[i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
+                links[b, j, i] = arrived[i] * emit[b, j, i]
+                states[j + 1, i] = links[b, j, i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
                 total += states[j + 1, i]
             for i in range(size):
                 states[j + 1, i] /= total
             totals[j] = total
             log_likelihood[b] += np.log(total) + shift[b, j]
 
-        for i in range(size):
-            future[i] = 1.0
+        future[:] = 1.0
         for j in range(n - 1, -1, -1):
             for i in range(size):
                 future[i] /= totals[j]
                 links[b, j, i] *= future[i]
                 weighted[i] = emit[b, j, i] * future[i]
+            weighted[0] = 0.0
             for k in range(size):
-                weighted[0] = emit[b, j, 0] * future[k]  # NULL leads back to state k
-                state, row, count, earlier = states[j, k], move[b, k], counts[b, k], 0.0
+                state, earlier = states[j, k], 0.0
                 for i in range(size):
-                    earlier += row[i] * weighted[i]
-                    count[i] += state * row[i] * weighted[i]
-                links[b, j, 0] += state * row[0] * weighted[0]
-                future[k] = earlier
+                    step = move[b, k, i] * weighted[i]
+                    earlier += step
+                    counts[b, k, i] += state * step
+                stay = move[b, k, 0] * emit[b, j, 0] * future[k]  # NULL leads back to state k
+                links[b, j, 0] += state * stay
+                counts[b, k, 0] += state * stay
+                future[k] = earlier + stay
     return log_likelihood, links, counts
 
 

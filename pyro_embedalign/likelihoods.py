@@ -121,7 +121,7 @@ class FrequencyCSSLikelihood(CSSLikelihood):
     boundaries: Tensor
 
     def __init__(
-        self, vectors: WordVectors, bias: str = "learned", negatives: int = 512, bfloat16: bool = False
+        self, vectors: WordVectors, bias: str = "learned", negatives: int = 384, bfloat16: bool = False
     ) -> None:
         super().__init__(vectors, bias, negatives)
         self.rough = bfloat16

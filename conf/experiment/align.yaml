@@ -11,6 +11,6 @@ defaults:
 
 directions: both
 ensemble: null # follows the size of the corpus
-dim: 64
+dim: 96
 likelihood: { bias: unigram }
 decode: { method: posterior, shortlist: 256 }

@@ -1,4 +1,4 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: ${likelihood.bias}
 negatives: 64
-bfloat16: true
+bfloat16: false # it does not pay for so few

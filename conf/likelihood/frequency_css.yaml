@@ -1,4 +1,4 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: learned
-negatives: 512
+negatives: 384
 bfloat16: true

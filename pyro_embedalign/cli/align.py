@@ -127,7 +127,7 @@ def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
 def _print_links(
     aligner: "Aligner", bitext: Bitext, args: argparse.Namespace, scores: TextIO | None, progress: bool = False
 ) -> None:
-    alignments = aligner.align_bitext(bitext)
+    alignments = aligner.align_bitext(bitext, exact=bool(args.scores or scores))
     with progress_bar("aligning", len(bitext), "pair", progress and not sys.stdout.isatty()) as bar:
         for alignment in alignments:
             print(format_links(alignment.scores, alignment.scores if args.scores else None))

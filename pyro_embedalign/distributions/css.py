@@ -127,19 +127,27 @@ class _LogSumExp(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, z: Tensor, vectors: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
         # In base 2, since exp2 is several times as fast as exp on some processors.
-        vectors = vectors.to(dtype)
-        weights = F.linear((z * LOG2_E).to(dtype), vectors).add_((bias * LOG2_E).to(dtype))
+        vectors, rows = vectors.to(dtype), z[..., 0].numel()
+        buffer = F.linear(_as_matrix(z * LOG2_E, dtype), vectors)
+        weights = buffer[:rows].view(*z.shape[:-1], -1).add_((bias * LOG2_E).to(dtype))
         top = weights.amax(-1, keepdim=True)
         # The floor keeps denormal numbers, which are very slow, out of the matrix products.
         total = weights.sub_(top).clamp_(min=-70).exp2_().sum(-1).to(z.dtype)
-        ctx.save_for_backward(z, vectors, bias, weights, total)
+        ctx.save_for_backward(z, vectors, bias, buffer, total)
         return (total.log2() + top[..., 0]) / LOG2_E
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor | None, None]:
-        z, vectors, bias, weights, total = ctx.saved_tensors
-        grad = (grad / total)[..., None]
-        grad_vectors = weights.flatten(0, -2).T @ (grad * z).flatten(0, -2).to(weights)
-        grad_bias = (grad.mT.to(weights) @ weights).to(z).sum_to_size(bias.shape) if ctx.needs_input_grad[2] else None
-        return grad * (weights @ vectors), grad_vectors.to(z), grad_bias, None
+        z, vectors, bias, buffer, total = ctx.saved_tensors
+        grad, rows, grad_bias = (grad / total)[..., None], total.numel(), None
+        if ctx.needs_input_grad[2]:
+            grad_bias = (grad.mT @ buffer[:rows].view(*total.shape, -1).to(z)).sum_to_size(bias.shape)
+        grad_vectors = buffer.T @ _as_matrix(grad * z, buffer.dtype)
+        return grad * (buffer @ vectors)[:rows].view(z.shape), grad_vectors.to(z), grad_bias, None
+
+
+def _as_matrix(z: Tensor, dtype: torch.dtype) -> Tensor:
+    """[rows, d]. In bfloat16 torch compiles and keeps a product for each shape, so rows of zeros make them few."""
+    matrix = z.flatten(0, -2).to(dtype)
+    return F.pad(matrix, (0, 0, 0, -len(matrix) % 128)) if dtype == torch.bfloat16 else matrix

@@ -10,6 +10,8 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
+_FEW_PAIRS = 20_000  # an epoch always has this many, if the corpus does
+
 
 def kl_weight(config: KLConfig, step: int, progress: float) -> float:
     """Rises over the first `ramp` share of training or, as in the paper, by `increment` every `every` updates."""
@@ -27,10 +29,13 @@ def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
     return bitext.translated & (lengths <= max(max_length, np.median(lengths[bitext.translated])))
 
 
-def epochs_and_batch_size(config: TrainerConfig, pairs: int, ranks: int = 1) -> tuple[int, int]:
-    """Those that the config leaves open follow the corpus: a small one needs more passes in smaller steps."""
-    epochs = min(12, max(1, round(12 * (pairs / 1300) ** -0.5)))
-    batch_size = math.ceil(config.batch_scale * min(128, max(16, round(64 * (pairs / ranks / 100_000) ** 0.32))))
+def epochs_and_batch_size(config: TrainerConfig, pairs: int, tokens_a_word: float, ranks: int = 1) -> tuple[int, int]:
+    """Those that the config leaves open follow the corpus: a small one needs more passes in smaller steps.
+
+    So does one of many rare words, as German is: training reads the average word at least 50 times.
+    """
+    epochs = min(12, max(1, round(12 * (pairs / 1300) ** -0.5), round(50 / tokens_a_word)))
+    batch_size = math.ceil(config.batch_scale * min(128, max(16, round(48 * (pairs / ranks / 100_000) ** 0.4))))
     return config.epochs or epochs, config.batch_size or batch_size
 
 
@@ -45,11 +50,17 @@ class Plan:
     def __init__(self, bitext: Bitext, config: TrainerConfig, seed: int, rank: int = 0, ranks: int = 1) -> None:
         self.bitext, self.seed, self.rank, self.ranks = bitext, seed, rank, ranks
         self.indices = trainable(bitext, config.max_length).nonzero()[0]
-        self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), ranks)
+        tokens_a_word = min(
+            side.lengths.sum() / np.count_nonzero(side.counts())
+            for side in (bitext.l1, bitext.l2)
+            if side.lengths.any()
+        )
+        self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), tokens_a_word, ranks)
         known = np.intersect1d(self.indices, np.fromiter(known_pairs(bitext), int))
         # A pair with known links is worth several without, but there is no need to repeat them past the rest.
         repeats = min(config.known_repeats - 1, (len(self.indices) - len(known)) // max(1, len(known)))
         self.repeated = [known] * repeats if len(known) else []
+        self.share = min(1.0, max(config.share, _FEW_PAIRS / len(self.indices)))
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))
         self.steps = self.epochs * self.steps_per_epoch
@@ -59,6 +70,6 @@ class Plan:
         if self._latest[0] != epoch:
             rng = np.random.default_rng([self.seed, epoch])
             batches = pair_batches(self.bitext, np.concatenate([self.indices, *self.repeated]), self.batch_size, rng)
-            each = -(-len(batches) // self.ranks)  # a few batches repeat, so that no rank runs out
+            each = math.ceil(self.share * len(batches) / self.ranks)  # a few batches repeat, so that no rank runs out
             self._latest = epoch, [batches[(k * self.ranks + self.rank) % len(batches)] for k in range(each)]
         return self._latest[1]

@@ -56,10 +56,13 @@ def test_the_aligners_annealing(progress, weight):
     assert kl_weight(compose("trainer=sparse").trainer.kl, 7, progress) == pytest.approx(weight)
 
 
-@pytest.mark.parametrize("pairs, expected", [(1, (12, 16)), (1300, (12, 16)), (100_000, (1, 64)), (10**7, (1, 128))])
-def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, expected):
-    assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs) == expected
-    assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs) == (30, 100)
+@pytest.mark.parametrize(
+    "pairs, tokens, expected",
+    [(1, 1, (12, 16)), (1300, 99, (12, 16)), (10**5, 60, (1, 48)), (10**5, 20.5, (2, 48)), (10**7, 500, (1, 128))],
+)
+def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, tokens, expected):
+    assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs, tokens) == expected
+    assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs, tokens) == (30, 100)
 
 
 def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing():
@@ -97,3 +100,9 @@ def test_a_model_trained_on_a_gpu_gives_the_same_links_on_a_cpu(settings, tmp_pa
     aligner.save(tmp_path / "model")
     on_cpu = load(tmp_path / "model", "cpu")
     assert list(map(str, on_cpu.align_bitext(BITEXT))) == list(map(str, aligner.align_bitext(BITEXT)))
+
+
+@pytest.mark.parametrize("pairs, share, expected", [(100, 0.1, 100), (60_000, 0.1, 20_000), (60_000, 0.5, 30_000)])
+def test_an_epoch_has_a_share_of_a_large_corpus(pairs, share, expected):
+    plan = Plan(Bitext.from_pairs([("a", "b")] * pairs), compose(f"trainer.share={share}").trainer, 0)
+    assert len({int(k) for batch in plan.batches(0) for k in batch}) == expected
