@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("--tasks", nargs="+", default=["xlwa/es", "xlwa/ru"])
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument(
-        "--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS[1:], help="benchmarks.align has the first"
+        "--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS[1:3], help="benchmarks.align has the first"
     )
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()

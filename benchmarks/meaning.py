@@ -36,7 +36,13 @@ def system_and_tasks(name: str, root: Path) -> tuple[object, list[str]]:
     embed = compose("+experiment=embed")
     arguments = {
         "embed": ["+experiment=embed"],
-        "skipgram": ["+experiment=skipgram", f"data={embed.data.name}", f"dim={embed.dim}", "baseline.min_count=2"],
+        "skipgram": [
+            "+experiment=skipgram",
+            f"data={embed.data.name}",
+            f"dim={embed.dim}",
+            "baseline.min_count=2",
+            "baseline.epochs=3",
+        ],
         "pretrained": PRETRAINED,
     }
     train(root / name, arguments[name])

@@ -9,3 +9,4 @@ directions: forward
 ensemble: 1
 dim: 128
 decode: { method: forward }
+trainer: { kl: { max_weight: 0.2 } }

@@ -7,3 +7,4 @@ defaults:
 
 ensemble: 1
 dim: 128
+trainer: { epochs: 3 } # it starts close to where it ends

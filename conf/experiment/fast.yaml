@@ -3,9 +3,9 @@
 defaults: [align, _self_]
 
 ensemble: 1
-dim: 32
-likelihood: { negatives: 128 }
+dim: 48
+likelihood: { negatives: 96 }
 l1_likelihood: { negatives: 16 }
-trainer: { batch_scale: 1.5, share: 0.5, opening: 20000, agreement: { start: 1.0 } }
+trainer: { batch_scale: 1.5, share: 0.5, opening: 20000, kl: { max_weight: 0.01 }, agreement: { start: 1.0 } }
 prior: { warmup: 0.25, tension: 4 }
 decode: { shortlist: 64 }

@@ -3,6 +3,6 @@ name: google-bert/bert-base-multilingual-cased
 layers: 8
 tune: 0
 multilingual: true
-similarity: 1
+similarity: 2
 dropout: 0.3
 gain: 3

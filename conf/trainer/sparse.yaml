@@ -6,6 +6,7 @@ lr: 0.003
 lr_decay: true
 row_lr: 0.1
 max_length: 200
+known_repeats: 6
 opening: 40000
 agreement: { start: 0.4 }
 kl: { ramp: 0.33, max_weight: 0.05 }

@@ -35,7 +35,7 @@ class PretrainedGuide(Guide):
         layers: int = 8,
         tune: float = 0.0,
         multilingual: bool = True,
-        similarity: float = 1.0,
+        similarity: float = 2.0,
         dropout: float = 0.3,
         gain: float = 3.0,
     ) -> None:

@@ -1,6 +1,5 @@
 """What a multilingual encoder believes of the links, as a hint to the model."""
 
-import os
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,9 +9,10 @@ import torch.nn.functional as F
 from pyro_embedalign.pretrained.encoder import FrozenEncoder
 from pyro_embedalign.text.sentences import Sentences
 
-_SHARPNESS = float(os.environ.get("SH", 20))
-_NULL = float(os.environ.get("NU", 0.05))
-_FLOOR = float(os.environ.get("FL", 1e-3))
+# Chosen on the XL-WA dev sets.
+_SHARPNESS = 30  # multiplies a cosine
+_NULL = 0.15  # the belief in a link to NULL
+_FLOOR = 1e-3  # so that the model can overrule the encoder
 
 
 @dataclass(frozen=True)
