@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.paper.runs import train
 from pyro_embedalign import Embedding, evaluate, load
-from pyro_embedalign.baselines.skipgram import VECTORS, FixedVectors
+from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
 from pyro_embedalign.pretrained.encoder import frozen
 from pyro_embedalign.settings import compose
 

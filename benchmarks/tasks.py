@@ -1,4 +1,4 @@
-"""The benchmarks' data: text to align, whose first pairs have gold links that no aligner sees."""
+"""The benchmarks' data: text to align, whose last pairs have gold links that no aligner sees."""
 
 import os
 from collections.abc import Iterable

@@ -11,13 +11,13 @@ import torch
 from torch import nn
 
 from pyro_embedalign import storage
-from pyro_embedalign.alignment.decoding import Decoder
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.build import build_direction
 from pyro_embedalign.config import Config
+from pyro_embedalign.decoding import LinkFinder
 from pyro_embedalign.devices import available_threads, choose_device
 from pyro_embedalign.embeddings import Embedding, WordTypes, gaussians, mean_over_contexts
 from pyro_embedalign.errors import require
@@ -92,6 +92,7 @@ class Aligner:
 
         `tokenize` splits raw text by the rules of the model's languages, or of the two that it names.
         """
+        require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
         texts = list(pairs)
         languages = self.config.data.languages if tokenize is True else tokenize
         bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
@@ -110,15 +111,16 @@ class Aligner:
         """
         require(self.forward.l2.given_z.generates, "this model was trained on L1 alone, so it gives no links")
         decode = self.config.decoding_by(method, threshold).decode
-        decoder = self._snapshot(
-            ("decoder", decode.shortlist), lambda: Decoder(self.forwards, self.reverses, decode.shortlist)
+        finder = self._snapshot(
+            ("finder", decode.shortlist), lambda: LinkFinder(self.forwards, self.reverses, decode.shortlist)
         )
-        return decoder(self.encode(bitext), decode, available_threads(self.config.threads), exact)
+        return finder(self.encode(bitext), decode, available_threads(self.config.threads), exact)
 
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""
         tokens, encoded = self._l1_sentences(sentences)
-        return gaussians(self.forward.encoder, encoded, tokens)
+        found = gaussians(self.forward.encoder, encoded, tokens)
+        return found if self.forward.latent.has_scale else [replace(e, scale=np.zeros_like(e.scale)) for e in found]
 
     @torch.no_grad()
     def embed_sentences(self, sentences: Sequence[Sentence]) -> np.ndarray:
@@ -134,6 +136,7 @@ class Aligner:
 
         Without them, those over the training text if the model kept them, and else each known word's on its own.
         """
+        require(not isinstance(sentences, str), "expected a list of sentences, not one string")
         if sentences is None and self.training_types:
             return self.training_types
         text = [[word] for word in self.l1.words] if sentences is None else map(_checked_tokens, sentences)

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -38,6 +38,8 @@ def console() -> Iterator[None]:
     except TrainingDiverged as error:
         fail(str(error), 1)
     except OSError as error:
+        with suppress(OSError):  # the failure may be another file's
+            sys.stdout.flush()
         _drop_output()
         fail(str(error), 1)
     except Stopped as stop:
@@ -46,12 +48,6 @@ def console() -> Iterator[None]:
         fail("interrupted", 130)
     finally:
         logger.removeHandler(_HANDLER)
-
-
-def progress_bar(task: str, total: int, unit: str, show: bool, done: int = 0) -> tqdm:
-    """With the time left. In a log file it is redrawn rarely."""
-    interval = 0.2 if sys.stderr.isatty() else 10.0
-    return tqdm(desc=task, total=total, initial=done, unit=unit, disable=not show, smoothing=0, mininterval=interval)
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -98,8 +98,7 @@ def _gold_set(config: DataConfig, name: str, split: GoldConfig) -> GoldSet:
     require(bool(split.l1 and split.l2 and split.links), f"data.{name} needs all of l1, l2 and links")
     l1, l2, links = (locate(config, str(file)) for file in (split.l1, split.l2, split.links))
     bitext = Bitext.from_pairs(read_parallel(l1, l2, config.encoding), (str(l1), str(l2)))
-    gold = read_links(links, split.flip, split.one_based)
-    gold += [Gold(frozenset(), frozenset())] * (len(bitext) - len(gold)) * (links.suffix == ".naacl")
+    gold = read_links(links, split.flip, split.one_based, count=len(bitext))
     check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), str(links))
     return GoldSet(bitext, gold)
 

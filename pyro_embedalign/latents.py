@@ -13,6 +13,8 @@ from pyro_embedalign.distributions.normal import StandardNormal
 class Latent(nn.Module):
     """Called inside the plate of sentences. Returns p(z_i), with event shape [dim]."""
 
+    has_scale = True
+
     def __init__(self, dim: int) -> None:
         super().__init__()
 
@@ -72,6 +74,8 @@ class _Gaussian(nn.Module):
 
 class PointLatent(Latent):
     """z is the encoder's mean and has no prior, as in a neural IBM model."""
+
+    has_scale = False
 
     def __init__(self, dim: int) -> None:
         super().__init__(dim)

@@ -28,7 +28,10 @@ from pyro_embedalign.vectors import WordVectors
 
 
 class EmbedAlign(nn.Module):
-    """One direction: z generates L1 word by word, and L2 through alignments to L1. So it does any `others`."""
+    """One direction: z generates L1 word by word, and L2 through alignments to L1. So it does any `others`.
+
+    `encoder` is the network behind `guide`, which the config group `guide` chooses.
+    """
 
     def __init__(
         self, latent: Latent, encoder: Guide, l1_given_z: Likelihood, l2: "L2", others: Mapping[str, "L2"]
@@ -108,7 +111,7 @@ class AlignmentPrior(nn.Module):
         return z
 
     def set_progress(self, progress: float) -> int:
-        """Told before each step what share of training is done. A prior that has phases returns which it is in."""
+        """Told before each step what share of `trainer.opening` is done. A prior with phases returns its phase."""
         return 0
 
     def logits(self, z: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Priors over alignments, p(a). They see z and the lengths, never the guide."""
+"""Priors over alignments, p(a). They see z and the lengths, never the guide. Their base class is in model.py."""
 
 import math
 
@@ -46,7 +46,7 @@ class HMMPrior(AlignmentPrior):
     The logit of a jump is a learned number for its distance, up to ±`reach`, plus one that the z at its start
     gives, up to ±`near`.
 
-    For the first `warmup` share of training the prior is the diagonal one, with this `tension`: until words have
+    For the first `warmup` share of the opening the prior is the diagonal one, with this `tension`: until words have
     rough translations, jumps would fit noise.
     """
 

@@ -84,7 +84,10 @@ def read_description(folder: Path) -> tuple[Config, Vocabularies]:
     with reading(folder / _MANIFEST) as path:
         manifest = json.loads(path.read_bytes())
         check_version(folder, manifest["format_version"], FORMAT_VERSION)
-        config = Config.stored(manifest["config"])
+        try:
+            config = Config.stored(manifest["config"])
+        except InputError as error:
+            raise InputError(f"{path} is damaged, or from a newer version: {error}") from None
     with reading(folder / _VOCABULARIES) as path:
         stored = json.loads(path.read_bytes())
         others = {language: Vocabulary(**words) for language, words in dict(stored["others"]).items()}

@@ -5,6 +5,7 @@ import torch
 from pyro_embedalign import InputError, load
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
+from tests.tiny import tiny_aligner
 
 
 def test_align_takes_strings_or_tokens(paper_model):
@@ -57,3 +58,10 @@ def test_quick_decoding_settles_close_calls_as_exact_decoding_does(model):
     for threshold in scores[:20]:  # each puts one link exactly at the threshold
         exact, quick = (aligner.align_bitext(bitext, threshold=threshold, exact=flag) for flag in (True, False))
         assert [a.links for a in exact] == [a.links for a in quick]
+
+
+def test_a_point_has_no_scale():
+    aligner = tiny_aligner("+experiment=nibm")
+    assert not aligner.embed(["a b"])[0].scale.any()
+    with pytest.raises(InputError, match="no KL"):
+        aligner.rank("a b", 0, ["b"], measure="kl")

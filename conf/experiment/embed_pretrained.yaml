@@ -1,9 +1,12 @@
 # @package _global_
-# As `embed`, with a frozen English encoder as the guide. It needs less text, and takes far longer over each pair.
+# For meaning, with a frozen English encoder as the guide. It needs less text than `embed`, and is slower over each pair.
 defaults:
-  - embed
-  - override /data: hansards100k
+  - align
   - override /guide: pretrained
   - _self_
 
+directions: forward
+ensemble: 1
+dim: 384
 guide: { name: sentence-transformers/all-MiniLM-L6-v2, layers: 0, multilingual: false }
+decode: { method: forward }

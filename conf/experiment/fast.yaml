@@ -7,5 +7,4 @@ dim: 48
 likelihood: { negatives: 96 }
 l1_likelihood: { negatives: 16 }
 trainer: { batch_scale: 1.5, share: 0.5, opening: 20000, kl: { max_weight: 0.01 }, agreement: { start: 1.0 } }
-prior: { warmup: 0.25, tension: 4 }
 decode: { shortlist: 64 }

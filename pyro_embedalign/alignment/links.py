@@ -35,11 +35,17 @@ def _pharaoh(link: Link) -> str:
     return f"{link[0]}-{link[1]}"
 
 
-def read_links(path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig") -> list[Gold]:
-    """Reads Pharaoh, or NAACL, which is always 1-based. The first line with text tells which it is."""
+def read_links(
+    path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig", *, count: int = 0
+) -> list[Gold]:
+    """Reads Pharaoh, or NAACL, which is always 1-based. The first line with text tells which it is.
+
+    NAACL cannot show that its last pairs have no links, so it is padded to `count` pairs.
+    """
     lines = list(_lines(path, encoding))
     if _NAACL.fullmatch(next(filter(None, lines), "")):
         pairs = _parse_naacl(lines, describe(path))
+        pairs += [[]] * (count - len(pairs))
     else:
         pairs = [_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1)]
     if flip:
@@ -66,6 +72,7 @@ def check_fits(
     links = [
         (number, i, j, m, n)
         for number, (pair, m, n) in enumerate(zip(gold, l1_lengths, l2_lengths, strict=True), 1)
+        if m or n  # a pair past the limits has no tokens here
         for i, j in sorted(pair.possible)
     ]
     for number, i, j, m, n in links:
@@ -75,14 +82,14 @@ def check_fits(
             elif all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links):
                 hint = "they look 1-based: use --one-based (one_based=true in a config)"
             elif all(j < m and i < n for _, i, j, m, n in links):
-                hint = "they look flipped: use --flip (flip=true in a config)"
+                hint = "they look flipped: add or drop --flip (flip=true in a config)"
             else:
                 hint = "check the tokenisation, --flip and --one-based"
             raise InputError(f"{name}, pair {number}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
 
 
 def _lines(path: PathLike, encoding: str) -> Iterator[str]:
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(read_lines(path, encoding, "--encoding, or --link-encoding for links alone"), 1):
         if line is None:
             raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
         yield line.strip()

@@ -1,24 +1,19 @@
-"""gensim's skip-gram on the L1 text, and any other fixed word vectors, as systems to evaluate."""
+"""gensim's skip-gram on the L1 text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pyro_embedalign.baselines.base import Baseline
+from pyro_embedalign.baselines.fixed import VECTORS
 from pyro_embedalign.config import Config
 from pyro_embedalign.corpora import Corpus
 from pyro_embedalign.devices import available_threads
 from pyro_embedalign.embedding_files import write_word2vec
-from pyro_embedalign.embeddings import Embedding, WordTypes
-from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.embeddings import WordTypes
+from pyro_embedalign.errors import require
 from pyro_embedalign.extras import optional
-from pyro_embedalign.text.bitext import Sentence, tokens_of
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.tokens import normalize
-
-VECTORS = "vectors.txt"
 
 
 class SkipGram(Baseline):
@@ -35,36 +30,6 @@ class SkipGram(Baseline):
         (folder / "model").mkdir(exist_ok=True)
         write_word2vec(folder / "model" / VECTORS, WordTypes(vectors.index_to_key, vectors.vectors))
         return {}
-
-
-class FixedVectors:
-    """A word has one vector in every context, and an unknown word has zeros."""
-
-    def __init__(self, types: WordTypes) -> None:
-        first: dict[str, int] = {}
-        for k, word in enumerate(types.words):  # of `the` and `The`, the more frequent
-            first.setdefault(normalize(word), k)
-        self.types = WordTypes(list(first), types.vectors[list(first.values())])
-        self.ids = {word: k for k, word in enumerate(first)}
-        self.table = np.pad(self.types.vectors, ((0, 1), (0, 0)))
-
-    @classmethod
-    def read(cls, path: Path) -> "FixedVectors":
-        """From word2vec's text format."""
-        read = optional("gensim.models", "eval").KeyedVectors.load_word2vec_format
-        try:
-            vectors = read(str(path.resolve()))
-        except (ValueError, EOFError) as error:
-            raise InputError(f"{path} is neither a saved model nor word2vec text: {str(error)[:100]}") from None
-        return cls(WordTypes(vectors.index_to_key, vectors.vectors))
-
-    def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
-        tokens = [list(tokens_of(sentence)) for sentence in sentences]
-        means = (self.table[[self.ids.get(normalize(token), -1) for token in sentence]] for sentence in tokens)
-        return [Embedding(sentence, mean, np.zeros_like(mean)) for sentence, mean in zip(tokens, means, strict=True)]
-
-    def word_types(self) -> WordTypes:
-        return self.types
 
 
 class _Text:

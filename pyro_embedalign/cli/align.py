@@ -1,6 +1,7 @@
 """Train on a bitext and print its word links: Pharaoh, 0-based, L1 index first, one line for each input line."""
 
 import argparse
+import logging
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
@@ -12,14 +13,16 @@ from pyro_embedalign.alignment.links import format_links, read_links
 from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import training
-from pyro_embedalign.console import progress_bar
 from pyro_embedalign.errors import require
+from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe, new_file
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
     from pyro_embedalign.config import Config
+
+log = logging.getLogger(__name__)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -68,8 +71,19 @@ def run(args: argparse.Namespace) -> None:
         require("-" not in (args.input, args.l1, args.l2), "under torchrun, the text must be in files")
         if cluster.rank() > 0:
             args.write_tokens = args.sentence_scores = None
+    if args.resume:
+        _take_over_files(args)
     with new_file(Path(args.sentence_scores)) if args.sentence_scores else nullcontext() as scores:
         (_use_model if args.model else _train)(args, scores)
+
+
+def _take_over_files(args: argparse.Namespace) -> None:
+    """The run that stopped had written its tokens, and if it was killed, it left an empty file for its scores."""
+    if args.write_tokens and Path(args.write_tokens).exists():
+        log.warning("%s exists, and is left as it is", args.write_tokens)
+        args.write_tokens = None
+    if args.sentence_scores and (scores := Path(args.sentence_scores)).is_file() and not scores.stat().st_size:
+        scores.unlink()
 
 
 def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
@@ -105,7 +119,7 @@ def _train(args: argparse.Namespace, scores: TextIO | None) -> None:
 
 
 def _read(args: argparse.Namespace, config: "Config") -> Bitext:
-    known = read_links(args.known_links, encoding=args.encoding) if args.known_links else None
+    known = read_links(args.known_links, encoding=args.link_encoding or args.encoding) if args.known_links else None
     glossary = list(read_glossary(args.glossary, args.encoding)) if args.glossary else None
     with text.pairs(args, config.data.languages) as pairs:  # a refusal leaves no file of tokens behind
         return with_knowledge(Bitext.from_pairs(pairs, text.names(args)), known, glossary, describe(args.known_links))

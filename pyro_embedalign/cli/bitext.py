@@ -21,6 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-s", "--l1", metavar="FILE", help="L1 sentences, with -t")
     add("-t", "--l2", metavar="FILE", help="their translations, line by line")
     add("--encoding", default="utf-8-sig", help="default: UTF-8")
+    add("--link-encoding", metavar="ENCODING", help="of any files of links (default: that of the text)")
     add("--tokenize", action="store_true", help="split punctuation from words first; links then index those tokens")
     add("--languages", nargs=2, metavar=("L1", "L2"), help="codes such as en fr, for the rules of --tokenize")
     add("--join-pieces", choices=PIECE_SCHEMES, help="the text is in subword pieces; links then index whole words")

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pyro_embedalign.cli import sentences
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import MAX_TOKENS
 from pyro_embedalign.text.lines import describe, new_file, read_lines
-from pyro_embedalign.text.tokens import Tokenizer
+
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner import Aligner
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     from pyro_embedalign.embedding_files import write_npz, write_sentences, write_word2vec
 
     aligner = load(args.model, args.device)
-    text = _read(args, sentences.tokenizer(args, aligner)) if args.input else None
+    text = _read(args, aligner) if args.input else None
     chunks = iter(lambda: list(islice(text or (), _CHUNK)), [])
     if args.sentences:
         write_sentences(Path(args.output), map(aligner.embed_sentences, chunks), aligner.config.dim)
@@ -45,8 +48,9 @@ def run(args: argparse.Namespace) -> None:
         write_npz(Path(args.output), chain.from_iterable(map(aligner.embed, chunks)), aligner.config.dim)
 
 
-def _read(args: argparse.Namespace, tokenize: Tokenizer) -> Iterator[list[str]]:
+def _read(args: argparse.Namespace, aligner: "Aligner") -> Iterator[list[str]]:
     with ExitStack() as stack:
+        tokenize = stack.enter_context(sentences.tokenizer(args, aligner))
         file = stack.enter_context(new_file(Path(args.write_tokens))) if args.write_tokens else None
         for number, line in enumerate(read_lines(args.input, args.encoding), 1):
             tokens = tokenize(line or "")

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _load(path: Path, device: str) -> "Embedder":
     from pyro_embedalign import load
-    from pyro_embedalign.baselines.skipgram import VECTORS, FixedVectors
+    from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
 
     vectors = path / VECTORS if path.is_dir() else path
     return FixedVectors.read(vectors) if vectors.is_file() else load(path, device)

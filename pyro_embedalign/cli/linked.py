@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.alignment.links import stream_links
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe
 
@@ -22,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = group.add_mutually_exclusive_group().add_argument
     add("--links", metavar="FILE", help="from embedalign align or another aligner: 0-based Pharaoh, L1 index first")
     add("--model", metavar="DIR", help="align the text with a saved model")
+    group.add_argument("--into", metavar="LANGUAGE", help="with a --model of several L2 languages: that of the text")
     group.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
     group.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
@@ -32,10 +33,12 @@ class Source:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args, self.languages = args, ["en", "en"]
         self.aligner: Aligner | None = None
+        require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
         if args.model:
             from pyro_embedalign import load
 
-            self.aligner = load(args.model, args.device)
+            whole = load(args.model, args.device)
+            self.aligner = whole.into(args.into) if args.into else whole
             self.languages = self.aligner.config.data.languages
             text.warn_if_untokenized(args, self.aligner.config.data.tokenize)
 
@@ -50,7 +53,10 @@ class Source:
         return (alignment.of(bitext.l1.written(k), bitext.l2.written(k)) for k, alignment in enumerate(found))
 
     def _from_file(self, bitext: Bitext) -> Iterator[Alignment]:
-        name, lines = describe(self.args.links), stream_links(self.args.links, self.args.encoding)
+        name, lines = (
+            describe(self.args.links),
+            stream_links(self.args.links, self.args.link_encoding or self.args.encoding),
+        )
         sizes = zip(bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), strict=True)
         for number, (links, size) in enumerate(zip_longest(lines, sizes), 1):
             if links is None or size is None:

@@ -21,15 +21,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
     parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
     parser.add_argument("--encoding", default="utf-8-sig", help="of the files (default: UTF-8)")
+    parser.add_argument("--link-encoding", metavar="ENCODING", help="of GOLD and LINKS alone")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
-    gold = read_links(args.gold, args.flip, args.one_based, args.encoding)
-    if args.input:
-        text = Bitext.from_pairs(read_joined(args.input, args.encoding))
+    encoding = args.link_encoding or args.encoding
+    text = Bitext.from_pairs(read_joined(args.input, args.encoding)) if args.input else None
+    gold = read_links(args.gold, args.flip, args.one_based, encoding, count=len(text or ()))
+    if text:
         check_fits(gold, text.l1.lengths.tolist(), text.l2.lengths.tolist(), describe(args.gold))
-    found = [pair.possible for pair in read_links(args.links, encoding=args.encoding)]
+    found = [pair.possible for pair in read_links(args.links, encoding=encoding)]
     sizes = f"{describe(args.gold)} has {len(gold)} pairs and {describe(args.links)} has {len(found)}"
     require(len(found) >= len(gold), f"{sizes}; every gold pair needs a line of links")
     require(any(pair.possible for pair in gold), f"{describe(args.gold)} has no links")

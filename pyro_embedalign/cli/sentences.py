@@ -1,10 +1,14 @@
 """The flags of the commands that read L1 text for a saved model."""
 
 import argparse
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from pyro_embedalign.cli.bitext import warn_if_untokenized
-from pyro_embedalign.text.tokens import Tokenizer, moses, split
+from pyro_embedalign.text.lines import describe
+from pyro_embedalign.text.tokens import Tokenizer, moses, split, warn_of_odd_tokens
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
@@ -17,6 +21,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
 
 
-def tokenizer(args: argparse.Namespace, aligner: "Aligner") -> Tokenizer:
+@contextmanager
+def tokenizer(args: argparse.Namespace, aligner: "Aligner") -> Iterator[Tokenizer]:
+    """At the end, warns of any odd tokens that it made."""
     warn_if_untokenized(args, aligner.config.data.tokenize)
-    return moses(aligner.config.data.languages[0]) if args.tokenize else split
+    rules, seen = moses(aligner.config.data.languages[0]) if args.tokenize else split, Counter[str]()
+
+    def tokenize(line: str) -> list[str]:
+        seen.update(tokens := rules(line))
+        return tokens
+
+    yield tokenize
+    warn_of_odd_tokens(list(seen), list(seen.values()), describe(args.input or "the sentence"))

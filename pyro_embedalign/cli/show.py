@@ -4,6 +4,8 @@ import argparse
 import logging
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from pyro_embedalign.alignment.links import check_fits, read_links
@@ -13,6 +15,7 @@ from pyro_embedalign.cli import linked
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe, new_file
+from pyro_embedalign.text.sentences import Sentences
 
 log = logging.getLogger(__name__)
 
@@ -32,31 +35,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     text.check(args)
-    require(
-        not (args.output and Path(args.output).exists()), f"{args.output} already exists and will not be overwritten"
-    )
+    with new_file(Path(args.output)) if args.output not in (None, "-") else nullcontext(sys.stdout) as file:
+        file.writelines(_page(args))
+
+
+def _page(args: argparse.Namespace) -> Iterator[str]:
     source = linked.Source(args)
     bitext = text.read(args, source.languages)
     shown = _lines(args.lines, len(bitext))
-    gold = read_links(args.gold, args.flip, args.one_based, args.encoding) if args.gold else []
+    gold = read_links(args.gold, args.flip, args.one_based, args.link_encoding or args.encoding) if args.gold else []
     m, n = (side.lengths[: len(gold)].tolist() for side in (bitext.l1, bitext.l2))
     check_fits(gold, m, n, describe(args.gold))
 
-    pairs = [(bitext.l1.written(k), bitext.l2.written(k)) for k in shown]
+    drawn = Bitext(*(Sentences.from_tokens(map(side.written, shown)) for side in (bitext.l1, bitext.l2)))
     if source.aligner:  # it need not align the rest
-        alignments = list(source.alignments(Bitext.from_pairs(pairs, first=shown.start + 1)))
+        alignments = list(source.alignments(drawn))
     else:
         alignments = [alignment for k, alignment in enumerate(source.alignments(bitext)) if k in shown]
-    faint = source.aligner.align(pairs, method="posterior", threshold=_FAINTEST) if source.aligner else alignments
+    faint = (
+        source.aligner.align_bitext(drawn, method="posterior", threshold=_FAINTEST) if source.aligner else alignments
+    )
     sections = (
         section(f"Line {k + 1}", a.l1, a.l2, grid(a.l1, a.l2, a.scores, b.scores, gold[k] if k < len(gold) else None))
         for k, a, b in zip(shown, alignments, faint, strict=True)
     )
-    if not args.output:
-        sys.stdout.writelines(page(sections, bool(gold)))
-        return
-    with new_file(Path(args.output)) as file:
-        file.writelines(page(sections, bool(gold)))
+    return page(sections, bool(gold))
 
 
 def _lines(given: str | None, count: int) -> range:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.cli import sentences
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.lines import describe, read_lines
-from pyro_embedalign.text.tokens import split
+from pyro_embedalign.text.tokens import Tokenizer, split
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
@@ -43,10 +43,14 @@ def run(args: argparse.Namespace) -> None:
     from pyro_embedalign import load
 
     aligner = load(args.model, args.device)
-    tokenize = sentences.tokenizer(args, aligner)
-    if not args.input:
-        _print(aligner, args, tokenize(args.sentence), args.position)
-        return
+    with sentences.tokenizer(args, aligner) as tokenize:
+        if args.input:
+            _print_each(aligner, args, tokenize)
+        else:
+            _print(aligner, args, tokenize(args.sentence), args.position)
+
+
+def _print_each(aligner: "Aligner", args: argparse.Namespace, tokenize: Tokenizer) -> None:
     for number, line in enumerate(read_lines(args.input, args.encoding), 1):
         if line is not None and not line.strip():
             continue

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     methods = f"{', '.join(SYMMETRIZERS)} (the default)"
     add("-c", "--method", choices=SYMMETRIZERS, default="grow-diag-final-and", metavar="METHOD", help=methods)
     add("--flip", action="store_true", help="REVERSE has the L2 index first")
-    add("--encoding", default="utf-8-sig", help="of the files (default: UTF-8)")
+    add("--encoding", "--link-encoding", default="utf-8-sig", help="of the files (default: UTF-8)")
 
 
 def run(args: argparse.Namespace) -> None:

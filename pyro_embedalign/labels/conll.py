@@ -22,6 +22,7 @@ class TaggedSentence:
 
     def translated(self, text: str, tokens: Sequence[str], placed: Sequence[Span | None]) -> str:
         """The lines for the L2 `tokens`, with the empty one that ends them."""
+        tokens = tokens or ["-EMPTY-"]  # or every later sentence would move up by one
         tags = bio_tags([span for span in placed if span], len(tokens))
         return "".join(f"{token}\t{tag}\n" for token, tag in zip(tokens, tags, strict=True)) + "\n"
 

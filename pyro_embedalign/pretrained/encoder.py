@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from threading import Lock
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,7 @@ MAX_CACHE_BYTES = 2 * 2**30
 _MAX_CHARACTERS = 64  # of a token that are read
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
+_LOADING = Lock()  # or each decoding thread would load a copy
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
 
@@ -87,8 +89,10 @@ class FrozenEncoder:
     def __call__(self, text: Text) -> list[np.ndarray]:
         sentences = list(map(tuple, text))
         missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.cache]
-        with torch.no_grad(), torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
-            states = self.encoder(missing) if missing else []
+        with _LOADING, torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
+            encoder = self.encoder if missing else None
+        with torch.no_grad():
+            states = encoder(missing) if encoder else []
         fresh = {sentence: state.cpu().numpy() for sentence, state in zip(missing, states, strict=True)}
         if self.size < MAX_CACHE_BYTES:
             self.cache |= fresh

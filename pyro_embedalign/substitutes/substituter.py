@@ -17,7 +17,7 @@ MEASURES = ("cos", "kl", "translations")
 
 
 class Substituter:
-    """A snapshot, as `Decoder` is. `types` is called if a pivot is asked for."""
+    """A snapshot, as `LinkFinder` is. `types` is called if a pivot is asked for."""
 
     def __init__(self, direction: EmbedAlign, types: Callable[[], WordTypes]) -> None:
         self.direction, self.types = direction, types
@@ -41,6 +41,7 @@ class Substituter:
 
     def measure(self, name: str) -> ranking.Measure:
         require(name in MEASURES, f"the measure must be one of {', '.join(MEASURES)}, not {name!r}")
+        require(name != "kl" or self.direction.latent.has_scale, "this model has points and not Gaussians, so no KL")
         return self._overlap if name == "translations" else ranking.cosine if name == "cos" else ranking.minus_kl
 
     @cached_property

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 
 PathLike = str | Path
 MAX_LINE_CHARACTERS = 1_000_000
@@ -26,13 +26,15 @@ def describe(path: PathLike) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_lines(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[str | None]:
+def read_lines(
+    path: PathLike, encoding: str = "utf-8-sig", option: str = "--encoding (data.encoding in a config)"
+) -> Iterator[str | None]:
     """Yields each line without its ending, or None for one longer than `MAX_LINE_CHARACTERS`.
 
     Only LF and CRLF end a line. `path` may end in .gz, .xz or .bz2, or be "-" for standard input.
     """
     name, number = describe(path), 0
-    advice = "name its encoding with --encoding (data.encoding in a config)"
+    advice = f"name its encoding with {option}"
     try:
         with _open(path, encoding) as file:
             while line := file.readline(MAX_LINE_CHARACTERS + 2):
@@ -69,9 +71,10 @@ def _open(path: PathLike, encoding: str) -> TextIO:
 
 @contextmanager
 def new_file(path: Path) -> Iterator[TextIO]:
-    """Opens a file that must not exist yet, and removes it if writing it fails."""
+    """Opens a file that must not exist yet, and removes it if writing it fails. Its suffix may compress it."""
+    require(str(path) != STANDARD_INPUT, "this output needs the name of a file, not -")
     try:
-        file = open(path, "x", encoding="utf-8", newline="\n")  # noqa: SIM115
+        file = _OPENERS.get(path.suffix.lower(), open)(path, "xt", encoding="utf-8", newline="\n")
     except OSError as error:
         raise InputError(f"cannot create {path}: {error.strerror}") from None
     try:

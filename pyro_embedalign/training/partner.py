@@ -1,7 +1,7 @@
 """The reverse direction, trained at the same time in a second process.
 
 Threads would not do, since Pyro's handler stack is global. `multiprocessing` would import the caller's script
-again, so the process is started as `python -m` and spoken to through its standard input and output.
+again, so the process is started as `python -c` and spoken to through its standard input and output.
 """
 
 import os

@@ -64,7 +64,7 @@ class Plan:
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))
         self.steps = self.epochs * self.steps_per_epoch
-        self.opening = config.opening and math.ceil(config.opening / self.batch_size)  # in steps
+        self.opening = config.opening and math.ceil(config.opening / self.batch_size / ranks)  # in steps
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         if self._latest[0] != epoch:

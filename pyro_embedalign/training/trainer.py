@@ -13,9 +13,9 @@ import torch
 
 from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.config import Config
-from pyro_embedalign.console import progress_bar
 from pyro_embedalign.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.errors import Stopped, require
+from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.storage import can_create
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies

@@ -15,6 +15,7 @@ from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
 from pyro_embedalign.text import sample
+from tests.fixtures.make import SETTINGS
 
 COMMAND = [sys.executable, "-m", "pyro_embedalign.cli", "align"]
 ONE_QUICK_DIRECTION = ("--set", "directions=forward", "--set", "trainer.epochs=2", "--fast")
@@ -234,3 +235,17 @@ def test_line_buffered_answers_each_line_before_the_next_is_sent(trained, corpus
 def test_help_does_not_import_torch():
     script = "import sys; from pyro_embedalign.cli import parser; parser().format_help(); print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+def test_resuming_takes_over_the_files_of_the_run_that_stopped(embedalign, files, model):
+    files(checkpoint=(model.parent / "checkpoint").read_bytes(), tokens="kept", scores="")
+    flags = "--checkpoint=checkpoint", "--resume", "--write-tokens=tokens", "--sentence-scores=scores", "--device=cpu"
+    assert embedalign("align", "-i", model.parent / "text", *flags, *(f"--set={s}" for s in SETTINGS))[0] == 0
+    assert Path("tokens").read_text() == "kept" and len(Path("scores").read_text().split()) == 200
+
+
+def test_another_files_failure_loses_no_output():
+    script = "from pyro_embedalign.console import console\nwith console(): print('links'); raise OSError('disk full')"
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stdout) == (1, "links\n")

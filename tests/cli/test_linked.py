@@ -46,7 +46,7 @@ def test_without_links_or_a_model_it_trains(embedalign, files):
 def test_tags_cross_and_the_rest_are_reported(embedalign, files):
     files(conll=CONLL, l2="le chat\nchien le\n\n", links="0-0 1-1\n0-1 1-0\n\n")
     status, lines, messages = embedalign("project", "conll", "-t", "l2", "--links", "links")
-    assert (status, lines) == (0, ["le\tO", "chat\tB-X", "", "chien\tB-Y", "le\tI-Y", "", ""])
+    assert (status, lines) == (0, ["le\tO", "chat\tB-X", "", "chien\tB-Y", "le\tI-Y", "", "-EMPTY-\tO", ""])
     assert "conll, line 7: Z '=cat' has no links" in messages and "1 of 3 spans" in messages
     embedalign("project", "conll", "-t", "l2", "--links", "links", "--unplaced", "report")
     assert json.loads(Path("report").read_text())["sentence"] == 3
@@ -133,3 +133,23 @@ def test_symmetrize_flips_and_refuses_files_of_two_lengths(embedalign, files):
     assert embedalign("symmetrize", "forward", "reverse", "--flip", "--method", "intersect")[1] == ["0-1", ""]
     status, lines, messages = embedalign("symmetrize", "forward", "short")
     assert (status, lines) == (2, []) and "forward has 2 lines but short has 1" in messages
+
+
+def test_our_links_go_with_text_in_another_encoding(embedalign, files):
+    files(text=TEXT.encode("utf-16"), links=LINKS)
+    flags = "lexicon", "-i", "text", "--links", "links", "--encoding", "utf-16"
+    assert "--link-encoding" in embedalign(*flags)[2]
+    assert len(embedalign(*flags, "--link-encoding", "utf-8")[1]) == 6
+
+
+def test_compressed_tokens_can_be_read_back(embedalign, files):
+    files(text=TEXT, links=LINKS)
+    first = embedalign("lexicon", "-i", "text", "--links", "links", "--write-tokens", "tokens.gz")
+    assert first[0] == 0 and embedalign("lexicon", "-i", "tokens.gz", "--links", "links") == first
+
+
+def test_a_pair_past_the_limit_gets_one_warning_and_spoils_no_gold(embedalign, files, model):
+    files(text=f"a ||| b\n{'a ' * 2001}||| b\nc ||| d\n", gold="1 1 1 S\n2 9 1 S\n", links="0-0\n\n\n")
+    status, _, messages = embedalign("show", "-i", "text", "--model", model, "--gold", "gold", "--lines", "2-3")
+    assert status == 0 and messages.count("warning") == 1 and "line 2" in messages
+    assert embedalign("score", "gold", "links", "-i", "text", "--last")[1][1] == "precision\t100.00"

@@ -87,3 +87,9 @@ def test_bad_input_gets_one_line_and_changes_nothing(run, tmp_path, arguments, m
     status, lines, messages = run(*arguments)
     assert (status, lines) == (2, []) and message in messages and messages.count("\n") == 1
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == files
+
+
+def test_odd_tokens_get_a_warning(embedalign, files, model):
+    files(text="10\u00a0000 cars\n")
+    assert "U+00A0" in embedalign("embed", "--model", model, "-i", "text", "-o", "text.npz")[2]
+    assert "U+00A0" in embedalign("substitute", "--model", model, "--position", 1, "10\u00a0000 cars")[2]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, WordTypes, evaluate
-from pyro_embedalign.baselines.skipgram import FixedVectors
+from pyro_embedalign.baselines.fixed import FixedVectors
 from pyro_embedalign.evaluation.inflection import inflect_like, lemma_of
 from pyro_embedalign.evaluation.lst_data import credit, gap, read_contexts
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, WordTypes, evaluate
-from pyro_embedalign.baselines.skipgram import FixedVectors
+from pyro_embedalign.baselines.fixed import FixedVectors
 from pyro_embedalign.evaluation import senteval
 from pyro_embedalign.evaluation import senteval_data as data
 

@@ -29,7 +29,7 @@ _CLOSE = 1e-4  # as a share of the threshold; well above the error of single pre
 _BATCH_SIZES = {"cpu": 192, "cuda": 1024}
 
 
-class Decoder:
+class LinkFinder:
     """A snapshot of each member's directions, for finding links. Make a new one if they train further."""
 
     def __init__(self, forwards: Sequence[EmbedAlign], reverses: Sequence[EmbedAlign], shortlist: int | None) -> None:
