@@ -59,6 +59,10 @@ class Source:
         )
         sizes = zip(bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), strict=True)
         for number, (links, size) in enumerate(zip_longest(lines, sizes), 1):
+            if links is None and size == (0, 0):  # an editor may add or drop empty lines at a file's end
+                links = {}
+            if size is None and not links:
+                continue
             if links is None or size is None:
                 count = number - 1 if links is None else number + sum(1 for _ in lines)
                 raise InputError(f"{name} has {count} lines, but the text has {len(bitext)} pairs")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from pyro_embedalign.text.tokens import Tokenizer, split, warn_of_odd_tokens
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 2_000
+_QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
 
 Sentence = str | Sequence[str]  # a line, or its tokens
 Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
@@ -121,7 +123,7 @@ def tokens_of(sentence: Sentence | None) -> Sequence[str]:
 
 def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
     """Reads `L1 ||| L2` lines or, if the first line with text has no bars, `L1 <tab> L2` lines."""
-    separator, first = "", 0
+    separator, first, warned = "", 0, False
     for number, line in enumerate(read_lines(path, encoding), 1):
         if line is None or not line.strip(" \t"):
             yield line, line
@@ -136,6 +138,8 @@ def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
             raise InputError(
                 f"{describe(path)}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}"
             )
+        if separator == "\t" and not warned and (warned := any(map(_QUOTED.fullmatch, sides))):
+            log.warning("%s, line %d: quotation marks are kept as text; export without quoting", describe(path), number)
         yield sides[0], sides[1]
 
 

@@ -78,7 +78,7 @@ def test_labels_of_other_text_are_refused(text, cause, embedalign, files):
     "links, cause",
     [
         ("0-0\n0-0\n", "links has 2 lines, but the text has 3"),
-        (LINKS + "\n\n", "links has 5 lines, but the text has 3"),
+        (LINKS + "\n0-0\n", "links has 5 lines, but the text has 3"),
         ("0-0\n2-2\n\n", "links, line 2: link 2-2 is outside"),
         ("0-0\nx\n\n", "links, line 2: 'x' is not a link"),
         ("", "links is empty"),
@@ -153,3 +153,15 @@ def test_a_pair_past_the_limit_gets_one_warning_and_spoils_no_gold(embedalign, f
     status, _, messages = embedalign("show", "-i", "text", "--model", model, "--gold", "gold", "--lines", "2-3")
     assert status == 0 and messages.count("warning") == 1 and "line 2" in messages
     assert embedalign("score", "gold", "links", "-i", "text", "--last")[1][1] == "precision\t100.00"
+
+
+@pytest.mark.parametrize("text, links", [(TEXT, LINKS + "\n \n"), (TEXT + "\n", LINKS)])
+def test_empty_lines_at_the_end_of_one_file_change_nothing(text, links, embedalign, files):
+    files(text=text, links=links)
+    assert len(embedalign("lexicon", "-i", "text", "--links", "links")[1]) == 6
+
+
+def test_cells_in_quotation_marks_get_one_warning(embedalign, files):
+    files(text='a\tb\n"a"\t"b"\n"c"\td\n', links="0-0\n" * 3)
+    messages = embedalign("lexicon", "-i", "text", "--links", "links")[2]
+    assert messages.count("quotation marks") == 1 and "line 2" in messages
