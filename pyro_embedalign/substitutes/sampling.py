@@ -66,10 +66,15 @@ def sample_substitutes(
 
     model = _Resample(logits, int(word.l1.ids), temperature)(direction.model)
     size = max(1, _MAX_LOGITS // direction.l1_given_z.size)
-    draws = [
-        Predictive(model, guide=guide, num_samples=len(part), return_sites=["x"], parallel=True)(word)["x"]
-        for part in torch.arange(samples).split(size)
-    ]
+    # `_Resample` replaces the model's own distribution of x, so that need not sum over the vocabulary.
+    shortlist, direction.l1_given_z.shortlist = direction.l1_given_z.shortlist, 1
+    try:
+        draws = [
+            Predictive(model, guide=guide, num_samples=len(part), return_sites=["x"], parallel=True)(word)["x"]
+            for part in torch.arange(samples).split(size)
+        ]
+    finally:
+        direction.l1_given_z.shortlist = shortlist
     return torch.cat(draws)[..., 1, :].flatten().bincount(minlength=direction.l1_given_z.size)
 
 
