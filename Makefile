@@ -17,7 +17,7 @@ demo: .venv/installed
 	$(BIN)/python -m pyro_embedalign.demo
 
 test: .venv/installed
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -31,6 +31,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.align
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.gpu
+	$(BIN)/python -m benchmarks.filtering
 
 paper: .venv/installed
 	$(BIN)/python -m benchmarks.paper --size $(SIZE)
@@ -40,7 +41,8 @@ gpu:
 	$(PYTHON) -m pytest -m gpu
 	$(PYTHON) -m benchmarks.gpu
 
+# Most of the dependencies' modules are never imported, and compiling them is half of the time to install.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@

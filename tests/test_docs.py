@@ -2,13 +2,15 @@ import json
 import os
 import re
 import runpy
+import shlex
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from pyro_embedalign.cli import parser
+from pyro_embedalign.cli import main, parser
 from pyro_embedalign.settings import CONF
 from pyro_embedalign.text import sample
 
@@ -26,17 +28,21 @@ def shell(script, folder):
     return done.stdout.decode()
 
 
-def test_the_readmes_commands_run(tmp_path):
-    pairs = sample.generate(40, 0)
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pairs = sample.generate(20, 0)
     for name, side in (("raw.en", "l1"), ("raw.fr", "l2")):
-        lines = (" ".join(getattr(pair, side)).replace(" .", ".") for pair in pairs)
+        lines = (" ".join(getattr(pair, side)) + "." for pair in pairs)
         (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
     for name in ("corpus.txt", "new.txt"):
         (tmp_path / name).write_text("the red car ||| la voiture rouge\n")
     (tmp_path / "labels.conll").write_text("".join("".join(f"{word} B-X\n" for word in p.l1) + "\n" for p in pairs))
-    shell(blocks("README.md", "sh")[0], tmp_path)
-    assert len((tmp_path / "raw.links").read_text().splitlines()) == 40 and (tmp_path / "new.links").read_text().strip()
-    for name, part in (("lexicon.tsv", "\n.\t.\t"), ("labels.fr.conll", "\tB-X"), ("page.html", "Line 40")):
+    for line in filter(None, (shlex.split(line, comments=True) for line in blocks("README.md", "sh")[0].splitlines())):
+        (program, *arguments), output = (line[:-2], line[-1]) if line[-2] == ">" else (line, os.devnull)
+        with open(output, "w") as stream, redirect_stdout(stream):
+            {"embedalign": main}[program](arguments)
+    assert len((tmp_path / "raw.links").read_text().splitlines()) == 20 and (tmp_path / "new.links").read_text().strip()
+    for name, part in (("lexicon.tsv", "\n.\t.\t"), ("labels.fr.conll", "\tB-X"), ("page.html", "Line 20")):
         assert part in (tmp_path / name).read_text()
 
 

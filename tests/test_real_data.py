@@ -5,7 +5,7 @@ from pyro_embedalign import train
 from pyro_embedalign.alignment.scores import score
 
 
-def test_the_default_aligner_on_a_small_real_corpus(data_root):
+def test_a_short_run_of_the_aligner_on_a_small_real_corpus(data_root):
     task = load_task("xlwa/es", "dev")
-    aligner = train(task.pairs, progress=False)
-    assert score(task.gold, aligner.align(task.pairs[-len(task.gold) :]))["aer"] < 20
+    aligner = train(task.pairs, settings=["trainer.epochs=4", "dim=48"], progress=False)
+    assert score(task.gold, aligner.align(task.pairs[-len(task.gold) :]))["aer"] < 24

@@ -6,6 +6,7 @@ import sys
 import pytest
 import torch
 
+from pyro_embedalign.run import main
 from pyro_embedalign.settings import CONF, compose
 from tests.tiny import options
 
@@ -39,12 +40,17 @@ def test_a_multirun_over_seeds(tmp_path):
         ([], ["EMBEDALIGN_DATA", "data=files", "data=sample"]),
     ],
 )
-def test_bad_input_gets_one_line(tmp_path, arguments, words):
+def test_bad_input_gets_one_line(tmp_path, monkeypatch, capfd, arguments, words):
     for name, content in {"two": b"a\nb\n", "three": b"a\nb\nc\n", "latin": b"a\n\xe9\n"}.items():
         (tmp_path / name).write_bytes(content)
-    result = run(tmp_path, *arguments)
-    assert (result.returncode, result.stdout) == (2, "")
-    (line,) = result.stderr.splitlines()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("EMBEDALIGN_DATA", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["run", "+experiment=enfr", *arguments])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    output, messages = capfd.readouterr()
+    assert (stop.value.code, output) == (2, "")
+    (line,) = messages.splitlines()
     assert all(word in line for word in words), line
 
 

@@ -73,4 +73,4 @@ def test_embed_writes_a_vector_for_each_line(embedalign, files, model):
     files(text="the red car\n\nthe doctor\n")
     assert embedalign("embed", "--model", model, "-i", "text", "-o", "out.npz", "--sentences")[0] == 0
     first, _, last = (words.mean for words in load(model).embed(["the red car", "", "the doctor"]))
-    np.testing.assert_allclose(np.load("out.npz")["mean"], [first.mean(0), np.zeros(8), last.mean(0)], atol=1e-6)
+    np.testing.assert_allclose(np.load("out.npz")["mean"], [first.mean(0), 0 * last[0], last.mean(0)], atol=1e-6)
