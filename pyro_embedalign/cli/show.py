@@ -47,7 +47,8 @@ def _page(args: argparse.Namespace) -> Iterator[str]:
     m, n = (side.lengths[: len(gold)].tolist() for side in (bitext.l1, bitext.l2))
     check_fits(gold, m, n, describe(args.gold))
 
-    drawn = Bitext(*(Sentences.from_tokens(map(side.written, shown)) for side in (bitext.l1, bitext.l2)))
+    l1, l2 = (Sentences.from_tokens(map(side.written, shown)) for side in (bitext.l1, bitext.l2))
+    drawn = Bitext(l1, l2)
     if source.aligner:  # it need not align the rest
         alignments = list(source.alignments(drawn))
     else:
