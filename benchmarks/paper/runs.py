@@ -18,9 +18,10 @@ class Size:
     negatives: int
 
 
+# Few updates need higher rates, above all for rare words' rows. Fewer negatives pay for more updates.
+BRIEF = ("trainer.epochs=3", "trainer.lr=0.002", "trainer.row_lr=0.1")
 SIZES = {
-    # Few updates need a higher rate, and fewer negatives pay for more of them.
-    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, ("trainer.epochs=1", "trainer.lr=0.006"), 200),
+    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, BRIEF, 200),
     "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, (), 1000),
 }
 GUIDES = ("bow", "birnn")
