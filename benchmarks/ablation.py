@@ -13,14 +13,7 @@ from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.settings import aligner_config
 
 TASKS = ["xlwa/es", "xlwa/ru"]
-VARIANTS = [
-    "",
-    "trainer.agreement.start=1",
-    "ensemble=1",
-    "prior.warmup=0",
-    "words.characters=false words.romanize=false",
-    "guide.context_dropout=0",
-]
+VARIANTS = ["", "trainer.agreement.start=1", "words.romanize=false", "guide.context_dropout=0"]
 
 
 def main() -> None:

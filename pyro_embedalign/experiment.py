@@ -13,7 +13,7 @@ from pyro_embedalign.baselines.base import Baseline
 from pyro_embedalign.build import component
 from pyro_embedalign.config import Config
 from pyro_embedalign.corpora import Corpus, GoldSet, load_corpus
-from pyro_embedalign.devices import choose_device
+from pyro_embedalign.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.embeddings import mean_over_contexts
 from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
@@ -37,7 +37,8 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     require(not baseline or cluster.size() == 1, "a baseline runs in one process")
     corpus = load_corpus(config.data)
     folder.mkdir(parents=True, exist_ok=True)
-    figures = baseline.run(config, corpus, folder) if baseline else _run_model(config, corpus, folder)
+    with using_threads(available_threads(config.threads)):
+        figures = baseline.run(config, corpus, folder) if baseline else _run_model(config, corpus, folder)
     if cluster.rank() > 0:
         return {}
     metrics = {"data": config.data.name, "seed": config.seed} | figures

@@ -8,8 +8,10 @@ from pyro_embedalign import load
 from pyro_embedalign.alignment.links import read_links
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.corpora import load_corpus
+from pyro_embedalign.devices import using_threads
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.guides import BowGuide
 from pyro_embedalign.settings import compose
 from pyro_embedalign.training.optimizers import Optimizer
 
@@ -28,6 +30,14 @@ def test_the_run_folder(sample_run):
     assert score(load_corpus(compose().data).gold["test"].links, found)["aer"] == metrics["test"]["aer"]
     assert (sample_run / "curve.png").read_bytes().startswith(b"\x89PNG")
     assert [record["epoch"] for record in curve(sample_run)] == [1, 2, 3, 4]
+
+
+def test_the_limit_on_threads_holds_after_training_too(tmp_path, monkeypatch):
+    counts = set()
+    monkeypatch.setattr(BowGuide, "encode", lambda self, inputs, mask: counts.add(torch.get_num_threads()) or inputs)
+    with using_threads(2):
+        run_experiment(compose(*QUICK, "trainer.epochs=1", "threads=1"), tmp_path)
+    assert counts == {1}
 
 
 def spoil_from_step(monkeypatch, first, value):
