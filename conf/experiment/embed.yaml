@@ -1,8 +1,8 @@
 # @package _global_
-# Our best settings for meaning, chosen on the LST trial split.
+# Our best settings for meaning, chosen on the LST trial split, and all the English-French text that we have.
 defaults:
   - align
-  - override /data: hansards
+  - override /data: hansards_europarl
   - _self_
 
 directions: forward
