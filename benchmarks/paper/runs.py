@@ -13,17 +13,17 @@ from pathlib import Path
 @dataclass(frozen=True)
 class Size:
     corpora: dict[str, str]  # for each language pair
-    epochs: dict[str, int]  # likewise
     seeds: int
-    settings: tuple[str, ...]  # of the neural systems
+    settings: dict[str, tuple[str, ...]]  # of a pair's neural systems, where they differ from the paper's
     negatives: int
 
 
 # Few updates need higher rates, above all for rare words' rows. Fewer negatives pay for more updates.
-BRIEF = ("trainer.lr=0.002", "trainer.row_lr=0.1")
+RATES = ("trainer.lr=0.002", "trainer.row_lr=0.1")
+BRIEF = {"enfr": ("trainer.epochs=3", *RATES), "ende": ("trainer.epochs=1", *RATES)}
 SIZES = {
-    "small": Size({"enfr": "hansards100k", "ende": "ende"}, {"enfr": 3, "ende": 1}, 1, BRIEF, 200),
-    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, {"enfr": 30, "ende": 30}, 10, (), 1000),
+    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, BRIEF, 200),
+    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, {}, 1000),
 }
 GUIDES = ("bow", "birnn")
 
@@ -33,7 +33,7 @@ def systems(size: Size) -> dict[str, list[str]]:
     l2_negatives = f"likelihood.negatives={size.negatives}"
     neural = {}
     for (pair, corpus), guide in product(size.corpora.items(), GUIDES):
-        shared = [f"data={corpus}", f"guide={guide}", f"trainer.epochs={size.epochs[pair]}", *size.settings]
+        shared = [f"data={corpus}", f"guide={guide}", *size.settings.get(pair, ())]
         for experiment in (pair, "nibm", "no_annealing"):
             name = "embedalign" if experiment == pair else experiment
             neural[f"{name}-{pair}-{guide}"] = [f"+experiment={experiment}", *shared, l2_negatives]
