@@ -8,7 +8,7 @@ SIZE ?= small
 help:
 	@echo "make demo   train on the synthetic sample and show links and substitutes"
 	@echo "make test   run the tests"
-	@echo "make lint   run ruff and mypy"
+	@echo "make lint   run ruff, mypy and import-linter"
 	@echo "make bench  measure speed and AER beside the peers (needs EMBEDALIGN_DATA)"
 	@echo "make paper  rebuild the paper's tables; SIZE=large wants a GPU (needs EMBEDALIGN_DATA)"
 	@echo "make gpu    run the tests and benchmarks that need a GPU"
@@ -23,6 +23,7 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"

@@ -10,7 +10,7 @@ from statistics import mean
 from benchmarks.tasks import load_task
 from pyro_embedalign import train
 from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.settings import aligner_config
+from pyro_embedalign.config.settings import aligner_config
 
 TASKS = ["xlwa/es", "xlwa/ru"]
 VARIANTS = ["", "trainer.agreement.start=1", "words.romanize=false", "guide.context_dropout=0"]

@@ -11,8 +11,8 @@ from benchmarks.tasks import load_task
 from pyro_embedalign import evaluate
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.corpora import with_other_languages
-from pyro_embedalign.settings import compose
+from pyro_embedalign.config.settings import compose
+from pyro_embedalign.corpora.loading import with_other_languages
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 

@@ -4,17 +4,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner, load
+    from pyro_embedalign.aligner.loading import load
+    from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.alignment.dictionary import lexicon
     from pyro_embedalign.alignment.links import read_links
     from pyro_embedalign.alignment.result import Alignment
     from pyro_embedalign.alignment.scores import score
     from pyro_embedalign.alignment.symmetrize import symmetrize
     from pyro_embedalign.api import train
-    from pyro_embedalign.embeddings import Embedding, WordTypes
     from pyro_embedalign.errors import InputError
     from pyro_embedalign.evaluation.tasks import evaluate
     from pyro_embedalign.labels.projection import Span, project
+    from pyro_embedalign.meaning.embeddings import Embedding, WordTypes
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,14 +37,14 @@ __all__ = [
 
 # Names are imported on first use, so that a command that needs no torch starts at once.
 _MODULES = {
-    "Aligner": "aligner",
+    "Aligner": "aligner.neural",
     "Alignment": "alignment.result",
-    "Embedding": "embeddings",
-    "WordTypes": "embeddings",
+    "Embedding": "meaning.embeddings",
+    "WordTypes": "meaning.embeddings",
     "evaluate": "evaluation.tasks",
     "InputError": "errors",
     "lexicon": "alignment.dictionary",
-    "load": "aligner",
+    "load": "aligner.loading",
     "project": "labels.projection",
     "read_links": "alignment.links",
     "score": "alignment.scores",
@@ -57,3 +58,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pyro_embedalign.aligner import Aligner
+from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.config.settings import aligner_config, continued_config
 from pyro_embedalign.errors import require
-from pyro_embedalign.settings import aligner_config, continued_config
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokens import moses

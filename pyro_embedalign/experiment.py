@@ -6,17 +6,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign import storage
-from pyro_embedalign.aligner import Aligner
+from pyro_embedalign.aligner import storage
+from pyro_embedalign.aligner.build import component
+from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.baselines.base import Baseline
-from pyro_embedalign.build import component
-from pyro_embedalign.config import Config
-from pyro_embedalign.corpora import Corpus, GoldSet, load_corpus
-from pyro_embedalign.devices import available_threads, choose_device, using_threads
-from pyro_embedalign.embeddings import mean_over_contexts
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corpora.loading import Corpus, GoldSet, load_corpus
 from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
+from pyro_embedalign.meaning.embeddings import mean_over_contexts
+from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.curve import Curve
 from pyro_embedalign.training.trainer import Trainer, check_checkpoint
@@ -54,7 +54,7 @@ def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
         trainer.train()
         return {}
     log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
-    best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if _gives_links(aligner) else None, folder)
+    best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if aligner.forward.generates_l2 else None, folder)
     storage.read_weights(folder / "model", aligner.directions)
     storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
     figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
@@ -95,12 +95,8 @@ def _best_epoch(records: list[dict[str, float]]) -> int:
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
     aligner = aligner.into(gold.language) if gold.language else aligner
     accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
-    if not _gives_links(aligner):
+    if not aligner.forward.generates_l2:
         return accuracy
     alignments = list(aligner.align_bitext(gold.bitext))
     links_file.write_text("".join(f"{alignment}\n" for alignment in alignments))
     return score(gold.links, alignments) | accuracy
-
-
-def _gives_links(aligner: Aligner) -> bool:
-    return aligner.forward.l2.given_z.generates

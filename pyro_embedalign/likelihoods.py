@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words
-from pyro_embedalign.devices import has_fast_bfloat16
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE, Outputs, log_sum_exp
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
+from pyro_embedalign.ops.devices import has_fast_bfloat16
 from pyro_embedalign.vectors import WordVectors
 
 
@@ -18,7 +18,6 @@ class Likelihood(nn.Module):
     """The exact softmax over the vocabulary. Subclasses estimate its normaliser in training."""
 
     bias: Tensor
-    generates = True
 
     def __init__(self, vectors: WordVectors, bias: str = "learned") -> None:
         super().__init__()
@@ -93,8 +92,6 @@ class Likelihood(nn.Module):
 
 class NoLikelihood(Likelihood):
     """The story leaves this language's words out: L1 in a conditional model, or L2 in a monolingual one."""
-
-    generates = False
 
 
 class CSSLikelihood(Likelihood):

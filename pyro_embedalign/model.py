@@ -20,10 +20,10 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.guides import Guide
+from pyro_embedalign.handlers.parameters import local_module
+from pyro_embedalign.handlers.scopes import Scope
 from pyro_embedalign.latents import Latent
-from pyro_embedalign.likelihoods import Likelihood
-from pyro_embedalign.parameters import local_module
-from pyro_embedalign.scopes import Scope
+from pyro_embedalign.likelihoods import Likelihood, NoLikelihood
 from pyro_embedalign.vectors import WordVectors
 
 
@@ -46,9 +46,9 @@ class EmbedAlign(nn.Module):
             p_z = self.latent(batch)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
                 z = pyro.sample("z", p_z)  # 1a
-                if self.l1_given_z.generates:
+                if self.generates_l1:
                     pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
-            if self.l2.given_z.generates and batch.l2 is not None:
+            if self.generates_l2 and batch.l2 is not None:
                 self.l2(z, batch.positions, batch.l2)  # 1c and 1d, below
             for language, y in batch.others.items():
                 with Scope(language):  # its sites are de/a and de/y
@@ -66,6 +66,14 @@ class EmbedAlign(nn.Module):
         """The posterior over alignments with z at its posterior mean, as in the paper's section 3.1."""
         assert batch.l2 is not None
         return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
+
+    @property
+    def generates_l1(self) -> bool:
+        return not isinstance(self.l1_given_z, NoLikelihood)
+
+    @property
+    def generates_l2(self) -> bool:
+        return not isinstance(self.l2.given_z, NoLikelihood)
 
     def other(self, language: str) -> "L2":
         return cast(L2, self.others[self.languages.index(language)])

@@ -7,9 +7,9 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from pyro_embedalign.config import Config
-from pyro_embedalign.console import console
-from pyro_embedalign.settings import CONF, hydra_errors
+from pyro_embedalign.cli.console import console
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.config.settings import CONF, hydra_errors
 
 
 @hydra.main(str(CONF), "config", version_base="1.3")

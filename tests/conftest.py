@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import torch
 
-from pyro_embedalign.aligner import load
+from pyro_embedalign import load
+from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.settings import compose
 
 FIXTURES = Path(__file__).parent / "fixtures"
 torch.set_num_threads(1)  # tiny tensors are faster on one

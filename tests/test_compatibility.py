@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 
 import pyro_embedalign
 from pyro_embedalign.cli import main, parser
-from pyro_embedalign.settings import CONF
+from pyro_embedalign.config.settings import CONF
 from tests.fixtures.make import SETTINGS
 
 FIXTURES = Path(__file__).parent / "fixtures"

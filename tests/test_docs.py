@@ -11,7 +11,7 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from pyro_embedalign.cli import main, parser
-from pyro_embedalign.settings import CONF
+from pyro_embedalign.config.settings import CONF
 from pyro_embedalign.text import sample
 
 ROOT = Path(__file__).parent.parent

@@ -12,9 +12,10 @@ from torch.testing import assert_close
 
 from pyro_embedalign.alignment.hints import GLOSSARY_WEIGHT, with_knowledge
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.handlers.analytic_kl import AnalyticKL
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.training.objective import AnalyticKL, elbo
+from pyro_embedalign.training.objective import elbo
 from tests.test_model import prior_by_hand
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 

@@ -9,7 +9,8 @@ from pyro.infer import SVI, Predictive, infer_discrete
 from torch.testing import assert_close
 
 from pyro_embedalign import InputError
-from pyro_embedalign.training.objective import AnalyticKL, elbo
+from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.training.objective import elbo
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 

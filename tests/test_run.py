@@ -6,8 +6,8 @@ import sys
 import pytest
 import torch
 
+from pyro_embedalign.config.settings import CONF, compose
 from pyro_embedalign.run import main
-from pyro_embedalign.settings import CONF, compose
 from tests.tiny import options
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pyro_embedalign import bags
+from pyro_embedalign.ops import bags
 from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from tests.tiny import gradients, tiny_aligner
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from pyro_embedalign.settings import CONF, compose
+from pyro_embedalign.config.settings import CONF, compose
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 

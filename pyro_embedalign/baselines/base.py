@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign.config import Config
-from pyro_embedalign.corpora import Corpus
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corpora.loading import Corpus
 
 
 class Baseline:

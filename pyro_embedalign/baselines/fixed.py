@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.embeddings import Embedding, WordTypes
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.extras import optional
+from pyro_embedalign.errors import InputError, optional
+from pyro_embedalign.meaning.embeddings import Embedding, WordTypes
 from pyro_embedalign.text.bitext import Sentence, tokens_of
 from pyro_embedalign.text.tokens import normalize
 

@@ -9,8 +9,8 @@ import numpy as np
 from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.baselines.base import Baseline
-from pyro_embedalign.config import Config
-from pyro_embedalign.corpora import Corpus
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corpora.loading import Corpus
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabulary

@@ -6,13 +6,12 @@ from typing import Any
 
 from pyro_embedalign.baselines.base import Baseline
 from pyro_embedalign.baselines.fixed import VECTORS
-from pyro_embedalign.config import Config
-from pyro_embedalign.corpora import Corpus
-from pyro_embedalign.devices import available_threads
-from pyro_embedalign.embedding_files import write_word2vec
-from pyro_embedalign.embeddings import WordTypes
-from pyro_embedalign.errors import require
-from pyro_embedalign.extras import optional
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corpora.loading import Corpus
+from pyro_embedalign.errors import optional, require
+from pyro_embedalign.meaning.embeddings import WordTypes
+from pyro_embedalign.meaning.files import write_word2vec
+from pyro_embedalign.ops.devices import available_threads
 from pyro_embedalign.text.sentences import Sentences
 
 

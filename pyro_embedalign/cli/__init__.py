@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from pyro_embedalign import __version__
 from pyro_embedalign.cli import align, embed, evaluate, lexicon, project, score, show, substitute, symmetrize
-from pyro_embedalign.console import console
+from pyro_embedalign.cli.console import console
 from pyro_embedalign.errors import InputError
 
 _MODULES = align, score, symmetrize, lexicon, project, show, embed, substitute, evaluate

@@ -19,8 +19,8 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe, new_file
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
-    from pyro_embedalign.config import Config
+    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.config.schema import Config
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     )
     require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
     require(not (args.line_buffered and args.known_links), "--line-buffered takes no --known-links")
-    from pyro_embedalign.devices import choose_device
+    from pyro_embedalign.ops.devices import choose_device
     from pyro_embedalign.training import cluster
 
     choose_device(args.device)

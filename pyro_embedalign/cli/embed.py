@@ -14,7 +14,7 @@ from pyro_embedalign.text.bitext import MAX_TOKENS
 from pyro_embedalign.text.lines import describe, new_file, read_lines
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
+    from pyro_embedalign.aligner.neural import Aligner
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     require(bool(args.input or args.types), "give the text with -i FILE")
     require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
     from pyro_embedalign import load
-    from pyro_embedalign.embedding_files import write_npz, write_sentences, write_word2vec
+    from pyro_embedalign.meaning.files import write_npz, write_sentences, write_word2vec
 
     aligner = load(args.model, args.device)
     text = _read(args, aligner) if args.input else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pyro_embedalign.embeddings import Embedder
+    from pyro_embedalign.meaning.embeddings import Embedder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
+    from pyro_embedalign.aligner.neural import Aligner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +45,7 @@ class Source:
     def alignments(self, bitext: Bitext) -> Iterator[Alignment]:
         """One for each pair, with its tokens."""
         if not (self.args.links or self.aligner):
-            from pyro_embedalign.settings import aligner_config
+            from pyro_embedalign.config.settings import aligner_config
             from pyro_embedalign.training.trainer import Trainer
 
             self.aligner = Trainer(aligner_config(device=self.args.device), bitext, not self.args.quiet).train()

@@ -11,7 +11,7 @@ from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.tokens import Tokenizer, moses, split, warn_of_odd_tokens
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
+    from pyro_embedalign.aligner.neural import Aligner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

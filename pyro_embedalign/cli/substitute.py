@@ -9,7 +9,7 @@ from pyro_embedalign.text.lines import describe, read_lines
 from pyro_embedalign.text.tokens import Tokenizer, split
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
+    from pyro_embedalign.aligner.neural import Aligner
 
 _SAMPLING = ("samples", "temperature", "pivot", "seed")
 

@@ -11,8 +11,8 @@ from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner import Aligner
-    from pyro_embedalign.config import Config
+    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.config.schema import Config
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +34,9 @@ def flags_given(args: argparse.Namespace) -> list[str]:
 
 def prepare(args: argparse.Namespace) -> tuple["Config", "Aligner | None"]:
     """The config, and any model to start from. Fails now if the results could not be kept."""
-    from pyro_embedalign import load, storage
-    from pyro_embedalign.settings import aligner_config, continued_config
+    from pyro_embedalign import load
+    from pyro_embedalign.aligner import storage
+    from pyro_embedalign.config.settings import aligner_config, continued_config
     from pyro_embedalign.training.trainer import check_checkpoint
 
     require(

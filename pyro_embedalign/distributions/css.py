@@ -1,6 +1,5 @@
 """A categorical distribution over words, normalised by complementary sum sampling (Botev et al., 2017)."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,8 +8,9 @@ import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
 from torch import Tensor
 
+from pyro_embedalign.ops.forward_backward import LOG2_E
+
 IMPOSSIBLE = -1e9  # a log probability of zero that, unlike -inf, has a gradient
-LOG2_E = math.log2(math.e)
 _MAX_LOGITS = 2**18  # held at once where no gradient is wanted, so that they stay in the cache
 
 

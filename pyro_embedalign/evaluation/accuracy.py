@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.likelihoods import NoLikelihood
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
 
@@ -33,5 +34,5 @@ def word_accuracy(direction: EmbedAlign, bitext: Bitext) -> dict[str, float]:
     return {
         f"{name}_accuracy": 100 * right / max(1, int(side.lengths.sum()))
         for name, likelihood, right, side in sides
-        if likelihood.generates
+        if not isinstance(likelihood, NoLikelihood)
     }

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from pyro_embedalign.extras import optional
+from pyro_embedalign.errors import optional
 
 _PARTS_OF_SPEECH = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.aligner import Aligner
-from pyro_embedalign.embeddings import Embedder
+from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.errors import require
 from pyro_embedalign.evaluation.inflection import inflect_like, lemma_of
 from pyro_embedalign.evaluation.lst_data import Context, credit, gap, is_one_word, read_contexts
-from pyro_embedalign.substitutes.ranking import Measure, cosine, in_place, minus_kl
+from pyro_embedalign.meaning.embeddings import Embedder
+from pyro_embedalign.meaning.ranking import Measure, cosine, in_place, minus_kl
 
 Rankings = list[list[str]]  # one for each context
 
@@ -31,7 +31,7 @@ def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, flo
     """Beyond the paper: each candidate takes the word's inflection, and translations are compared too."""
     contexts = read_contexts(root, part)
     measures: dict[str, Measure] = {"cos": cosine}
-    if isinstance(system, Aligner) and system.forward.l2.given_z.generates:
+    if isinstance(system, Aligner) and system.forward.generates_l2:
         measures["translations"] = system.substituter.measure("translations")
     forms = [[inflect_like(word, c.tokens[c.position], c.lemma, c.tag) for word in c.candidates] for c in contexts]
     rankings = _rank(system, contexts, forms, measures)
@@ -43,7 +43,7 @@ def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float
     require(isinstance(system, Aligner), "sampling substitutes needs one EmbedAlign model")
     assert isinstance(system, Aligner)
     contexts, results = read_contexts(root, part), dict[str, float]()
-    for name in ["direct", "pivot"] if system.forward.l2.given_z.generates else ["direct"]:
+    for name in ["direct", "pivot"] if system.forward.generates_l2 else ["direct"]:
         draws = (system.substitute(c.tokens, c.position, samples=30, pivot=name == "pivot") for c in contexts)
         guesses = [_lemmas((word for word, _ in words[:30]), c) for words, c in zip(draws, contexts, strict=True)]
         results |= {f"{measure}_{name}": value for measure, value in _best_and_oot(contexts, guesses).items()}

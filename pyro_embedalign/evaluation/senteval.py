@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pyro_embedalign.embeddings import Embedder
+from pyro_embedalign.errors import optional
 from pyro_embedalign.evaluation import senteval_data as data
 from pyro_embedalign.evaluation.senteval_data import Example
-from pyro_embedalign.extras import optional
-from pyro_embedalign.substitutes.ranking import unit
+from pyro_embedalign.meaning.embeddings import Embedder
+from pyro_embedalign.meaning.ranking import unit
 
 _SEED = 1111
 _PARTS = ("train", "dev", "test")

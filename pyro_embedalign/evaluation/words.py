@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pyro_embedalign.embeddings import Embedder
+from pyro_embedalign.errors import optional
 from pyro_embedalign.evaluation.files import lines, locate
-from pyro_embedalign.extras import optional
-from pyro_embedalign.substitutes.ranking import unit
+from pyro_embedalign.meaning.embeddings import Embedder
+from pyro_embedalign.meaning.ranking import unit
 from pyro_embedalign.text.tokens import normalize
 
 SIMILARITY_SETS = (

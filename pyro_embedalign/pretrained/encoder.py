@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.extras import optional
+from pyro_embedalign.errors import InputError, optional, require
 
 MAX_CACHE_BYTES = 2 * 2**30
 _MAX_CHARACTERS = 64  # of a token that are read

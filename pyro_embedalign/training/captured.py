@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.config import TrainerConfig
+from pyro_embedalign.config.schema import TrainerConfig
+from pyro_embedalign.handlers.agreement import Exchange
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.agreement import Exchange
 from pyro_embedalign.training.objective import loss_without_waiting
 from pyro_embedalign.training.step import Step
 

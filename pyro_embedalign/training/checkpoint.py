@@ -11,9 +11,9 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from pyro_embedalign.config import Config
+from pyro_embedalign.aligner.storage import check_version, reading
+from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
-from pyro_embedalign.storage import check_version, reading
 
 FORMAT_VERSION = 1
 

@@ -11,13 +11,13 @@ import pyro
 import torch
 from torch import Tensor, nn
 
-from pyro_embedalign.config import Config
+from pyro_embedalign.aligner.storage import weights
+from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import TrainingDiverged
+from pyro_embedalign.handlers.agreement import Exchange
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.storage import weights
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.agreement import Exchange
 from pyro_embedalign.training.captured import CapturedStep
 from pyro_embedalign.training.schedules import Plan, kl_weight
 from pyro_embedalign.training.step import Step

@@ -1,53 +1,14 @@
-"""The loss: equation 4, with its KL term in closed form and weighted."""
+"""The loss: equation 4. `handlers/analytic_kl.py` gives its KL term."""
 
 from collections.abc import Callable
 from typing import Any
 
-import pyro
 import torch
-from pyro.distributions import Delta
-from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
 from pyro.infer import TraceEnum_ELBO
-from pyro.infer.traceenum_elbo import _compute_model_factors
 from pyro.ops.contract import contract_tensor_tree
-from pyro.poutine.messenger import Messenger
-from pyro.poutine.runtime import Message
 from torch import Tensor
-from torch.distributions import kl_divergence
 
-
-class AnalyticKL(Messenger):
-    """Wraps both model and guide, and puts -weight * KL(q || p) in the place of log p(z) - log q(z).
-
-    `TraceEnum_ELBO` would estimate that term from the sample. With a weight of 1 the loss is minus the ELBO.
-    `last` is the unweighted KL of the latest call, summed over the batch.
-    """
-
-    def __init__(self, weight: Tensor | float = 1.0) -> None:
-        super().__init__()
-        self.weight = weight
-        self.last: Tensor | float = 0.0
-        self._posteriors: dict[str, Any] = {}
-
-    def _pyro_sample(self, msg: Message) -> None:
-        name, fn = msg["name"], msg["fn"]
-        if msg["is_observed"] or isinstance(fn, Delta) or not getattr(fn, "has_rsample", False):
-            return
-        assert name is not None and isinstance(fn, TorchDistributionMixin)
-        if name not in self._posteriors:  # the guide runs first
-            self._posteriors[name], self.last = fn, 0.0
-        else:
-            kl = kl_divergence(self._posteriors.pop(name), fn)
-            pyro.factor(f"{name}_kl", -self.weight * kl)  # inside the site's own plates and mask
-            self.last += (kl if msg["mask"] is None else kl * msg["mask"]).detach().sum()
-        msg["fn"] = _Unscored(fn, False)
-
-
-class _Unscored(MaskedDistribution):
-    """`fn.mask(False)`, whose zeros are single precision whatever the model is."""
-
-    def log_prob(self, value: Tensor) -> Tensor:
-        return super().log_prob(value).to(value.dtype)
+from pyro_embedalign.ops import private
 
 
 def elbo() -> TraceEnum_ELBO:
@@ -59,8 +20,8 @@ def loss_without_waiting(model: Callable[..., None], guide: Callable[..., None],
 
     Our guides enumerate nothing and are reparameterised, so there are no weights: the sums are all that is needed.
     """
-    model_trace, guide_trace = next(elbo()._get_traces(model, guide, args, {}))
-    costs, factors, _, summed, scale = _compute_model_factors(model_trace, guide_trace)
+    model_trace, guide_trace = private.traces(elbo(), model, guide, *args)
+    costs, factors, summed, scale = private.model_factors(model_trace, guide_trace)
     sums = contract_tensor_tree(factors, summed) if factors else {}
     log_p = sum(cost.sum() for terms in costs.values() for cost in terms)
     log_p += sum(term.sum() for terms in sums.values() for term in terms) * (1.0 if scale is None else scale)

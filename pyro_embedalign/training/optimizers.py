@@ -8,9 +8,8 @@ from pyro.optim import PyroOptim
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
-from pyro_embedalign import devices
-from pyro_embedalign.config import TrainerConfig
-from pyro_embedalign.training.adagrad import RowAdagrad
+from pyro_embedalign.config.schema import TrainerConfig
+from pyro_embedalign.ops.adagrad import RowAdagrad
 
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
 _ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
@@ -23,12 +22,9 @@ class Optimizer(PyroOptim):
         super().__init__(torch.optim.Adam, {})
         self.module, self.config = module, config
         parameters = {name: p for name, p in module.named_parameters() if p.requires_grad}
-        tables = {}
-        for name, table in module.named_modules() if config.row_lr else ():
-            if isinstance(table, nn.Embedding) and table.weight.requires_grad:
-                table.sparse = devices.has_kernels(table.weight)
-                tables[f"{name}.weight"] = parameters.pop(f"{name}.weight")
-        self.adagrad = RowAdagrad(tables, config.row_lr or 0.0)
+        tables = _word_tables(module) if config.row_lr else {}
+        self.tables = list(tables.values())  # those that Adagrad trains, so that their gradients may be sparse
+        self.adagrad = RowAdagrad({name: parameters.pop(name) for name in tables}, config.row_lr or 0.0)
         device = next(module.parameters()).device
         self.lr = torch.tensor(config.lr, device=device)  # a tensor, so that a captured step sees it change
         # Adam's two moments and step count. Its class would spend two seconds importing torch's compiler.
@@ -61,6 +57,15 @@ class Optimizer(PyroOptim):
             adam(dense, gradients, means, squares, [], steps, lr=scale * self.lr, capturable=self.lr.is_cuda, **_ADAM)
         self.adagrad.step()
         self.module.zero_grad()
+
+
+def _word_tables(module: nn.Module) -> dict[str, nn.Embedding]:
+    """Under the names of their weights."""
+    return {
+        f"{name}.weight": table
+        for name, table in module.named_modules()
+        if isinstance(table, nn.Embedding) and table.weight.requires_grad
+    }
 
 
 def _lr_scales(module: nn.Module) -> dict[Tensor, float]:

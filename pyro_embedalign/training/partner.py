@@ -19,12 +19,12 @@ from typing import IO, Any
 import torch
 from torch import Tensor, nn
 
-from pyro_embedalign.build import build_direction
-from pyro_embedalign.config import Config
-from pyro_embedalign.devices import choose_device
+from pyro_embedalign.aligner.build import build_direction
+from pyro_embedalign.aligner.storage import weights
+from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.storage import weights
+from pyro_embedalign.ops.devices import choose_device
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.token_file import dump_for_child
 from pyro_embedalign.text.vocabulary import Vocabularies

@@ -6,11 +6,13 @@ from pyro.infer import SVI
 from torch import Tensor
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.config import TrainerConfig
+from pyro_embedalign.config.schema import TrainerConfig
+from pyro_embedalign.handlers.agreement import Agreement, Exchange
+from pyro_embedalign.handlers.analytic_kl import AnalyticKL
 from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.ops.bags import sparse_gradients
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.agreement import Agreement, Exchange
-from pyro_embedalign.training.objective import AnalyticKL, elbo
+from pyro_embedalign.training.objective import elbo
 from pyro_embedalign.training.optimizers import Optimizer
 from pyro_embedalign.training.schedules import kl_weight
 
@@ -38,7 +40,9 @@ class Step:
 
     def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:
         """Trains on some pairs, and returns their loss, ELBO and KL."""
-        return self.figures(torch.tensor(self.svi.step(Batch.of(bitext, pairs, self.device)), device=self.device))
+        with sparse_gradients(self.optimizer.tables):
+            loss = self.svi.step(Batch.of(bitext, pairs, self.device))
+        return self.figures(torch.tensor(loss, device=self.device))
 
     def figures(self, loss: Tensor) -> Tensor:
         kl = torch.zeros_like(loss) + self.kl.last

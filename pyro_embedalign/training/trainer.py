@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pyro_embedalign.aligner import Aligner
-from pyro_embedalign.config import Config
-from pyro_embedalign.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.aligner.neural import Aligner
+from pyro_embedalign.aligner.storage import can_create
+from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import Stopped, require
+from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.progress import progress_bar
-from pyro_embedalign.storage import can_create
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster

@@ -5,8 +5,8 @@ import pytest
 from nltk.translate import AlignedSent, IBMModel1, IBMModel2
 
 from pyro_embedalign.baselines.ibm import IBM
+from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.settings import compose
 from pyro_embedalign.text.bitext import Bitext
 
 

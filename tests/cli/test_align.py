@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from pyro_embedalign import InputError, load, storage
+from pyro_embedalign import InputError, load
+from pyro_embedalign.aligner import storage
 from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
@@ -245,7 +246,10 @@ def test_resuming_takes_over_the_files_of_the_run_that_stopped(embedalign, files
 
 
 def test_another_files_failure_loses_no_output():
-    script = "from pyro_embedalign.console import console\nwith console(): print('links'); raise OSError('disk full')"
+    script = (
+        "from pyro_embedalign.cli.console import console\n"
+    script += "with console(): print('links'); raise OSError('disk full')"
+    )
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
     assert (done.returncode, done.stdout) == (1, "links\n")

@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pyro_embedalign.distributions import forward_backward
 from pyro_embedalign.distributions.hmm import MarkovLinks
+from pyro_embedalign.ops import forward_backward
 
 
 def random_case(seed, m=3, n=4, spread=2.0):

@@ -9,14 +9,15 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
-from pyro_embedalign import devices
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.settings import compose
+from pyro_embedalign.config.settings import compose
+from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.ops import devices
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.captured import CapturedStep, Graphs, padded_width
 from pyro_embedalign.training.loop import _training
-from pyro_embedalign.training.objective import AnalyticKL, elbo, loss_without_waiting
+from pyro_embedalign.training.objective import elbo, loss_without_waiting
 from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner

@@ -4,7 +4,7 @@ import threading
 import torch
 from torch.testing import assert_close
 
-from pyro_embedalign.config import TrainerConfig
+from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.optimizers import Optimizer
 

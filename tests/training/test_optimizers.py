@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pyro_embedalign.config import TrainerConfig
-from pyro_embedalign.training import adagrad
+from pyro_embedalign.config.schema import TrainerConfig
+from pyro_embedalign.ops import adagrad
 from pyro_embedalign.training.optimizers import Optimizer
 
 

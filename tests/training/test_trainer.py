@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from pyro_embedalign import load
-from pyro_embedalign.config import KLConfig
-from pyro_embedalign.settings import compose
+from pyro_embedalign.config.schema import KLConfig
+from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable

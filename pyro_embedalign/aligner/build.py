@@ -1,0 +1,73 @@
+"""From a config to a model."""
+
+import inspect
+import pkgutil
+from typing import Any, TypeVar
+
+from pyro_embedalign.config.schema import Component, Config
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.guides import Guide
+from pyro_embedalign.latents import Latent
+from pyro_embedalign.layers import Layer
+from pyro_embedalign.likelihoods import Likelihood
+from pyro_embedalign.model import L2, AlignmentPrior, EmbedAlign
+from pyro_embedalign.text.vocabulary import Vocabularies
+from pyro_embedalign.vectors import Tables, WordVectors
+
+T = TypeVar("T")
+_ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
+
+
+def build_direction(config: Config, words: Vocabularies, blank: bool = False) -> EmbedAlign:
+    """A `blank` one is quicker to make, and is of no use until weights are loaded into it."""
+    tables = component("words", config.words, Tables)
+    inputs, l1_outputs, l2_outputs = tables(words.l1, words.l2, config.dim)
+    outputs = {language: tables.outputs_like(l2_outputs, other) for language, other in words.others.items()}
+    for vectors in () if blank else (inputs, l1_outputs, l2_outputs, *outputs.values()):
+        vectors.initialize()
+    guide = component("guide", config.guide, Guide, inputs, config.dim)
+    guide.head = component("head", config.head, Layer, guide.scale.in_features)
+    direction = EmbedAlign(
+        component("latent", config.latent, Latent, config.dim),
+        guide,
+        _likelihood("l1_likelihood" if config.l1_likelihood else "likelihood", config, l1_outputs),
+        _l2(config, l2_outputs),
+        {language: _l2(config, vectors) for language, vectors in outputs.items()},
+    )
+    if not direction.generates_l2:
+        require(direction.generates_l1, "with likelihood=none, l1_likelihood must be one that generates words")
+        require(not outputs, "likelihood=none generates no L2, so it takes no data.others")
+    return direction
+
+
+def _l2(config: Config, vectors: WordVectors) -> L2:
+    prior = component("prior", config.prior, AlignmentPrior, config.dim)
+    if config.collocation:
+        prior = component("collocation", config.collocation, AlignmentPrior, prior, config.dim)
+    return L2(prior, _likelihood("likelihood", config, vectors))
+
+
+def _likelihood(group: str, config: Config, vectors: WordVectors) -> Likelihood:
+    likelihood = component(group, getattr(config, group), Likelihood, vectors)
+    likelihood.decoder = component("decoder", config.decoder, Layer, config.dim)
+    return likelihood
+
+
+def component(group: str, values: Component, base: type[T], *args: Any) -> T:
+    """Unlike Hydra's `instantiate`, calls only subclasses of `base`: a config may come from a saved model."""
+    options = dict(values)
+    target = options.pop("_target_", "")
+    try:
+        cls = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"{group}: cannot import {target!r}: {error}") from None
+    require(isinstance(cls, type) and issubclass(cls, base), f"{group}: {target} is not a {base.__name__}")
+    annotations = {name: p.annotation for name, p in inspect.signature(cls).parameters.items()}
+    for key, value in options.items():
+        if (kind := annotations.get(key, object)) in _ACCEPTED:
+            require(type(value) in _ACCEPTED[kind], f"{group}.{key} must be of type {kind.__name__}, not {value!r}")
+    try:
+        inspect.signature(cls).bind(*args, **options)
+    except TypeError as error:
+        raise InputError(f"{group}: {target} {error}") from None
+    return cls(*args, **options)

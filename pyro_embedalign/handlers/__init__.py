@@ -1,0 +1,1 @@
+"""Our Pyro effect handlers."""

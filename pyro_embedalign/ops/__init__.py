@@ -1,0 +1,1 @@
+"""Compiled kernels beside their references in torch, and the devices that run them."""

@@ -1,0 +1,43 @@
+"""Every use of a private name of Pyro or torch. tests/ops/test_private.py fails if one of them goes or changes."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from pyro.infer import TraceEnum_ELBO, traceenum_elbo
+from pyro.poutine import Trace
+from pyro.poutine.runtime import Message
+from torch import Tensor
+
+
+def traces(elbo: TraceEnum_ELBO, model: Callable[..., None], guide: Callable[..., None], *args: Any) -> list[Trace]:
+    """Runs the guide and then the model, with enumeration. Returns the model's trace and the guide's."""
+    return list(next(elbo._get_traces(model, guide, args, {})))
+
+
+def model_factors(model_trace: Trace, guide_trace: Trace) -> tuple[Any, Any, Any, Any]:
+    """The terms that no enumerated site touches, those that one does, the dimensions to sum out, and their scale."""
+    costs, factors, _, summed, scale = traceenum_elbo._compute_model_factors(model_trace, guide_trace)
+    return costs, factors, summed, scale
+
+
+def prefix_markov_scope(msg: Message, prefix: str) -> None:
+    """Renames the earlier sites that `pyro.markov` says this one may depend on."""
+    if msg["infer"] and "_markov_scope" in msg["infer"]:
+        earlier = msg["infer"]["_markov_scope"]
+        msg["infer"]["_markov_scope"] = Counter({prefix + name: depth for name, depth in earlier.items()})
+
+
+def rows_and_values(gradient: Tensor) -> tuple[Tensor, Tensor]:
+    """A sparse gradient's rows [k], which may repeat, and their values [k, dim]. The public way would sort them."""
+    return gradient._indices()[0], gradient._values()
+
+
+def version(tensor: Tensor) -> int:
+    """Rises each time that `tensor` is changed in place."""
+    return tensor._version
+
+
+def processor_has_bfloat16() -> bool:
+    return torch.cpu._is_avx512_bf16_supported()
