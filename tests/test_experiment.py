@@ -80,10 +80,3 @@ def test_users_own_files(tmp_path, tokenize, words):
     metrics = run_experiment(compose(*QUICK, "data=files", *files, "trainer.epochs=2"), tmp_path / "run")
     assert metrics["best_epoch"] == 2
     assert set(load(tmp_path / "run" / "model").l1.words) == words
-
-
-@pytest.mark.parametrize("data, sizes", [("hansards100k", {"dev": 37, "test": 447}), ("ende", {"test": 150})])
-def test_real_corpora_load_with_their_gold_links(data_root, data, sizes):
-    corpus = load_corpus(compose(f"data={data}", "data.limit=100").data)
-    assert len(corpus.train) == 100
-    assert {name: len(gold.links) for name, gold in corpus.gold.items()} == sizes

@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import numpy as np
 import pyro
 import pytest
 import torch
@@ -9,8 +10,12 @@ from pyro.infer import SVI, Predictive, infer_discrete
 from torch.testing import assert_close
 
 from pyro_embedalign import InputError
+from pyro_embedalign.batch import Batch
 from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.training.objective import elbo
+from tests.by_hand import PRIORS, assert_same, elbo_and_draws, l1_half, l2_half, prior_by_hand, rows
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 
@@ -30,13 +35,6 @@ def fixed(z):
     trace = poutine.Trace()
     trace.add_node("z", type="sample", is_observed=False, value=z, infer={})
     return trace
-
-
-def prior_by_hand(name, i, j, m, n):
-    if name == "uniform":
-        return 1 / (m + 1)
-    weights = [math.exp(-4 * abs(k / m - (j + 1) / n)) for k in range(1, m + 1)]
-    return 0.08 if i == 0 else 0.92 * weights[i - 1] / sum(weights)
 
 
 def equation_4(aligner, prior, x, y, noise, weight):
@@ -152,3 +150,20 @@ def test_the_english_only_model_never_reads_l2():
     assert {"z", "x", "a", "y"} & set(poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == {"z", "x"}
     with pytest.raises(InputError, match="L1 alone"):
         aligner.align(PAIRS)
+
+
+@pytest.mark.parametrize("prior", PRIORS)
+def test_several_languages(prior):
+    french, german = ["u v", "v w u", "", "x"], ["p", "q r", "r p", ""]
+    l1, l2, de = (Sentences.from_tokens(map(str.split, side)) for side in ([x for x, _ in PAIRS], french, german))
+    aligner = tiny_aligner(f"prior={prior}", bitext=Bitext(l1, l2, {"de": de}))
+    for indices in ([0, 1], [2], [3]):  # both translations, German alone, and French alone
+        value, drawn = elbo_and_draws(
+            aligner, Batch.of(aligner.encode(Bitext(l1, l2, {"de": de})), np.array(indices), "cpu")
+        )
+        expected = 0
+        for row, k in enumerate(indices):
+            z = rows(drawn["z"], row, PAIRS[k][0])
+            parts = (aligner.forward.l2, french[k]), (aligner.forward.other("de"), german[k])
+            expected += l1_half(aligner, PAIRS[k][0], z) + sum(l2_half(prior, part, y, z) for part, y in parts if y)
+        assert_same(value, expected, aligner)

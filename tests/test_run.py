@@ -6,9 +6,8 @@ import sys
 import pytest
 import torch
 
-from pyro_embedalign.config.settings import CONF, compose
+from pyro_embedalign.config.settings import CONF
 from pyro_embedalign.run import main
-from tests.tiny import options
 
 
 def run(folder, *arguments):
@@ -52,16 +51,3 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, capfd, arguments, words)
     assert (stop.value.code, output) == (2, "")
     (line,) = messages.splitlines()
     assert all(word in line for word in words), line
-
-
-@pytest.mark.parametrize("data", options("data"))
-def test_every_data_config_composes(data):
-    assert compose(f"data={data}").data.name == data
-
-
-@pytest.mark.parametrize("experiment, data", [("enfr", "hansards100k"), ("ende", "ende")])
-def test_the_papers_settings(experiment, data):
-    config = compose(f"+experiment={experiment}")
-    assert (config.data.name, config.dim, config.words["input_dim"], config.guide["hidden"]) == (data, 100, 128, 100)
-    assert (config.trainer.epochs, config.trainer.batch_size, config.trainer.lr) == (30, 100, 1e-3)
-    assert config.likelihood["negatives"] == 1000

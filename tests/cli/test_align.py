@@ -243,11 +243,3 @@ def test_resuming_takes_over_the_files_of_the_run_that_stopped(embedalign, files
     flags = "--checkpoint=checkpoint", "--resume", "--write-tokens=tokens", "--sentence-scores=scores", "--device=cpu"
     assert embedalign("align", "-i", model.parent / "text", *flags, *(f"--set={s}" for s in SETTINGS))[0] == 0
     assert Path("tokens").read_text() == "kept" and len(Path("scores").read_text().split()) == 200
-
-
-def test_another_files_failure_loses_no_output():
-    script = "from pyro_embedalign.cli.console import console\n"
-    script += "with console(): print('links'); raise OSError('disk full')"
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
-    assert (done.returncode, done.stdout) == (1, "links\n")

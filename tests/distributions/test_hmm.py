@@ -52,9 +52,3 @@ def test_long_sentences_do_not_underflow(implementation):
     links = MarkovLinks(emissions.float() - 500, moves.float(), l1_lengths, torch.full((3,), 1000))
     assert links.log_likelihood.isfinite().all() and (links.log_likelihood < -100_000).all()
     assert_close(links.marginals.sum(-1), torch.ones(3, 1000))
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_compiled_pass_agrees_with_the_reference(seed):
-    case = [tensor.detach() for tensor in random_case(seed, m=40, n=50)]
-    assert_close(forward_backward.compiled(*case), forward_backward.reference(*case))

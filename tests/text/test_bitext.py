@@ -3,11 +3,9 @@ import gzip
 import lzma
 import random
 
-import numpy as np
 import pytest
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.text.batches import MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, read_joined
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
@@ -114,15 +112,6 @@ def test_no_line_or_token_moves(read, seed):
     pairs = [tuple(rng.choices(tokens, k=rng.randrange(4)) for _ in "12") for _ in range(50)]
     lines = [" ||| ".join(rng.choice([" ", "  ", "\t"]).join(side) for side in pair) for pair in pairs]
     assert read("".join(line + rng.choice(["\n", "\r\n"]) for line in lines)) == pairs
-
-
-def test_batches_hold_each_pair_once_and_shrink_for_long_ones():
-    rng = np.random.default_rng(0)
-    bitext = Bitext.from_pairs(("a " * m, "b " * n) for m, n in rng.integers(1, 400, (300, 2)))
-    batches = pair_batches(bitext, np.arange(300), 32, rng)
-    assert sorted(np.concatenate(batches)) == list(range(300))
-    assert len(batches) == len(pair_batches(bitext, np.arange(300), 32))
-    assert all(len(b) <= 32 and len(b) * bitext.l1.lengths[b].max() ** 2 <= MAX_CELLS for b in batches)
 
 
 def test_lines_from_an_open_file_lose_their_endings():

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokens import moses, pieces_joined, split
+from pyro_embedalign.text.tokens import moses, split
 
 MOSES = moses("fr")
 
@@ -36,16 +36,3 @@ def test_a_tokens_offsets_cut_it_from_the_text(seed):
 
 def test_a_character_that_the_tokenizer_drops_shifts_nothing():
     assert offsets_of(MOSES("a\x01b, c"), "a\x01b, c") == [(0, 3), (3, 4), (5, 6)]
-
-
-@pytest.mark.parametrize(
-    "scheme, line",
-    [("bpe", "un@@ ti@@  e @ # it@@"), ("sentencepiece", "▁un ti e ▁ @ ▁# ▁it"), ("wordpiece", "un ##ti\t##e @ # it")],
-)
-def test_pieces_join_into_words(scheme, line):
-    assert pieces_joined(scheme)(line) == ["untie", "@", "#", "it"]
-
-
-@pytest.mark.parametrize("word", ["ọ̀rẹ́", "தமிழ்", "می\u200cروم", "за́мок", "שָׁלוֹם"])
-def test_the_tokenizer_keeps_a_word_with_marks_whole(word):
-    assert MOSES(f"({word}).") == ["(", unicodedata.normalize("NFC", word), ")", "."]

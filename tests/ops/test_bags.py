@@ -1,0 +1,15 @@
+import pytest
+import torch
+from torch.testing import assert_close
+
+from pyro_embedalign.ops import bags
+from tests.tiny import gradients
+
+
+@pytest.mark.parametrize("dtype", [torch.float, torch.double])
+def test_the_compiled_mean_of_pieces_equals_its_reference(dtype):
+    table = torch.nn.Embedding(7, 5, sparse=True, dtype=dtype)
+    rows, weights = torch.tensor([[3, 3, 6], [0, -1, -1], [6, 2, -1]], dtype=torch.int32), torch.randn(3, 5)
+    means = [mean(table, rows) for mean in (bags.compiled, bags.reference)]
+    assert_close(*means)
+    assert_close(*(gradients((mean * weights).sum(), table) for mean in means))

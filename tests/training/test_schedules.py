@@ -1,0 +1,54 @@
+import pytest
+
+from pyro_embedalign.config.schema import KLConfig
+from pyro_embedalign.config.settings import compose
+from pyro_embedalign.text import sample
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable
+
+BITEXT = Bitext.from_pairs((pair.l1, pair.l2) for pair in sample.generate(60, 0))
+
+
+@pytest.mark.parametrize("step, weight", [(499, 0), (500, 0.001), (10_000, 0.02), (500_000, 1), (900_000, 1)])
+def test_the_papers_annealing(step, weight):
+    assert kl_weight(compose().trainer.kl, step, 0.5) == pytest.approx(weight)
+    assert kl_weight(KLConfig(anneal=False), step, 0.5) == 1
+
+
+@pytest.mark.parametrize("progress, weight", [(0, 0), (0.165, 0.025), (0.9, 0.05)])
+def test_the_aligners_annealing(progress, weight):
+    assert kl_weight(compose("trainer=sparse").trainer.kl, 7, progress) == pytest.approx(weight)
+
+
+@pytest.mark.parametrize(
+    "pairs, tokens, expected",
+    [(1, 1, (12, 16)), (1300, 99, (12, 16)), (10**5, 60, (1, 48)), (10**5, 20.5, (2, 48)), (10**7, 500, (1, 128))],
+)
+def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, tokens, expected):
+    assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs, tokens) == expected
+    assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs, tokens) == (30, 100)
+
+
+@pytest.mark.parametrize("pairs, members", [(1, 4), (500, 4), (1000, 2), (1001, 1), (10**6, 1)])
+def test_only_a_tiny_corpus_gets_an_ensemble(pairs, members):
+    assert ensemble_size(pairs) == members
+
+
+def test_ranks_share_out_every_pair_in_equal_numbers_of_steps():
+    config = compose("trainer.batch_size=9").trainer
+    plans = [Plan(BITEXT, config, 0, rank, 3) for rank in range(3)]
+    shares = [{int(pair) for batch in plan.batches(1) for pair in batch} for plan in plans]
+    assert set.union(*shares) == set(range(60)) and max(map(len, shares)) <= 27
+    assert {plan.steps_per_epoch for plan in plans} == {3}
+
+
+def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
+    bitext = Bitext.from_pairs([("a", "b"), ("a b", "b"), ("a " * 9, "b"), ("", "b")])
+    assert trainable(bitext, 5).tolist() == [True, True, False, False]
+    assert trainable(Bitext.from_pairs([("a " * 9, "b")]), 5).tolist() == [True]
+
+
+@pytest.mark.parametrize("pairs, share, expected", [(100, 0.1, 100), (60_000, 0.1, 20_000), (60_000, 0.5, 30_000)])
+def test_an_epoch_has_a_share_of_a_large_corpus(pairs, share, expected):
+    plan = Plan(Bitext.from_pairs([("a", "b")] * pairs), compose(f"trainer.share={share}").trainer, 0)
+    assert len({int(k) for batch in plan.batches(0) for k in batch}) == expected
