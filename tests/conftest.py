@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from hypothesis import HealthCheck, settings
 
 from pyro_embedalign import load
 from pyro_embedalign.config.settings import compose
@@ -12,6 +13,11 @@ from pyro_embedalign.experiment import run_experiment
 
 FIXTURES = Path(__file__).parent / "fixtures"
 torch.set_num_threads(1)  # tiny tensors are faster on one
+
+# The same examples on every run, however busy the machine is. Each example writes over the last one's files.
+unwanted = [HealthCheck.too_slow, HealthCheck.function_scoped_fixture]
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=unwanted)
+settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):

@@ -1,8 +1,8 @@
-"""Seeded property tests: line k is pair k, and only LF, CRLF, space and tab separate anything."""
-
-import random
+"""Property tests: line k is pair k, and only LF, CRLF, space and tab separate anything."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pyro_embedalign import InputError, read_links
 from pyro_embedalign.alignment.hints import read_glossary
@@ -12,37 +12,25 @@ from pyro_embedalign.labels.conll import read_conll
 from pyro_embedalign.labels.json_lines import read_records
 from pyro_embedalign.text.bitext import read_joined
 
-WORDS = [
-    "the",
-    "car",
-    "NULL",
-    "<unk>",
-    "nan",
-    "é",
-    "e\u0301",
-    '"',
-    "|",
-    "#",
-    "😀",
-    "a\u00a0b",
-    "\u3000",
-    "a\u2028b",
-    "a\x85",
-    "\x0c",
-    "a\rb",
-]
+WORDS = ["the", "car", "NULL", "<unk>", "nan", "é", "e\u0301", '"', "|", "#", "😀"]
+WORDS += ["a\u00a0b", "\u3000", "a\u2028b", "a\x85", "\x0c", "a\rb"]
+SIDES = st.lists(st.sampled_from(WORDS), max_size=4)
+GAPS, ENDS = st.sampled_from([" ", "  ", "\t"]), st.sampled_from(["\n", "\r\n"])
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_output_line_k_and_index_i_belong_to_input_line_k_and_token_i(seed, model, tmp_path, capsys):
-    rng = random.Random(seed)
-    pairs = [[rng.choices(WORDS, k=rng.randrange(5)) for _ in range(2)] for _ in range(20)]
-
+@settings(max_examples=20)
+@given(
+    pairs=st.lists(st.tuples(SIDES, SIDES), min_size=10, max_size=20),
+    start=st.sampled_from(["", "\ufeff"]),
+    data=st.data(),
+)
+def test_output_line_k_and_index_i_belong_to_input_line_k_and_token_i(pairs, start, data, model, tmp_path, capsys):
     def spaced(tokens):
-        return "".join(rng.choice([" ", "  ", "\t"]) + token for token in tokens) + " "
+        return "".join(data.draw(GAPS) + token for token in tokens) + " "
 
-    lines = [spaced(x) + "|||" + spaced(y) + rng.choice(["\n", "\r\n"]) for x, y in pairs]
-    (tmp_path / "text").write_bytes((rng.choice(["", "\ufeff"]) + "".join(lines)).encode())
+    lines = [spaced(x) + "|||" + spaced(y) + data.draw(ENDS) for x, y in pairs]
+    (tmp_path / "text").write_bytes((start + "".join(lines)).encode())
+    (tmp_path / "tokens").unlink(missing_ok=True)  # the last example's
     # Known links come back as they are, so they show which line and token each index reached.
     known = "".join(f"{len(x) - 1}-{len(y) - 1}\n" if x and y else "\n" for x, y in pairs)
     (tmp_path / "known").write_text(known)
@@ -56,41 +44,30 @@ def test_output_line_k_and_index_i_belong_to_input_line_k_and_token_i(seed, mode
 
 @pytest.mark.parametrize("reader", [read_joined, read_links, stream_links, read_glossary, read_conll, read_records])
 def test_a_reader_reads_any_bytes_or_names_the_file(reader, tmp_path):
-    parts = [
-        b"0-1",
-        b"1 2 3 S",
-        b"2?0",
-        b":0.5",
-        b"9" * 5000,
-        b"|||",
-        b"a",
-        b"B-X",
-        b"O",
-        b"#",
-        b"\xff",
-        b"\0",
-        b"\xd9\xa3",
-    ]
-    parts += [b'{"text":"a b","spans":[{"start":0,"end":1}]}', b"{", b"null", b" ", b" ", b"\t", b"\n", b"\n", b"\r"]
+    parts = [b"0-1", b"1 2 3 S", b"2?0", b":0.5", b"9" * 5000, b"|||", b"a", b"B-X", b"O", b"#", b"\xff", b"\0"]
+    parts += [b"\xd9\xa3", b'{"text":"a b","spans":[{"start":0,"end":1}]}', b"{", b"null", b" ", b"\t", b"\n", b"\r"]
     outcomes = set()
-    for seed in range(1500):
-        rng = random.Random(seed)
-        (tmp_path / "input").write_bytes(b"".join(rng.choices(parts, k=rng.randrange(6))))
+
+    @settings(max_examples=500)
+    @given(chosen=st.lists(st.sampled_from(parts), max_size=6))
+    def read(chosen):
+        (tmp_path / "input").write_bytes(b"".join(chosen))
         try:
             list(reader(tmp_path / "input"))
             outcomes.add("read")
         except InputError as error:
             assert "input" in str(error)
             outcomes.add("refused")
+
+    read()
     assert outcomes == {"read", "refused"}
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_every_link_format_holds_the_same_links(seed, tmp_path):
-    rng = random.Random(seed)
-    gold = [
-        {(rng.randrange(9), rng.randrange(9)): rng.random() < 0.5 for _ in range(rng.randint(1, 5))} for _ in range(4)
-    ]
+IS_SURE = st.dictionaries(st.tuples(st.integers(0, 8), st.integers(0, 8)), st.booleans(), min_size=1, max_size=5)
+
+
+@given(gold=st.lists(IS_SURE, min_size=1, max_size=4))
+def test_every_link_format_holds_the_same_links(gold, tmp_path):
     forms = {
         (False, False): lambda k, i, j, sure: f"{i}{'-' if sure else '?'}{j}  ",
         (True, True): lambda k, i, j, sure: f"\t{j + 1}{'-' if sure else 'p'}{i + 1}",

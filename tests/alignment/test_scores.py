@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from nltk.translate.metrics import alignment_error_rate
 
 from pyro_embedalign.alignment.links import Gold, format_links, read_links
@@ -28,12 +30,14 @@ def test_no_links_at_all_miss_everything():
     assert score([gold], [[]]) == {"aer": 100, "precision": 0, "recall": 0, "f1": 0}
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_aer_agrees_with_nltk(seed):
-    rng = random.Random(seed)
-    sure = [random_links(rng, 5) for _ in range(8)]
-    possible = [links | random_links(rng, 5) for links in sure]
-    found = [random_links(rng, rng.randrange(9)) for _ in sure]
+def link_sets(min_size=0):
+    return st.frozensets(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=min_size, max_size=8)
+
+
+@given(pairs=st.lists(st.tuples(link_sets(min_size=1), link_sets(), link_sets()), min_size=1, max_size=8))
+def test_aer_agrees_with_nltk(pairs):
+    sure, unsure, found = zip(*pairs, strict=True)
+    possible = list(map(frozenset.union, sure, unsure))
     expected = 100 * alignment_error_rate(pooled(sure), pooled(found), pooled(possible))
     assert score(map(Gold, sure, possible), found)["aer"] == pytest.approx(expected)
 

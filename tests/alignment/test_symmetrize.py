@@ -1,6 +1,6 @@
-import random
-
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 
@@ -27,10 +27,12 @@ def test_a_link_between_two_linked_words_is_never_added():
     assert SYMMETRIZERS["grow-diag-final"](both | {(0, 1)}, both) == both
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_methods_lie_between_the_intersection_and_the_union(seed):
-    rng = random.Random(seed)
-    forward, reverse = {(rng.randrange(5), j) for j in range(6)}, {(i, rng.randrange(6)) for i in range(5)}
+@given(
+    i_of=st.dictionaries(st.integers(0, 5), st.integers(0, 4)),
+    j_of=st.dictionaries(st.integers(0, 4), st.integers(0, 5)),
+)
+def test_the_methods_lie_between_the_intersection_and_the_union(i_of, j_of):
+    forward, reverse = {(i, j) for j, i in i_of.items()}, set(j_of.items())
     links = {name: symmetrize(forward, reverse) for name, symmetrize in SYMMETRIZERS.items()}
     for final in ("grow-diag-final", "grow-diag-final-and"):
         assert links["intersect"] <= links["grow-diag"] <= links[final] <= links["union"]

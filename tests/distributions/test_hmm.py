@@ -2,16 +2,20 @@ import itertools
 
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from pyro_embedalign.distributions.hmm import MarkovLinks
 from pyro_embedalign.ops import forward_backward
 
 
-def random_case(seed, m=3, n=4, spread=2.0):
-    """Three pairs of random lengths. Padding holds large numbers, which must not matter."""
+def random_case(seed, m=3, n=4, spread=2.0, lengths=None):
+    """Three pairs, of random lengths unless given. Padding holds large numbers, which must not matter."""
     torch.manual_seed(seed)
     l1_lengths, l2_lengths = torch.randint(1, m + 1, (3,)), torch.randint(1, n + 1, (3,))
+    if lengths:
+        l1_lengths, l2_lengths = map(torch.tensor, zip(*lengths, strict=True))
     real = torch.arange(m + 1) <= l1_lengths[:, None, None]
     emissions = (spread * torch.randn(3, n, m + 1)).double().where(real, 900.0)
     moves = (2 * torch.randn(3, m + 1, m + 1)).double().where(real, -1e9).log_softmax(-1)
@@ -33,9 +37,11 @@ def implementation(request, monkeypatch):
     monkeypatch.setattr(forward_backward, "compiled", getattr(forward_backward, request.param))
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_value_gradient_marginals_and_best_path_equal_brute_force(seed, implementation):
-    emissions, moves, l1_lengths, l2_lengths = case = random_case(seed)
+# The scores come from a seed: those that hypothesis draws would tie, and then no one path is the best.
+@settings(max_examples=20)
+@given(seed=st.integers(0, 1000), lengths=st.tuples(*[st.tuples(st.integers(1, 3), st.integers(1, 4))] * 3))
+def test_value_gradient_marginals_and_best_path_equal_brute_force(seed, lengths, implementation):
+    emissions, moves, l1_lengths, l2_lengths = case = random_case(seed, lengths=lengths)
     links = MarkovLinks(*case)
     for b, (m, n) in enumerate(zip(l1_lengths.tolist(), l2_lengths.tolist(), strict=True)):
         paths, scores = every_path(emissions[b], moves[b], m, n)

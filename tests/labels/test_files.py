@@ -1,7 +1,8 @@
 import json
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pyro_embedalign import InputError
 from pyro_embedalign.labels.conll import read_conll, spans_of
@@ -39,12 +40,16 @@ def test_a_bad_conll_line_is_named(line, cause, tmp_path):
         list(read_conll(written(tmp_path, f"a O\n{line}\n")))
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_what_we_write_as_conll_reads_back(seed, tmp_path):
-    rng = random.Random(seed)
-    words = ["#", "#x", "O", "B-X", "é", "a\u00a0b", "\u2028", "<s>", '"', "|||", "="]
-    text = [[(rng.choice(words), rng.choice(["O", "B-X", "B"])) for _ in range(rng.randint(1, 5))] for _ in range(4)]
-    gap, end = rng.choice([" ", "\t", "  ", " NN "]), rng.choice(["\n", "\r\n"])
+WORDS = st.sampled_from(["#", "#x", "O", "B-X", "é", "a\u00a0b", "\u2028", "<s>", '"', "|||", "="])
+SENTENCES = st.lists(st.tuples(WORDS, st.sampled_from(["O", "B-X", "B"])), min_size=1, max_size=5)
+
+
+@given(
+    text=st.lists(SENTENCES, min_size=1, max_size=4),
+    gap=st.sampled_from([" ", "\t", "  ", " NN "]),
+    end=st.sampled_from(["\n", "\r\n"]),
+)
+def test_what_we_write_as_conll_reads_back(text, gap, end, tmp_path):
     sentences = list(read_conll(written(tmp_path, end.join("".join(w + gap + t + end for w, t in s) for s in text))))
     assert [s.tokens for s in sentences] == [[word for word, _ in s] for s in text]
     again = "".join(s.translated("", s.tokens, s.spans) for s in sentences)

@@ -1,6 +1,6 @@
-import random
-
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pyro_embedalign import Alignment, InputError, Span, project
 from pyro_embedalign.labels.conll import bio_tags, spans_of
@@ -31,12 +31,15 @@ def test_an_empty_span_is_refused():
         project([(1, 1, "X")], [])
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_any_tags_and_links_give_valid_bio_that_reads_back(seed):
-    rng = random.Random(seed)
-    m, n = rng.randint(1, 9), rng.randint(1, 9)
-    spans = spans_of([rng.choice(["O", *(f"{kind}-{label}" for kind in "BIES" for label in "XY")]) for _ in range(m)])
-    links = {(rng.randrange(m), rng.randrange(n)): rng.random() for _ in range(rng.randrange(12))}
+TAGS = st.sampled_from(["O", *(f"{kind}-{label}" for kind in "BIES" for label in "XY")])
+
+
+@settings(max_examples=200)
+@given(l1_tags=st.lists(TAGS, min_size=1, max_size=9), n=st.integers(1, 9), data=st.data())
+def test_any_tags_and_links_give_valid_bio_that_reads_back(l1_tags, n, data):
+    m, spans = len(l1_tags), spans_of(l1_tags)
+    link = st.tuples(st.integers(0, m - 1), st.integers(0, n - 1))
+    links = data.draw(st.dictionaries(link, st.floats(0, 1, exclude_min=True), max_size=12))
     placed = project(spans, Alignment(links))
     tags = bio_tags([span for span in placed if span], n)
     assert len(tags) == n and spans_of(tags) == sorted(span for span in placed if span)

@@ -1,9 +1,10 @@
 import bz2
 import gzip
 import lzma
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, read_joined
@@ -105,13 +106,14 @@ def test_unsegmented_text_gets_a_warning(read, caplog, text, warned):
     assert ("looks unsegmented" in caplog.text) == warned
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_no_line_or_token_moves(read, seed):
-    rng = random.Random(seed)
-    tokens = ["a", "null", "<unk>", "x\u00a0y", "p\rq", "\u2028", "|", "#", "é"]
-    pairs = [tuple(rng.choices(tokens, k=rng.randrange(4)) for _ in "12") for _ in range(50)]
-    lines = [" ||| ".join(rng.choice([" ", "  ", "\t"]).join(side) for side in pair) for pair in pairs]
-    assert read("".join(line + rng.choice(["\n", "\r\n"]) for line in lines)) == pairs
+SIDES = st.lists(st.sampled_from(["a", "null", "<unk>", "x\u00a0y", "p\rq", "\u2028", "|", "#", "é"]), max_size=3)
+GAPS, ENDS = st.sampled_from([" ", "  ", "\t"]), st.sampled_from(["\n", "\r\n"])
+
+
+@given(lines=st.lists(st.tuples(SIDES, GAPS, SIDES, GAPS, ENDS), min_size=1))
+def test_no_line_or_token_moves(read, lines):
+    text = "".join(f"{l1_gap.join(l1)} ||| {l2_gap.join(l2)}{end}" for l1, l1_gap, l2, l2_gap, end in lines)
+    assert read(text) == [(l1, l2) for l1, _, l2, _, _ in lines]
 
 
 def test_lines_from_an_open_file_lose_their_endings():

@@ -1,35 +1,18 @@
-import random
 import unicodedata
 
-import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pyro_embedalign.text.offsets import offsets_of
 from pyro_embedalign.text.tokens import moses, split
 
 MOSES = moses("fr")
+PARTS = ["l'eau", "e\u0301", "é", "a\u0307\u0323", "한", "\u1112\u1161\u11ab", "😀", "...", ",", "(a)", "&amp;"]
+SPACES = [" ", "  ", "\t", "\u00a0"]
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_a_tokens_offsets_cut_it_from_the_text(seed):
-    rng = random.Random(seed)
-    parts = [
-        "l'eau",
-        "e\u0301",
-        "é",
-        "a\u0307\u0323",
-        "한",
-        "😀",
-        "...",
-        ",",
-        " ",
-        " ",
-        "  ",
-        "\t",
-        "\u00a0",
-        "(a)",
-        "&amp;",
-    ]
-    text = "".join(rng.choices(parts, k=12))
+@given(text=st.lists(st.sampled_from(PARTS + SPACES), max_size=20).map("".join))
+def test_a_tokens_offsets_cut_it_from_the_text(text):
     assert [text[a:b] for a, b in offsets_of(split(text), text)] == split(text)
     assert [unicodedata.normalize("NFC", text[a:b]) for a, b in offsets_of(MOSES(text), text)] == MOSES(text)
 
