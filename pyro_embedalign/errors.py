@@ -1,7 +1,11 @@
 """The errors that entry points report as one line."""
 
+import re
+import sys
 from importlib import import_module
 from typing import Any
+
+USE_LESS_MEMORY = "lower trainer.batch_size, trainer.max_length, max_vocabulary or dim"
 
 
 class InputError(ValueError):
@@ -10,6 +14,10 @@ class InputError(ValueError):
 
 class TrainingDiverged(RuntimeError):
     """The loss is no longer a finite number."""
+
+
+class DeviceError(RuntimeError):
+    """Memory ran out, or the GPU failed. The message says what to change."""
 
 
 class Stopped(KeyboardInterrupt):
@@ -23,6 +31,31 @@ class Stopped(KeyboardInterrupt):
 def require(condition: bool, message: str) -> None:
     if not condition:
         raise InputError(message)
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def as_device_error(error: BaseException) -> DeviceError | None:
+    """What to tell the user, if `error` is a lack of memory or a failure of the GPU."""
+    if isinstance(error, DeviceError):
+        return error
+    if not isinstance(error, MemoryError | RuntimeError):
+        return None
+    line = first_line(error)
+    # torch's allocator for the CPU, cuBLAS and cuDNN all raise a plain RuntimeError.
+    if isinstance(error, MemoryError) or re.search("DefaultCPUAllocator|std::bad_alloc", line):
+        return DeviceError(f"out of memory; {USE_LESS_MEMORY}")
+    torch = sys.modules.get("torch")  # some commands run without it
+    if not torch:
+        return None
+    from_gpu = isinstance(error, torch.AcceleratorError) or re.match("CUDA (driver )?error|cuDNN error", line)
+    if isinstance(error, torch.OutOfMemoryError) or (from_gpu and re.search("out of memory|ALLOC.*FAILED", line)):
+        return DeviceError(f"the GPU is out of memory; {USE_LESS_MEMORY}, or choose the device cpu")
+    if from_gpu:
+        return DeviceError(f"the GPU failed ({line}); try trainer.capture=false, or choose the device cpu")
+    return None
 
 
 def optional(module: str, extra: str) -> Any:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from pyro_embedalign.errors import InputError, Stopped, TrainingDiverged
+from pyro_embedalign.errors import InputError, Stopped, TrainingDiverged, as_device_error
 
 
 class _Handler(logging.Handler):
@@ -37,6 +37,10 @@ def console() -> Iterator[None]:
         sys.exit(141)
     except TrainingDiverged as error:
         fail(str(error), 1)
+    except (MemoryError, RuntimeError) as error:
+        if failure := as_device_error(error):
+            fail(str(failure), 1)
+        raise
     except OSError as error:
         with suppress(OSError):  # the failure may be another file's
             sys.stdout.flush()
