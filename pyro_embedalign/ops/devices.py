@@ -1,33 +1,64 @@
 """Choosing where to run."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops import private
 
+log = logging.getLogger(__name__)
+
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is the GPU if there is one."""
+    """`auto` is the GPU if there is one that this build of torch can use."""
     require(
         bool(re.fullmatch(r"auto|cpu|cuda(:\d+)?", name)), f"device must be auto, cpu, cuda or cuda:N, not {name!r}"
     )
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cuda" and "LOCAL_RANK" in os.environ:  # under torchrun, each process has its own
-        name = f"cuda:{os.environ['LOCAL_RANK']}"
-    gpus = torch.cuda.device_count()
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    device, gpus = torch.device("cuda" if name == "auto" else name), torch.cuda.device_count()
     require(
-        name == "cpu" or int(name.partition(":")[2] or 0) < gpus,
+        (device.index or 0) < gpus,
         f"device {name} was asked for, but torch finds {gpus or 'no'} GPU(s); choose the device cpu or auto",
     )
-    if ":" in name:
-        torch.cuda.set_device(name)  # where CUDA graphs and NCCL work
-    return torch.device(name)
+    if ":" not in name and "LOCAL_RANK" in os.environ:  # under torchrun, each process has its own
+        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        require(
+            device.index < gpus,
+            f"there are more processes than this machine's {gpus} GPU(s); "
+            "give torchrun --nproc-per-node gpu, or choose the device cpu",
+        )
+    if not _torch_supports(device):
+        problem = f"torch {torch.__version__} has no kernels for the GPU {device}"
+        require(name == "auto", f"{problem}; install a build that has, or choose the device cpu")
+        _warn_once(f"{problem}, so the CPU is used")
+        return torch.device("cpu")
+    if device.index is not None:
+        torch.cuda.set_device(device)  # where CUDA graphs and NCCL work
+    return device
+
+
+def _torch_supports(gpu: torch.device) -> bool:
+    """Runs a kernel. `torch.cuda.is_available` asks only the driver, and is true of a GPU too old or new for torch."""
+    try:
+        torch.ones(1, device=gpu).item()
+    except RuntimeError as error:
+        if re.search("no kernel image|invalid device function", str(error)):
+            return False
+        raise
+    return True
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """A command chooses its device more than once."""
+    log.warning(message)
 
 
 def has_kernels(tensor: torch.Tensor) -> bool:
