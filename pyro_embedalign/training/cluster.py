@@ -9,6 +9,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
+from pyro_embedalign.errors import as_device_error, first_line
 from pyro_embedalign.training.optimizers import Optimizer
 
 _TIMEOUT = timedelta(minutes=30)  # the others wait while the first process evaluates and saves
@@ -24,8 +25,11 @@ def size() -> int:
 
 
 @contextmanager
-def joined(device: torch.device, group: str) -> Iterator[None]:
-    """Meets the other ranks' processes that give the same `group`. Each direction has its own."""
+def joined(device: torch.device, group: str, alone: bool = False) -> Iterator[None]:
+    """Meets the other ranks' processes that give the same `group`. Each direction has its own.
+
+    `alone` says that this rank has no second process on its device.
+    """
     if size() == 1:
         yield
         return
@@ -34,14 +38,22 @@ def joined(device: torch.device, group: str) -> Iterator[None]:
         hosts = rank() == 0 and group == "forward" and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
         store = dist.TCPStore(address, port, is_master=hosts, timeout=_TIMEOUT, wait_for_workers=False)
         prefix = f"embedalign/{group}/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
-        backend = "nccl" if device.type == "cuda" else "gloo"
+        ours = dist.PrefixStore(prefix, store)
         dist.init_process_group(
-            backend, store=dist.PrefixStore(prefix, store), rank=rank(), world_size=size(), timeout=_TIMEOUT
+            _agree_on_backend(ours, device, alone), store=ours, rank=rank(), world_size=size(), timeout=_TIMEOUT
         )
     try:
         yield
     finally:
         dist.destroy_process_group()
+
+
+def _agree_on_backend(store: dist.Store, device: torch.device, alone: bool) -> str:
+    """NCCL can deadlock unless every process has a GPU to itself. gloo sums a GPU's tensors too, but more slowly."""
+    own_gpu = str(torch.cuda.get_device_properties(device).uuid) if device.type == "cuda" and alone else "none"
+    store.set(f"gpu/{rank()}", own_gpu)
+    gpus = {store.get(f"gpu/{k}") for k in range(size())}
+    return "nccl" if len(gpus) == size() and b"none" not in gpus else "gloo"
 
 
 def total(tensor: Tensor) -> Tensor:
@@ -90,5 +102,7 @@ def _failures() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        cause = str(error).splitlines()[0]
+        if as_device_error(error):  # this process's own failure
+            raise
+        cause = first_line(error)
         raise ConnectionError(f"lost touch with another process of this job; --resume continues it ({cause})") from None
