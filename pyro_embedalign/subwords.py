@@ -24,7 +24,7 @@ class SubwordVectors(WordVectors):
         self.pieces, self.speller = pieces, speller
         # Saved with the weights, so that a new release of the romanisation tables cannot change a known word.
         self.register_buffer("spellings", torch.zeros(len(vocabulary), MAX_PIECES, dtype=torch.int32))
-        self._unseen: tuple[Sequence[str], Tensor | None] = ((), None)
+        self._unseen: dict[bool, tuple[Sequence[str], Tensor]] = {}  # in training, and out of it
 
     def initialize(self) -> None:
         self.spellings.copy_(_spell_vocabulary(tuple(self.vocabulary.words), self.speller, len(self.pieces.weight)))
@@ -38,11 +38,14 @@ class SubwordVectors(WordVectors):
         return super().forward(ids, strings) + bag_means(self.pieces, spellings)
 
     def _spell_unseen(self, strings: Sequence[str], device: torch.device) -> Tensor:
-        """Once for a text, all of whose batches have the same `strings`."""
-        spelled, spellings = self._unseen
-        if spelled is not strings or spellings is None:
+        """Once for a text, all of whose batches have the same `strings`. [unseen words, MAX_PIECES].
+
+        The training text's are kept apart: a CUDA graph goes on reading their memory after other text is decoded.
+        """
+        spelled, spellings = self._unseen.get(self.training, ((), None))
+        if spelled is not strings or spellings is None or spellings.device != device:
             spellings = _spell(strings[len(self.vocabulary) :], self.speller, len(self.pieces.weight)).to(device)
-            self._unseen = strings, spellings
+            self._unseen[self.training] = strings, spellings
         return spellings
 
 

@@ -24,6 +24,10 @@ class AnalyticKL(Messenger):
         self.last: Tensor | float = 0.0
         self._posteriors: dict[str, Any] = {}
 
+    def reset(self) -> None:
+        """Forgets a guide's run that no run of the model followed."""
+        self._posteriors.clear()
+
     def _pyro_sample(self, msg: Message) -> None:
         name, fn = msg["name"], msg["fn"]
         if msg["is_observed"] or isinstance(fn, Delta) or not getattr(fn, "has_rsample", False):

@@ -3,7 +3,8 @@
 import logging
 import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import Tensor
 
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.schema import TrainerConfig
+from pyro_embedalign.errors import first_line
 from pyro_embedalign.handlers.agreement import Exchange
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
@@ -23,55 +25,85 @@ log = logging.getLogger(__name__)
 
 
 class Graphs:
-    """Runs functions of tensors. One that keeps coming with the same shapes is captured, and then replayed."""
+    """Runs functions of tensors. One that keeps coming with the same shapes is captured, and then replayed.
 
-    def __init__(self, device: torch.device) -> None:
-        self.device, self.can_capture = device, True
+    A capture that fails has run some Python, but nothing on the GPU. `reset` undoes what that Python left behind.
+    """
+
+    def __init__(self, device: torch.device, reset: Callable[[], None]) -> None:
+        self.device, self.reset, self.can_capture = device, reset, True
         self.calls: Counter[Hashable] = Counter()
-        self.captured: dict[Hashable, tuple[list[Tensor], Any, Callable[[], None]]] = {}
-        self._pool: Any = None
+        self.captured: dict[Hashable, tuple[list[Tensor], Any, torch.cuda.CUDAGraph]] = {}
+        self.stream, self.pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
 
     def run(self, name: Hashable, function: Callable[..., Any], *inputs: Tensor) -> Any:
         """Calls with one `name` must do the same work. The result holds only until the next call."""
         key = name, *(tensor.shape for tensor in inputs)
         self.calls[key] += 1
-        if key in self.captured:
-            buffers, result, replay = self.captured[key]
-            for buffer, tensor in zip(buffers, inputs, strict=True):
-                buffer.copy_(tensor)
-            replay()
-            return result
-        if self.calls[key] == 1 or not self.can_capture:  # libraries set themselves up in the first call
+        if self.can_capture and self.calls[key] == 1:  # libraries set themselves up in the first call
+            with self._side_stream():
+                return function(*inputs)
+        if self.can_capture and self.calls[key] == 2:
+            with self._side_stream(), self._watching_for_waits():
+                return function(*inputs)
+        if self.can_capture and key not in self.captured:
+            self._capture(key, function, [tensor.clone() for tensor in inputs])
+        if not self.can_capture:
             return function(*inputs)
-        if self.calls[key] == 2:
-            return self.rehearse(lambda: function(*inputs))
-        buffers = [tensor.clone() for tensor in inputs]
-        result, replay = self.capture(lambda: function(*buffers))
-        self.captured[key] = buffers, result, replay
+        buffers, result, graph = self.captured[key]
+        for buffer, tensor in zip(buffers, inputs, strict=True):
+            buffer.copy_(tensor)
+        graph.replay()
         return result
 
-    def rehearse(self, work: Callable[[], Any]) -> Any:
-        """Does `work`, and gives up capturing if it waits for the GPU, as a user's own component may."""
+    def _capture(self, key: Hashable, function: Callable[..., Any], buffers: list[Tensor]) -> None:
+        """Records the work without doing it."""
+        graph = torch.cuda.CUDAGraph()
+        try:
+            # `torch.cuda.graph` stays on its stream when a capture fails, so ours goes around it. NCCL has threads.
+            with self._side_stream(), torch.cuda.graph(graph, self.pool, self.stream, "thread_local"):
+                result = function(*buffers)
+        except RuntimeError as error:
+            self._give_up(f"the step could not be captured as a CUDA graph ({first_line(error.__context__ or error)})")
+            self.reset()
+            self._release_generator()
+        else:
+            self.captured[key] = buffers, result, graph
+
+    def _release_generator(self) -> None:
+        """After a failed capture, some versions of torch draw no random numbers until another one has ended well."""
+        graph = torch.cuda.CUDAGraph()
+        with self._side_stream():
+            graph.capture_begin(capture_error_mode="thread_local")
+            torch.zeros(1, device=self.device)  # an empty graph gets a warning
+            graph.capture_end()
+
+    def _give_up(self, reason: str) -> None:
+        log.warning("%s, so training will be slower", reason)
+        self.can_capture = False
+        self.captured.clear()  # their memory may be what was missing
+
+    @contextmanager
+    def _side_stream(self) -> Iterator[None]:
+        """torch asks that work warms up off the default stream, as it is captured: libraries set up each stream."""
+        main = torch.cuda.current_stream(self.device)
+        self.stream.wait_stream(main)
+        with torch.cuda.stream(self.stream):
+            yield
+        main.wait_stream(self.stream)
+
+    @contextmanager
+    def _watching_for_waits(self) -> Iterator[None]:
+        """Gives up capturing if the work inside waits for the GPU, as a user's own component may."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             torch.cuda.set_sync_debug_mode("warn")
             try:
-                result = work()
+                yield
             finally:
                 torch.cuda.set_sync_debug_mode("default")
         if wait := next((w for w in caught if "called a synchronizing" in str(w.message)), None):
-            log.warning("%s, line %d waits for the GPU, so training will be slower", wait.filename, wait.lineno)
-            self.can_capture = False
-        return result
-
-    def capture(self, work: Callable[[], Any]) -> tuple[Any, Callable[[], None]]:
-        """Does `work` once, and returns its result and a function that does it again."""
-        with torch.cuda.device(self.device):
-            graph, self._pool = torch.cuda.CUDAGraph(), self._pool or torch.cuda.graph_pool_handle()
-            with torch.cuda.graph(graph, self._pool, capture_error_mode="thread_local"):  # NCCL has threads
-                result = work()
-            graph.replay()
-        return result, graph.replay
+            self._give_up(f"{wait.filename}, line {wait.lineno} waits for the GPU")
 
 
 class CapturedStep(Step):
@@ -79,28 +111,44 @@ class CapturedStep(Step):
 
     A graph cannot stop to ask the other direction for its links. So under agreement, a first graph finds ours,
     the two directions swap them, and a second graph trains.
+
+    Where capturing fails, the step runs eagerly but stays padded, since the other direction expects those shapes.
     """
 
     def __init__(self, direction: EmbedAlign, config: TrainerConfig, exchange: Exchange | None = None) -> None:
         super().__init__(direction, config, exchange)
-        self.exchange, self.graphs = exchange, Graphs(self.device)
+        self.exchange, self.graphs = exchange, Graphs(self.device, self._forget_unfinished_step)
 
     def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:
+        """Every call must have the same `bitext`: a graph holds the spellings of its words."""
         longest = max(bitext.l1.lengths[pairs].max(), bitext.l2.lengths[pairs].max())
         batch = Batch.of(bitext, pairs, self.device, padded_width(int(longest)))
+        if not (self.exchange and self.agreement.active):
+            return self._run(self._update, batch)
+        theirs = map(self.exchange, self._run(self._our_links, batch))
+        return self._run(self._update, batch, *theirs)
+
+    def _run(self, work: Callable[..., Any], batch: Batch, *more: Tensor) -> Any:
+        """`work(batch, *more)`, with every tensor of the batch as an input of the graph.
+
+        Hints are [batch, width, 1 + width]. They start from 0 in padded cells, which the masks leave out anyway.
+        """
         assert batch.l2 is not None
         l1, l2 = batch.l1, batch.l2
-        inputs = [l1.ids, l1.mask, l2.ids, l2.mask]
+        fields = ["ids", "mask"] if l2.hints is None else ["ids", "mask", "hints"]
 
-        def on_batch(work: Callable[..., Any]) -> Callable[..., Any]:
-            return lambda x, x_mask, y, y_mask, *rest: work(
-                Batch(replace(l1, ids=x, mask=x_mask), replace(l2, ids=y, mask=y_mask)), *rest
-            )
+        def on_tensors(*tensors: Tensor) -> Any:
+            rest = iter(tensors)
+            x = replace(l1, **{field: next(rest) for field in fields})  # type: ignore[arg-type]
+            y = replace(l2, **{field: next(rest) for field in fields})  # type: ignore[arg-type]
+            return work(Batch(x, y), *rest)
 
-        if self.exchange and self.agreement.active:
-            ours = self.graphs.run(("links", self.phase), on_batch(self._our_links), *inputs)
-            inputs += map(self.exchange, ours)
-        return self.graphs.run(("update", self.phase), on_batch(self._update), *inputs)
+        inputs = [getattr(side, field) for side in (l1, l2) for field in fields]
+        return self.graphs.run((work.__name__, self.phase), on_tensors, *inputs, *more)
+
+    def _forget_unfinished_step(self) -> None:
+        self.direction.zero_grad()  # these gradients were given memory, but never computed
+        self.kl.reset()
 
     @torch.no_grad()
     def _our_links(self, batch: Batch) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""The captured step. On the CPU, `Tape` stands in for a CUDA graph: it replays operators, and never Python."""
+"""The captured step, on the simulated GPU and on a real one if there is one."""
 
 import copy
 
@@ -6,112 +6,164 @@ import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves, tree_map
 
+from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.settings import compose
+from pyro_embedalign.guides import BowGuide
 from pyro_embedalign.handlers.analytic_kl import AnalyticKL
-from pyro_embedalign.ops import devices
+from pyro_embedalign.latents import StandardLatent
+from pyro_embedalign.ops.adagrad import RowAdagrad
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.captured import CapturedStep, Graphs, padded_width
+from pyro_embedalign.training.captured import CapturedStep, padded_width
 from pyro_embedalign.training.loop import _training
 from pyro_embedalign.training.objective import elbo, loss_without_waiting
 from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
+from tests.gpu.simulator import simulated_gpu
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
 MODELS = ["guide=bow", "guide=birnn", "+experiment=align guide.dropout=0 guide.context_dropout=0"]
-WAITS = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
-
-
-class Tape(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.calls = []
-
-    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-        by_position = operator is torch.ops.aten.index.Tensor and all(
-            i is None or i.dtype != torch.bool for i in args[1]
-        )
-        assert by_position or not WAITS & set(operator.tags), f"{operator} would wait for the GPU"
-        result = operator(*args, **kwargs or {})
-        self.calls.append((operator, args, kwargs or {}, result))
-        return result
-
-    @torch.no_grad()
-    def replay(self, outputs):
-        fresh = {}
-        for operator, *arguments, result in self.calls:
-            args, kwargs = tree_map(lambda value, fresh=fresh: fresh.get(key(value), value), arguments)
-            with torch.set_grad_enabled("rnn" in str(operator)), torch._C._AutoDispatchBelowAutograd():
-                again = operator(*args, **kwargs)
-            fresh |= {key(old): new for old, new in zip(tree_leaves(result), tree_leaves(again), strict=True)}
-            fresh.pop(None, None)
-        for output in tree_leaves(outputs):
-            output.copy_(fresh[key(output)])
-
-
-def key(value):
-    """A tensor is its place in memory, as it is to a graph."""
-    return (value.data_ptr(), value.shape, value.stride(), value.dtype) if isinstance(value, torch.Tensor) else None
+ALIGNER = MODELS[-1]
 
 
 @pytest.fixture
-def taped(monkeypatch):
-    def capture(self, work):
-        with Tape() as tape:
-            result = work()
-        return result, lambda: tape.replay(result)
-
-    monkeypatch.setattr(Graphs, "capture", capture)
-    monkeypatch.setattr(Graphs, "rehearse", lambda self, work: work())
-    monkeypatch.setattr(devices, "has_kernels", lambda tensor: False)
+def gpu():
+    with simulated_gpu() as simulated:
+        yield simulated
 
 
-def train_both_ways(settings, device, monkeypatch):
-    """With z at its mean and every word as a negative, nothing is random, and padding is all that differs."""
+@pytest.fixture
+def nothing_random(monkeypatch):
+    """With z at its mean and every word as a negative, padding is all that differs between the two steps."""
     monkeypatch.setattr(torch.distributions.Normal, "rsample", lambda self, shape=(): self.loc + 0 * self.scale)
-    small = "dim=8", "max_vocabulary=40", "ensemble=1", "trainer.kl.ramp=0.5", "trainer.lr_decay=true"
-    trainer = Trainer(compose(*settings.split(), *small, f"device={device}"), BITEXT)
-    pairs, results = np.arange(len(BITEXT)), []
 
-    def other_direction(ours):
-        """It believes in the diagonal, wherever we have a word."""
-        beliefs = 0.9 * torch.eye(*ours[0, :, 1:].shape, device=device) * (ours[..., 1:] > 0)
-        return torch.nn.functional.pad(beliefs.mT, (1, 0))
 
-    for kind in (Step, CapturedStep):
-        direction = copy.deepcopy(trainer.aligner.forward)
-        step = kind(direction, trainer.aligner.config.trainer, other_direction)
+class Diagonal:
+    """A hint with another value in every cell and pair, so that a graph that kept an old one would show."""
+
+    def add(self, grids, l1, l2, indices):
+        for grid, k in zip(grids, indices, strict=True):
+            i, j = np.ogrid[: 1 + l1.lengths[k], : 1 + l2.lengths[k]]
+            grid[: i.size, : j.size] -= abs(i - j + k % 3)
+
+
+def other_direction(ours):
+    """It believes in the diagonal, wherever we have a word."""
+    beliefs = 0.9 * torch.eye(*ours[0, :, 1:].shape, device=ours.device) * (ours[..., 1:] > 0)
+    return torch.nn.functional.pad(beliefs.mT, (1, 0))
+
+
+def trainer_of(settings, bitext=BITEXT):
+    small = "dim=8", "words.input_dim=8", "max_vocabulary=40", "ensemble=1", "directions=forward"
+    schedules = "trainer.kl.ramp=0.5", "trainer.lr_decay=true"
+    return Trainer(compose(*settings.split(), *small, *schedules, "device=cuda"), bitext)
+
+
+def train(kind, trainer, steps=12, after_step=lambda step: None):
+    """The step, and then its figures and the weights that it led to."""
+    direction, figures = copy.deepcopy(trainer.aligner.forward), []
+    step = kind(direction, trainer.aligner.config.trainer, other_direction)
+    for k in range(steps):
         with _training(direction):
-            figures = []
-            for k in range(12):
-                step.set_progress(k, 12)
-                figures.append(step(trainer.bitext, pairs[4 * k : 4 * k + 4]).clone())
-        results.append((figures, direction.state_dict()))
-    assert any(step.graphs.calls[name] > 3 for name in step.graphs.captured)  # it was replayed
-    assert_close(*results, atol=2e-3, rtol=1e-3)
+            step.set_progress(k, steps)
+            figures.append(step(trainer.bitext, np.arange(4 * k, 4 * k + 4)).clone().cpu())
+        after_step(step)
+    return step, (figures, {name: tensor.cpu() for name, tensor in direction.state_dict().items()})
 
 
+def check_equals_eager(trainer, **options):
+    step, captured = train(CapturedStep, trainer, **options)
+    assert_close(captured, train(Step, trainer, options.get("steps", 12))[1], atol=2e-3, rtol=1e-3)
+    return step.graphs
+
+
+def was_replayed(graphs):
+    return any(graphs.calls[key] > 3 for key in graphs.captured)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", MODELS)
-def test_replaying_operators_equals_the_eager_step(settings, taped, monkeypatch):
-    train_both_ways(settings, "cpu", monkeypatch)
+def test_replaying_operators_equals_the_eager_step(settings, gpu, nothing_random):
+    assert was_replayed(check_equals_eager(trainer_of(settings)))
 
 
 @pytest.mark.gpu
+@pytest.mark.parametrize("hints", [(), (Diagonal(),)], ids=["plain", "hints"])
 @pytest.mark.parametrize("settings", MODELS)
-def test_the_cuda_graph_equals_the_eager_step(settings, monkeypatch):
+def test_the_cuda_graph_equals_the_eager_step(settings, hints, nothing_random, monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    train_both_ways(settings, "cuda", monkeypatch)
+    assert was_replayed(check_equals_eager(trainer_of(settings, BITEXT.with_hints(*hints))))
 
 
-def test_the_tape_refuses_what_a_graph_would():
-    for work in (torch.ones(2).unique, torch.ones(()).item, lambda: torch.ones(2)[torch.ones(2) > 0]):
-        with pytest.raises(AssertionError, match="would wait"), Tape():
-            work()
+@pytest.mark.slow
+def test_hints_are_inputs_of_every_graph(gpu, nothing_random):
+    """Known links also put a weight in padded cells."""
+    known = [[(0, 1)] if k % 2 else None for k in range(len(BITEXT))]
+    graphs = check_equals_eager(trainer_of(ALIGNER, with_knowledge(BITEXT, known, None).with_hints(Diagonal())))
+    assert len(graphs.captured) == 3 and all(graph.replays > 1 for graph in gpu.graphs)  # one in warm-up, and two after
+
+
+def test_decoding_other_text_leaves_the_spellings_that_a_graph_reads(gpu, nothing_random):
+    trainer = trainer_of("guide=bow words=subwords")
+    assert len(trainer.bitext.l1.words) > len(trainer.aligner.l1)  # some words have only their spelling
+    other = trainer.aligner.batch(["a yeti"], ["un yéti"])
+
+    def decode(step):
+        if step.graphs.captured:
+            step.direction.links(other)
+
+    assert was_replayed(check_equals_eager(trainer, steps=5, after_step=decode))
+
+
+def test_the_step_warms_up_on_a_side_stream(gpu):
+    step, _ = train(CapturedStep, trainer_of("guide=bow"), steps=2)
+    side, main = step.graphs.stream, gpu.default_stream
+    assert gpu.backward_streams == [side, side] and gpu.stream is main
+    assert side.awaited == [main, main] and main.awaited == [side, side]
+
+
+def wait():
+    torch.ones((), device="cuda").item()
+
+
+def run_out_of_memory():
+    raise torch.OutOfMemoryError("CUDA out of memory.")
+
+
+@pytest.mark.parametrize(
+    "owner, method, fail, cause",
+    [
+        (BowGuide, "encode", wait, "not permitted when stream is capturing"),
+        (StandardLatent, "forward", wait, "not permitted when stream is capturing"),
+        (RowAdagrad, "step", run_out_of_memory, "out of memory"),
+    ],
+    ids=["in the guide", "between guide and model", "halfway through the update"],
+)
+def test_a_failed_capture_falls_back_with_one_update(
+    owner, method, fail, cause, gpu, nothing_random, monkeypatch, caplog
+):
+    real = getattr(owner, method)
+
+    def failing(*args):
+        if torch.cuda.is_current_stream_capturing():
+            fail()
+        return real(*args)
+
+    monkeypatch.setattr(owner, method, failing)
+    graphs = check_equals_eager(trainer_of("guide=bow"), steps=4)
+    assert not graphs.captured and gpu.stream is gpu.default_stream
+    (warning,) = caplog.messages
+    assert "could not be captured" in warning and cause in warning
+
+
+def test_a_component_that_waits_is_never_captured(gpu, monkeypatch, caplog):
+    monkeypatch.setattr(BowGuide, "encode", lambda self, inputs, mask: inputs * int(mask.any()))
+    train(CapturedStep, trainer_of("guide=bow"), steps=3)
+    (warning,) = caplog.messages
+    assert "waits for the GPU" in warning and not gpu.graphs
 
 
 @pytest.mark.parametrize("prior", options("prior"))
