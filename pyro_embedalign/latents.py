@@ -82,7 +82,8 @@ class PointLatent(Latent):
         self.dim = dim
 
     def forward(self, batch: Batch) -> dist.TorchDistribution:
-        return dist.ImproperUniform(dist.constraints.real_vector, (), (self.dim,))
+        # The mask scores z as 0 on z's own device. `ImproperUniform` would put its zeros on the CPU.
+        return dist.ImproperUniform(dist.constraints.real_vector, (), (self.dim,)).mask(False)
 
     def guide(self, loc: Tensor, scale: Tensor, positions: Tensor) -> dist.TorchDistribution:
         return dist.Delta(loc, event_dim=1)

@@ -109,7 +109,7 @@ class MarkovHMMPrior(HMMPrior):
         keep = moves[..., :1].where(torch.eye(size, dtype=torch.bool, device=moves.device), IMPOSSIBLE)
         logits = torch.cat([keep, F.pad(moves[..., 1:], (1, 0), value=IMPOSSIBLE)], -1)
 
-        last = torch.zeros((), dtype=torch.long, device=moves.device)
+        last: Tensor | int = 0  # indexing by a tensor of one number would wait for the GPU
         for j in pyro.markov(range(y.ids.shape[1])):
             with poutine.mask(mask=y.mask[:, j, None]):
                 p_a = dist.Categorical(logits=Vindex(logits[..., None, :, :])[..., last, :])

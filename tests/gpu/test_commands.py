@@ -1,0 +1,70 @@
+"""Every command with `--device` works on the simulated GPU."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pyro_embedalign.cli import parser
+
+PAIRS = "the doctor buys a red car ||| le médecin achète une voiture rouge\nthe yeti ||| le yéti\n"
+SENTENCE = "the doctor buys a red car"
+WITH_A_MODEL = [
+    ["align", "-i", "pairs"],
+    ["align", "-i", "pairs", "--method", "grow-diag-final-and", "--glossary", "glossary"],
+    ["lexicon", "-i", "pairs"],
+    ["project", "labels.conll", "-t", "l2"],
+    ["show", "-i", "pairs", "-o", "{device}.html"],
+    ["embed", "-i", "l1", "-o", "{device}.npz"],
+    ["embed", "-i", "l1", "-o", "{device}.txt", "--types"],
+    ["substitute", "--position", "5", SENTENCE, "--samples", "4"],
+    ["substitute", "--position", "5", SENTENCE, "--samples", "4", "--pivot"],
+    *(
+        ["substitute", "--position", "5", SENTENCE, "--candidates", "buys automobile", "--measure", measure]
+        for measure in ("cos", "kl", "translations")
+    ),
+    ["evaluate", "--data-root", ".", "analogy", "lst", "lst-sampled"],
+]
+
+
+@pytest.fixture(autouse=True)
+def inputs(files):
+    for folder in ("analogy", "lst"):
+        Path(folder).mkdir()
+    files(pairs=PAIRS, l1=f"{SENTENCE}\n", l2="le médecin\n", glossary="yeti\tyéti\n", known="0-0\n\n")
+    files(
+        **{
+            "labels.conll": "the O\ndoctor B-PER\n",
+            "analogy/questions-words.txt": ": a\ncar automobile red big\n",
+            "lst/lst.gold.candidates": "car.n::red;automobile\n",
+            "lst/lst_test.gold": "car.n 1 :: automobile 3;\n",
+            "lst/lst_test.preprocessed": f"car.n\t1\t5\t{SENTENCE}\n",
+        }
+    )
+
+
+def test_no_command_is_left_out():
+    commands = next(action.choices for action in parser()._actions if action.dest == "command")
+    with_device = {name for name, command in commands.items() if "--device" in command.format_help()}
+    assert with_device == {arguments[0] for arguments in WITH_A_MODEL}
+
+
+def words_and_numbers(lines):
+    words = " ".join(lines).split()
+    numbers = [word for word in words if word.lstrip("-").replace(".", "").isdigit()]
+    return [word for word in words if word not in numbers], list(map(float, numbers))
+
+
+@pytest.mark.parametrize("arguments", WITH_A_MODEL, ids=lambda arguments: f"{arguments[0]} {arguments[-1]}")
+def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, model, request):
+    def run(device):
+        flags = [argument.format(device=device) for argument in arguments]
+        status, lines, messages = embedalign(*flags, "--model", model, "--device", device)
+        assert status == 0, messages
+        for path in Path().glob(f"{device}.*"):
+            lines += map(str, np.load(path)["mean"].flat) if path.suffix == ".npz" else path.read_text().splitlines()
+        return words_and_numbers(lines)
+
+    words, numbers = run("cpu")
+    request.getfixturevalue("gpu")
+    assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
