@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.errors import InputError
     from pyro_embedalign.evaluation.tasks import evaluate
     from pyro_embedalign.labels.projection import Span, project
-    from pyro_embedalign.meaning.embeddings import Embedding, WordTypes
+    from pyro_embedalign.meaning.types import Embedding, WordTypes
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,8 +39,8 @@ __all__ = [
 _MODULES = {
     "Aligner": "aligner.neural",
     "Alignment": "alignment.result",
-    "Embedding": "meaning.embeddings",
-    "WordTypes": "meaning.embeddings",
+    "Embedding": "meaning.types",
+    "WordTypes": "meaning.types",
     "evaluate": "evaluation.tasks",
     "InputError": "errors",
     "lexicon": "alignment.dictionary",

@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
-from pyro_embedalign.config.settings import aligner_config, continued_config
+from pyro_embedalign.config.resuming import resumed_config
+from pyro_embedalign.config.settings import aligner_config, continued_config, given_by_flags
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokens import moses
-from pyro_embedalign.training.trainer import Trainer
+from pyro_embedalign.training.checkpoint import check_checkpoint, stored_config
+
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner.neural import Aligner
 
 
 def train(
@@ -27,28 +31,71 @@ def train(
     known_links: Sequence[Iterable[Link] | None] | None = None,
     glossary: Iterable[tuple[str, str]] | None = None,
     tokenize: tuple[str, str] | None = None,
-    init: Aligner | None = None,
+    init: "Aligner | None" = None,
     checkpoint: PathLike | None = None,
     resume: bool = False,
-) -> Aligner:
+) -> "Aligner":
     """Trains as `embedalign align` does, on (L1, L2) pairs. `settings` are its `--set` values.
 
     `init` is left as it was. The file `checkpoint` is removed once training has ended.
     """
-    require(not (init and (fast or encoder)), "a model to start from keeps its parts, so it takes no fast or encoder")
-    require(bool(checkpoint) or not resume, "resume needs a checkpoint")
-    config = (
-        continued_config(init.config, settings, seed, device)
-        if init
-        else aligner_config(settings, seed, device, fast, encoder)
+    require(not tokenize or isinstance(tokenize, tuple | list), 'tokenize names the two languages, as ("en", "fr")')
+    training = Training(
+        settings=settings,
+        seed=seed,
+        device=device,
+        progress=progress,
+        fast=fast,
+        encoder=encoder,
+        init=init,
+        checkpoint=checkpoint,
+        resume=resume,
     )
-    path = Path(checkpoint) if checkpoint else None
     if tokenize:
-        require(isinstance(tokenize, tuple | list), 'tokenize names the two languages, as ("en", "fr")')
-        config = replace(config, data=replace(config.data, tokenize=True, languages=list(tokenize)))
+        training.config = training.config.tokenizing(tokenize)
         pairs = tokenized(pairs, *map(moses, tokenize))
-    bitext = with_knowledge(Bitext.from_pairs(pairs), known_links, glossary)
-    trainer = Trainer(replace(config, resume=resume), bitext, progress, path, init)
-    trainer.train()
-    trainer.remove_checkpoint()
-    return trainer.aligner
+    aligner = training.run(with_knowledge(Bitext.from_pairs(pairs), known_links, glossary))
+    training.finish()
+    return aligner
+
+
+class Training:
+    """`train` in three steps, for a caller that reads the text itself or has results to keep before the last.
+
+    Making one checks the arguments and composes `config`, so that a mistake is found before a large text is read.
+    """
+
+    def __init__(
+        self,
+        *,
+        settings: Sequence[str] = (),
+        seed: int | None = None,
+        device: str = "auto",
+        progress: bool = True,
+        fast: bool = False,
+        encoder: PathLike | None = None,
+        init: "Aligner | None" = None,
+        checkpoint: PathLike | None = None,
+        resume: bool = False,
+    ) -> None:
+        require(not (init and (fast or encoder)), "--init keeps its model's parts, so it takes no --fast or --encoder")
+        require(bool(checkpoint) or not resume, "--resume needs the run's --checkpoint FILE or --save DIR")
+        self.progress, self.init, self.checkpoint = progress, init, Path(checkpoint) if checkpoint else None
+        if self.checkpoint and check_checkpoint(self.checkpoint, resume):
+            given = given_by_flags(settings, seed, device, fast, encoder)
+            config = resumed_config(self.checkpoint, stored_config(self.checkpoint), given)
+        elif init:
+            config = continued_config(init.config, settings, seed, device)
+        else:
+            config = aligner_config(settings, seed, device, fast, encoder)
+        self.config = replace(config, resume=resume)
+
+    def run(self, bitext: Bitext) -> "Aligner":
+        from pyro_embedalign.training.trainer import Trainer  # importing torch takes seconds
+
+        self.trainer = Trainer(self.config, bitext, self.progress, self.checkpoint, self.init)
+        return self.trainer.train()
+
+    def finish(self) -> None:
+        """Removes the checkpoint. Call it once the run's results are safe."""
+        self.trainer.remove_checkpoint()

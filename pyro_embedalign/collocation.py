@@ -46,29 +46,37 @@ class Collocation(AlignmentPrior):
         nn.init.constant_(self.gate.bias, -2.0)  # about as likely as NULL is
 
     def sources(self, z: Tensor, y: Words, vectors: WordVectors) -> Tensor:
-        words = F.embedding(torch.searchsorted(y.types, y.ids), vectors(y.types, y.strings).to(z.dtype))
-        before = torch.cat([F.pad(words, (0, 0, k, 0))[:, : words.shape[1]] for k in range(1, self.window + 1)], -1)
-        return torch.cat([z, self.history(before).tanh().expand(*z.shape[:-2], -1, -1)], -2)
+        rows = torch.searchsorted(y.types, y.ids)
+        words = F.embedding(rows, vectors(y.types, y.strings).to(z.dtype))  # [batch, n, dim]
+        earlier = [_delayed(words, steps) for steps in range(1, self.window + 1)]
+        histories = self.history(torch.cat(earlier, -1)).tanh()
+        return torch.cat([z, histories.expand(*z.shape[:-2], -1, -1)], -2)
 
     def set_progress(self, progress: float) -> int:
         return self.prior.set_progress(progress)
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
-        prior, (z, gate) = self.prior, self._split(z, positions)
-        if isinstance(prior, HMMPrior):
-            if not (self.training and prior.warming_up):
-                hmm = _CollocationHMM(translations, _without_null(prior.moves(z, positions)), positions, y, gate)
-                pyro.sample("y", hmm, obs=y.ids[:, None, :])
-                return
-            prior = prior.diagonal
-        p_a = dist.Categorical(logits=prior.log_probs(z, positions, y.mask)[..., 1:])
-        history = positions.shape[1] + torch.arange(y.ids.shape[1], device=z.device)
-        with pyro.plate("l2_words", y.ids.shape[1], dim=-1), poutine.mask(mask=y.mask):
-            c = pyro.sample("c", dist.Bernoulli(logits=gate), infer={"enumerate": "parallel"}).bool()
-            a = 1 + pyro.sample("a", p_a, infer={"enumerate": "parallel"})
-            pyro.sample("y", translations.at(history.where(c, a)), obs=y.ids)
+        z, gate = self._split(z, positions)
+        if not isinstance(self.prior, HMMPrior):
+            self._word_by_word(self.prior.log_probs(z, positions, y.mask), gate, translations, y)
+        elif self.training and self.prior.warming_up:
+            self._word_by_word(self.prior.diagonal.log_probs(z, positions, y.mask), gate, translations, y)
+        else:
+            moves = _without_null(self.prior.moves(z, positions))
+            pyro.sample("y", _CollocationHMM(translations, moves, positions, y, gate), obs=y.ids[:, None, :])
+
+    def _word_by_word(self, log_p_a: Tensor, gate: Tensor, translations: CSS, y: Words) -> None:
+        """The story under a prior that draws each link on its own. log_p_a: [batch, n, 1 + m]. gate: [batch, n]."""
+        n, first_history = y.ids.shape[1], log_p_a.shape[-1]
+        own_history = first_history + torch.arange(n, device=gate.device)
+        with pyro.plate("l2_words", n, dim=-1), poutine.mask(mask=y.mask):
+            follows = pyro.sample("c", dist.Bernoulli(logits=gate), infer={"enumerate": "parallel"}).bool()
+            word = 1 + pyro.sample("a", dist.Categorical(logits=log_p_a[..., 1:]), infer={"enumerate": "parallel"})
+            source = torch.where(follows, own_history, word)
+            pyro.sample("y", translations.at(source), obs=y.ids)
             if y.hints is not None:
-                pyro.factor("hint", Vindex(y.hints)[..., a.where(~c, 0)])
+                link = torch.where(follows, 0, word)  # to a hint, a word that translates nothing is linked to NULL
+                pyro.factor("hint", Vindex(y.hints)[..., link])
 
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> LinkPosterior:
         """Position 0 stands for c = 1."""
@@ -82,7 +90,8 @@ class Collocation(AlignmentPrior):
     def _split(self, sources: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
         """z, and the logits of c, [batch, n]."""
         size = positions.shape[1]
-        return sources[..., :size, :], self.gate(sources[..., size:, :])[..., 0]
+        z, histories = sources[..., :size, :], sources[..., size:, :]
+        return z, self.gate(histories)[..., 0]
 
 
 class _CollocationHMM(CollapsedHMM):
@@ -102,8 +111,16 @@ class _CollocationHMM(CollapsedHMM):
 def _gated(emissions: Tensor, gate: Tensor) -> Tensor:
     """From log P(y_j | each source) [batch, n, 1 + m + n] to log P(c_j, y_j | a_j), with c = 1 at position 0."""
     n = gate.shape[-1]
-    follows = emissions[..., -n:].diagonal(dim1=-2, dim2=-1) + F.logsigmoid(gate)
-    return torch.cat([follows[..., None], emissions[..., 1:-n] + F.logsigmoid(-gate)[..., None]], -1)
+    from_words = emissions[..., 1:-n]
+    from_own_history = emissions[..., -n:].diagonal(dim1=-2, dim2=-1)
+    follows = from_own_history + F.logsigmoid(gate)
+    translates = from_words + F.logsigmoid(-gate)[..., None]
+    return torch.cat([follows[..., None], translates], -1)
+
+
+def _delayed(words: Tensor, steps: int) -> Tensor:
+    """At place j of [batch, n, dim], the word `steps` places before it, or zeros."""
+    return F.pad(words, (0, 0, steps, 0))[:, : words.shape[1]]
 
 
 def _without_null(log_probs: Tensor) -> Tensor:

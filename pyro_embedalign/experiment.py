@@ -8,7 +8,9 @@ from typing import Any
 
 from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.build import component
+from pyro_embedalign.aligner.loading import read_weights
 from pyro_embedalign.aligner.neural import Aligner
+from pyro_embedalign.aligner.weights import as_arrays, weights
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.baselines.base import Baseline
 from pyro_embedalign.config.schema import Config
@@ -18,20 +20,19 @@ from pyro_embedalign.evaluation.accuracy import word_accuracy
 from pyro_embedalign.meaning.embeddings import mean_over_contexts
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.training import cluster
+from pyro_embedalign.training.checkpoint import CHECKPOINT, check_checkpoint
 from pyro_embedalign.training.curve import Curve
-from pyro_embedalign.training.trainer import Trainer, check_checkpoint
+from pyro_embedalign.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
-
-_CHECKPOINT = "checkpoint"
 
 
 def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     """Returns what it writes to `metrics.json`. Under torchrun the first process does, and the others return {}."""
     choose_device(config.device)
     require(not (folder / "metrics.json").exists(), f"a finished run already exists in {folder}; choose another folder")
-    if not (config.resume and (folder / _CHECKPOINT).exists()):
-        check_checkpoint(folder / _CHECKPOINT, config.resume)
+    if not (config.resume and (folder / CHECKPOINT).exists()):
+        check_checkpoint(folder / CHECKPOINT, config.resume)
         storage.check_can_save(folder / "model")
     baseline = component("baseline", config.baseline, Baseline) if config.baseline else None
     require(not baseline or cluster.size() == 1, "a baseline runs in one process")
@@ -43,20 +44,21 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
         return {}
     metrics = {"data": config.data.name, "seed": config.seed} | figures
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
-    (folder / _CHECKPOINT).unlink(missing_ok=True)
+    (folder / CHECKPOINT).unlink(missing_ok=True)
     return metrics
 
 
 def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
-    trainer = Trainer(config, corpus.train, checkpoint=folder / _CHECKPOINT)
+    trainer = Trainer(config, corpus.train, checkpoint=folder / CHECKPOINT)
     aligner = trainer.aligner
     if cluster.rank() > 0:
         trainer.train()
         return {}
     log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
     best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if aligner.forward.generates_l2 else None, folder)
-    storage.read_weights(folder / "model", aligner.directions)
-    storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
+    read_weights(folder / "model", aligner, storage.read_description(folder / "model").version)
+    with aligner.forward.own_params():
+        storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
     figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
     return {"best_epoch": best_epoch} | figures
 
@@ -74,7 +76,7 @@ def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> in
             log.info("  ".join(f"{key} {value:.5g}" for key, value in record.items()))
             if _best_epoch([*curve.records, record]) == epoch.epoch:
                 if model.exists() and any(model.iterdir()):
-                    storage.replace_weights(model, aligner.directions)
+                    storage.replace_weights(model, as_arrays(weights(aligner.directions)))
                 else:
                     aligner.save(model)
             curve.add(record)
@@ -94,7 +96,8 @@ def _best_epoch(records: list[dict[str, float]]) -> int:
 
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
     aligner = aligner.into(gold.language) if gold.language else aligner
-    accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
+    with aligner.forward.own_params():
+        accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
     if not aligner.forward.generates_l2:
         return accuracy
     alignments = list(aligner.align_bitext(gold.bitext))

@@ -8,7 +8,8 @@ y     1d        sentences, l2_words   [batch, n]         CSS: the L2 word, obser
 """
 
 from collections.abc import Mapping
-from typing import cast
+from contextlib import AbstractContextManager
+from typing import Any, cast
 
 import pyro
 import pyro.distributions as dist
@@ -20,7 +21,7 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.guides import Guide
-from pyro_embedalign.handlers.parameters import local_module
+from pyro_embedalign.handlers.parameters import LocalParams, ParamStore, local_module
 from pyro_embedalign.handlers.scopes import Scope
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.likelihoods import Likelihood, NoLikelihood
@@ -39,10 +40,11 @@ class EmbedAlign(nn.Module):
         super().__init__()
         self.latent, self.encoder, self.l1_given_z, self.l2 = latent, encoder, l1_given_z, l2
         self.languages, self.others = list(others), nn.ModuleList(others.values())
+        self.params = ParamStore()  # for a component that calls `pyro.param`
 
     def model(self, batch: Batch) -> None:
         local_module(self)
-        with pyro.plate("sentences", len(batch), dim=-2):
+        with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
             p_z = self.latent(batch)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
                 z = pyro.sample("z", p_z)  # 1a
@@ -56,8 +58,9 @@ class EmbedAlign(nn.Module):
 
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
-        loc, scale = self.encoder(batch.l1)
-        with pyro.plate("sentences", len(batch), dim=-2):
+        with LocalParams(self.params, self):
+            loc, scale = self.encoder(batch.l1)
+        with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
             q_z = self.latent.guide(loc, scale, batch.positions)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
                 pyro.sample("z", q_z)
@@ -65,7 +68,12 @@ class EmbedAlign(nn.Module):
     def links(self, batch: Batch) -> LinkPosterior:
         """The posterior over alignments with z at its posterior mean, as in the paper's section 3.1."""
         assert batch.l2 is not None
-        return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
+        with self.own_params():
+            return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
+
+    def own_params(self) -> AbstractContextManager[Any]:
+        """For calling a component outside `model` and `guide`."""
+        return self.params.serving(self)
 
     @property
     def generates_l1(self) -> bool:

@@ -1,6 +1,7 @@
 """The entry point for experiments: `python -m pyro_embedalign.run +experiment=enfr`."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import hydra
@@ -8,17 +9,23 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from pyro_embedalign.cli.console import console
+from pyro_embedalign.config.options import CONF
+from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.config.settings import CONF, hydra_errors
+from pyro_embedalign.config.settings import given_by_overrides, hydra_errors
+from pyro_embedalign.training.checkpoint import CHECKPOINT, stored_config
 
 
 @hydra.main(str(CONF), "config", version_base="1.3")
 @console()  # here too: Hydra prints a line of its own before it passes a job's error on
 def run(values: DictConfig) -> None:
-    config = Config.parse(values)
+    job = HydraConfig.get()
+    folder = Path(job.runtime.output_dir)
+    config = replace(Config.parse(values), preset=job.runtime.choices.get("experiment"))
+    if config.resume and (checkpoint := folder / CHECKPOINT).exists():
+        config = resumed_config(checkpoint, stored_config(checkpoint), given_by_overrides(job.overrides.task, config))
     from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds
 
-    folder = Path(HydraConfig.get().runtime.output_dir)
     metrics = run_experiment(config, folder)
     label = " (synthetic)" if config.data.name == "sample" else ""
     for split, figures in metrics.items():

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pkgutil
 import shutil
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -16,6 +17,22 @@ from tests.fixtures.make import SETTINGS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 RELEASES = sorted(FIXTURES.glob("format*"))
+# What docs/python.md and docs/extending.md reach outside the package's own namespace.
+DOCUMENTED = [
+    "batch.Batch",
+    "batch.Words",
+    "distributions.links.LinkPosterior",
+    "errors.InputError",
+    "guides.Guide",
+    "latents.Latent",
+    "layers.Layer",
+    "likelihoods.Likelihood",
+    "model.AlignmentPrior",
+    "model.EmbedAlign",
+    "text.sample.generate",
+    "vectors.Tables",
+    "vectors.WordVectors",
+]
 
 
 @pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
@@ -25,9 +42,10 @@ def test_a_stored_model_gives_its_links(folder, capsys):
 
 
 @pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
-def test_a_stored_checkpoint_resumes_to_its_links(folder, tmp_path, capsys):
+@pytest.mark.parametrize("repeated", [SETTINGS, []], ids=["with its flags", "without"])
+def test_a_stored_checkpoint_resumes_to_its_links(repeated, folder, tmp_path, capsys):
     checkpoint = shutil.copy(folder / "checkpoint", tmp_path)
-    settings = [f"--set={setting}" for setting in SETTINGS]
+    settings = [f"--set={setting}" for setting in repeated]
     main(["align", "-i", str(folder / "text"), "--checkpoint", checkpoint, "--resume", "--device=cpu", *settings])
     output, messages = capsys.readouterr()
     assert "from the beginning" not in messages
@@ -47,12 +65,14 @@ def public_names():
             if key not in ("defaults", "hydra"):
                 yield from keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [f"{prefix}{key}"]
 
-    for name in pyro_embedalign.__all__:
-        value = getattr(pyro_embedalign, name)
+    named = {name: getattr(pyro_embedalign, name) for name in pyro_embedalign.__all__}
+    named |= {name: pkgutil.resolve_name(f"pyro_embedalign.{name}") for name in DOCUMENTED}
+    for name, value in named.items():
         yield from arguments(name, value) if inspect.isfunction(value) else [name]
         yield from (f"{name}.{field.name}" for field in (fields(value) if is_dataclass(value) else ()))
-        for member, part in vars(value).items() if inspect.isclass(value) else ():
-            if not member.startswith("_"):
+        ours = [cls for cls in getattr(value, "__mro__", ()) if cls.__module__.startswith("pyro_embedalign")]
+        for member, part in (item for cls in ours for item in vars(cls).items()):
+            if not member.startswith("_") or (member in ("__init__", "__call__") and name in DOCUMENTED):
                 yield from arguments(f"{name}.{member}", part) if inspect.isfunction(part) else [f"{name}.{member}"]
     for command, flags in parser()._subparsers._group_actions[0].choices.items():
         for action in flags._actions:
@@ -70,3 +90,13 @@ def test_the_public_names_are_those_on_record():
     recorded, today = set(json.loads((FIXTURES / "public_names.json").read_text())), set(public_names())
     assert recorded - today == set(), "users' programs need these"
     assert today - recorded == set(), "add these to public_names.json, once you are sure of them"
+
+
+def test_dir_shows_the_public_names():
+    assert set(dir(pyro_embedalign)) == {*pyro_embedalign.__all__, "__version__"}
+
+
+def test_an_aligner_has_the_attributes_that_the_docs_use(model):
+    aligner = pyro_embedalign.load(model)
+    assert aligner.model.__self__ is aligner.guide.__self__ is aligner.forward
+    assert "car" in aligner.l1.words and "voiture" in aligner.l2.words and aligner.config.dim == 16

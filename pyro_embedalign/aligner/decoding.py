@@ -1,10 +1,12 @@
 """From a trained model to links."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,75 +28,110 @@ from pyro_embedalign.vectors import WordVectors
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
 _CLOSE = 1e-4  # as a share of the threshold; well above the error of single precision
+_PRECISIONS = torch.float32, torch.float64
 _BATCH_SIZES = {"cpu": 192, "cuda": 1024}
 
 
+class Decoded(NamedTuple):
+    alignment: Alignment
+    is_close: bool  # one of its probabilities is so near the threshold that rounding could change a link
+
+
 class LinkFinder:
-    """A snapshot of each member's directions, for finding links. Make a new one if they train further."""
+    """A snapshot of each member's directions, for finding links. Make a new one if they train further.
+
+    Rounding depends on a batch's shape, and a pair must get the same links in any company, so it works in double
+    precision. Unless the scores must be exact too, it does so only for the pairs with a close call.
+    """
 
     def __init__(self, forwards: Sequence[EmbedAlign], reverses: Sequence[EmbedAlign], shortlist: int | None) -> None:
-        self.single, self.double = (
-            [[_copy_in(dtype, member, shortlist) for member in side] for side in (forwards, reverses)]
-            for dtype in (torch.float32, torch.float64)
-        )
+        self.forwards = {dtype: [_copy_in(dtype, member, shortlist) for member in forwards] for dtype in _PRECISIONS}
+        self.reverses = {dtype: [_copy_in(dtype, member, shortlist) for member in reverses] for dtype in _PRECISIONS}
         self.has_reverse = bool(reverses)
         self.device = next(forwards[0].parameters()).device
+        # Pyro's handler stack is global, so a model that calls `pyro.param` runs in one thread.
+        self.takes_threads = self.device.type == "cpu" and not forwards[0].params.constraints
         # A model is nearly certain, so an ensemble votes, and a link that half of it votes for is more often right.
         self.threshold = 0.5 if len(forwards) < 3 else 0.4
 
     def __call__(self, bitext: Bitext, config: DecodeConfig, threads: int, exact: bool = True) -> Iterator[Alignment]:
-        """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`.
-
-        Rounding depends on a batch's shape, and a pair must get the same links in any company, so it works in double
-        precision. Unless the scores must be `exact` too, it does so only for pairs with a close call.
-        """
-
-        def decode(pairs: np.ndarray, quick: bool) -> Iterator[tuple[int, tuple[Alignment, bool]]]:
-            def one(batch: np.ndarray) -> Iterator[tuple[Alignment, bool]]:
-                return self._decode(Batch.of(bitext, batch, self.device), config, quick)
-
-            batches = pair_batches(bitext, pairs, _BATCH_SIZES[self.device.type])
-            # A batch to each core keeps them busier than all cores on each small product.
-            with using_threads(1), ThreadPoolExecutor(threads) as pool:
-                results = list((pool.map if len(batches) > 1 and self.device.type == "cpu" else map)(one, batches))
-            return zip(map(int, chain(*batches)), chain(*results), strict=True)
-
-        complete, posterior = bitext.complete, config.method == "posterior"
-        known, quick = known_pairs(bitext) if posterior else {}, posterior and not exact
+        """Yields an alignment for every pair, in order. The model's vocabularies have encoded `bitext`."""
+        by_threshold = config.method == "posterior"
+        known = known_pairs(bitext) if by_threshold else {}
+        complete = bitext.complete
         for start in range(0, len(bitext), _WINDOW):
-            window = range(start, min(start + _WINDOW, len(bitext)))
-            results = dict(decode(start + complete[start : window.stop].nonzero()[0], quick))
-            if quick:
-                results.update(decode(np.array([k for k, (_, close) in results.items() if close], int), False))
-            found = {k: alignment for k, (alignment, _) in results.items()}
-            for k in known.keys() & found.keys():  # a direction can give a word only one of its known links
-                found[k] = replace(found[k], scores=found[k].scores | dict.fromkeys(known[k].sure, 1.0))
-            yield from (found.get(k) or Alignment({}, 0.0 if self.has_reverse else None) for k in window)
+            window = np.arange(start, min(start + _WINDOW, len(bitext)))
+            found = self._settle(bitext, window[complete[window]], config, threads, quick=by_threshold and not exact)
+            for k in window.tolist():
+                if k not in found:
+                    yield Alignment({}, 0.0 if self.has_reverse else None)
+                elif k in known:  # a direction can give a word only one of its known links
+                    yield _with_sure(found[k].alignment, known[k].sure)
+                else:
+                    yield found[k].alignment
+
+    def _settle(
+        self, bitext: Bitext, pairs: np.ndarray, config: DecodeConfig, threads: int, quick: bool
+    ) -> dict[int, Decoded]:
+        if not quick:
+            return self._decode(bitext, pairs, config, threads, torch.float64)
+        found = self._decode(bitext, pairs, config, threads, torch.float32)
+        close = np.array([k for k, decoded in found.items() if decoded.is_close], int)
+        return found | self._decode(bitext, close, config, threads, torch.float64)
+
+    def _decode(
+        self, bitext: Bitext, pairs: np.ndarray, config: DecodeConfig, threads: int, dtype: torch.dtype
+    ) -> dict[int, Decoded]:
+        batches = pair_batches(bitext, pairs, _BATCH_SIZES[self.device.type])
+        decode = partial(self._decode_batch, bitext, config=config, dtype=dtype)
+        # A batch to each core keeps them busier than all cores on each small product.
+        with using_threads(1), ThreadPoolExecutor(threads) as pool:
+            each = pool.map if self.takes_threads and len(batches) > 1 else map
+            results = list(each(decode, batches))
+        found: dict[int, Decoded] = {}
+        for batch, decoded in zip(batches, results, strict=True):
+            found.update(zip(batch.tolist(), decoded, strict=True))
+        return found
 
     @torch.no_grad()
-    def _decode(self, batch: Batch, config: DecodeConfig, quick: bool) -> Iterator[tuple[Alignment, bool]]:
-        """Each pair's links, and whether it has a probability close to the threshold."""
+    def _decode_batch(
+        self, bitext: Bitext, pairs: np.ndarray, config: DecodeConfig, dtype: torch.dtype
+    ) -> list[Decoded]:
+        batch = Batch.of(bitext, pairs, self.device)
         assert batch.l2 is not None
-        sides = zip(self.single if quick else self.double, (batch, batch.flipped()), strict=True)
-        threshold = config.threshold or self.threshold
-        posteriors = [_pooled([member.links(view) for member in members]) for members, view in sides if members]
+        posteriors = [_pooled([member.links(batch) for member in self.forwards[dtype]])]
+        if self.has_reverse:
+            posteriors.append(_pooled([member.links(batch.flipped()) for member in self.reverses[dtype]]))
         real = batch.l1.mask[:, :, None] & batch.l2.mask[:, None, :]
-        grids = torch.stack(_as_grids([p.marginals for p in posteriors])) * real
+        grids = torch.stack(_as_grids([posterior.marginals for posterior in posteriors])) * real
         scores = grids.mean(0).float().cpu().numpy()
-        # Two directions seldom agree on a link between sentences that do not translate each other.
-        agreed = 2 * grids.prod(0).sum((1, 2)) / (batch.l1.mask.sum(1) + batch.l2.mask.sum(1))
+
+        threshold = config.threshold or self.threshold
         if config.method == "posterior":
             links = _links_of(scores > threshold, scores)
         else:
-            paths = [F.one_hot(p.best_path, p.marginals.shape[2]).bool() for p in posteriors]
-            found = [_links_of((grid & real).cpu().numpy(), scores) for grid in _as_grids(paths)]
-            links = [
-                {link: grid.item(link) for link in symmetrize(f, r, config.method)}
-                for f, r, grid in zip(found[0], found[-1], scores, strict=True)
-            ]
+            links = _joined_paths(posteriors, real, scores, config.method)
+        # Two directions seldom agree on a link between sentences that do not translate each other.
+        agreed = 2 * grids.prod(0).sum((1, 2)) / (batch.l1.mask.sum(1) + batch.l2.mask.sum(1))
         shares = agreed.tolist() if self.has_reverse else [None] * len(links)
         close = (abs(scores - threshold) < _CLOSE * threshold).any((1, 2))
-        return zip(map(Alignment, links, shares), close.tolist(), strict=True)
+        return list(map(Decoded, map(Alignment, links, shares), close.tolist()))
+
+
+def _with_sure(alignment: Alignment, links: Iterable[Link]) -> Alignment:
+    return replace(alignment, scores=alignment.scores | dict.fromkeys(links, 1.0))
+
+
+def _joined_paths(
+    posteriors: list[LinkPosterior], real: Tensor, scores: np.ndarray, method: str
+) -> list[dict[Link, float]]:
+    """Each direction's best path, symmetrised. real, scores: [batch, m, n]."""
+    paths = [F.one_hot(posterior.best_path, posterior.marginals.shape[2]).bool() for posterior in posteriors]
+    found = [_links_of((grid & real).cpu().numpy(), scores) for grid in _as_grids(paths)]
+    return [
+        {link: grid.item(link) for link in symmetrize(forward, reverse, method)}
+        for forward, reverse, grid in zip(found[0], found[-1], scores, strict=True)
+    ]
 
 
 def _pooled(members: list[LinkPosterior]) -> LinkPosterior:

@@ -13,15 +13,17 @@ from torch import nn
 from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.build import build_direction
 from pyro_embedalign.aligner.decoding import LinkFinder
+from pyro_embedalign.aligner.weights import as_arrays, weights
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
-from pyro_embedalign.meaning.embeddings import Embedding, WordTypes, gaussians, mean_over_contexts
+from pyro_embedalign.meaning.embeddings import gaussians, mean_over_contexts
 from pyro_embedalign.meaning.ranking import in_place
 from pyro_embedalign.meaning.substituter import Substituter
+from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import private
 from pyro_embedalign.ops.devices import available_threads
@@ -63,7 +65,8 @@ class Aligner:
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
         require(self._whole, "this is one language of a larger model; save that model")
-        storage.write(Path(folder), self.config, self.vocabularies, self.directions, self.training_types)
+        files = {storage.WEIGHTS: as_arrays(weights(self.directions))}
+        storage.write(Path(folder), self.config, self.vocabularies, files, self.training_types)
 
     def into(self, language: str) -> "Aligner":
         """The part of a model of several languages whose L2 is `language`. It shares this model's weights."""
@@ -74,6 +77,8 @@ class Aligner:
         require(language in self.vocabularies.others, f"the model has no language {language!r}, only {known}")
         config = replace(self.config, data=replace(data, languages=[data.languages[0], language], others=[]))
         parts = [EmbedAlign(d.latent, d.encoder, d.l1_given_z, d.other(language), {}) for d in self.forwards]
+        for direction, whole in zip(parts, self.forwards, strict=True):
+            direction.params = whole.params
         part = copy.copy(self)
         part._hold(config, Vocabularies(self.l1, self.vocabularies.others[language]), self.device, parts)
         part.training_types, part._whole = self.training_types, False
@@ -120,7 +125,8 @@ class Aligner:
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""
         tokens, encoded = self._l1_sentences(sentences)
-        found = gaussians(self.forward.encoder, encoded, tokens)
+        with self.forward.own_params():
+            found = gaussians(self.forward.encoder, encoded, tokens)
         return found if self.forward.latent.has_scale else [replace(e, scale=np.zeros_like(e.scale)) for e in found]
 
     @torch.no_grad()
@@ -129,7 +135,9 @@ class Aligner:
         vectors = np.zeros((len(sentences), self.config.dim), np.float32)
         for vector, words in zip(vectors, self.embed(sentences), strict=True):
             if words.tokens:
-                vector[:] = self.forward.latent.sentence_mean(torch.tensor(words.mean.mean(0)).to(self.device)).cpu()
+                mean = torch.tensor(words.mean.mean(0)).to(self.device)
+                with self.forward.own_params():
+                    vector[:] = self.forward.latent.sentence_mean(mean).cpu()
         return vectors
 
     def word_types(self, sentences: Iterable[Sentence] | None = None) -> WordTypes:
@@ -141,7 +149,8 @@ class Aligner:
         if sentences is None and self.training_types:
             return self.training_types
         text = [[word] for word in self.l1.words] if sentences is None else map(_checked_tokens, sentences)
-        return mean_over_contexts(self.forward.encoder, self.l1.encode(Sentences.from_tokens(text)))
+        with self.forward.own_params():
+            return mean_over_contexts(self.forward.encoder, self.l1.encode(Sentences.from_tokens(text)))
 
     def substitute(
         self,
@@ -159,7 +168,8 @@ class Aligner:
         """
         encoded = self._l1_sentences([_with_position(sentence, position)])[1]
         words = Words.of(encoded, np.array([0]), self.device)
-        return self.substituter.sample(words, position, samples, temperature, pivot, seed)
+        with self.forward.own_params():
+            return self.substituter.sample(words, position, samples, temperature, pivot, seed)
 
     def rank(
         self, sentence: Sentence, position: int, candidates: Sequence[str], *, measure: str = "cos"
@@ -169,7 +179,8 @@ class Aligner:
         for candidate in candidates:
             require(list(tokens_of(candidate)) == [candidate], f"the candidate {candidate!r} is not one token")
         gaussians = in_place(self, _with_position(sentence, position), position, candidates)
-        scores = self.substituter.measure(measure)(gaussians).tolist()
+        with self.forward.own_params():
+            scores = self.substituter.measure(measure)(gaussians).tolist()
         return sorted(zip(candidates, scores, strict=True), key=lambda scored: -scored[1])
 
     @property

@@ -1,30 +1,35 @@
-"""A model as a folder. docs/formats.md describes it."""
+"""A model as a folder. docs/formats.md describes it. It needs no torch."""
 
 import json
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
-import safetensors.torch
-import torch
-from safetensors import SafetensorError
-from torch import nn
 
+from pyro_embedalign.aligner import migrations, tensor_files
+from pyro_embedalign.aligner.tensor_files import reading
+from pyro_embedalign.config.options import to_stored
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.meaning.embeddings import WordTypes
+from pyro_embedalign.errors import require
+from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
-FORMAT_VERSION = 1
-_MANIFEST, _VOCABULARIES, _WEIGHTS = "model.json", "vocabularies.json", "weights.safetensors"
-_TYPES = "types.npz"
+WEIGHTS = "weights.safetensors"
+_MANIFEST, _VOCABULARIES, _TYPES = "model.json", "vocabularies.json", "types.npz"
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Description:
+    version: int
+    config: Config
+    vocabularies: Vocabularies
 
 
 def check_can_save(folder: Path) -> None:
@@ -43,24 +48,30 @@ def can_create(path: Path) -> bool:
 
 
 def write(
-    folder: Path, config: Config, vocabularies: Vocabularies, module: nn.Module, types: WordTypes | None = None
+    folder: Path,
+    config: Config,
+    vocabularies: Vocabularies,
+    files: Mapping[str, Arrays],
+    types: WordTypes | None = None,
 ) -> None:
+    """`files` has the arrays of each safetensors file, under its name."""
     check_can_save(folder)
     with _staged(folder) as staging:
-        manifest = {"format_version": FORMAT_VERSION, "config": asdict(config)}
+        manifest = {"format_version": migrations.FORMAT_VERSION, "config": to_stored(config)}
         (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (staging / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
-        _write_weights(staging, module)
+        for name, arrays in files.items():
+            tensor_files.write(staging / name, arrays)
         if types:
             _write_types(staging, types)
         staging.replace(folder.resolve())
 
 
-def replace_weights(folder: Path, module: nn.Module) -> None:
+def replace_weights(folder: Path, arrays: Arrays) -> None:
     """Brings a model that `write` saved up to date, in one rename."""
     with _staged(folder) as staging:
-        _write_weights(staging, module)
-        (staging / _WEIGHTS).replace(folder / _WEIGHTS)
+        tensor_files.write(staging / WEIGHTS, arrays)
+        (staging / WEIGHTS).replace(folder / WEIGHTS)
 
 
 def add_types(folder: Path, types: WordTypes) -> None:
@@ -77,59 +88,22 @@ def read_types(folder: Path) -> WordTypes | None:
         return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
 
 
-def read_description(folder: Path) -> tuple[Config, Vocabularies]:
+def read_description(folder: Path) -> Description:
     require(folder.is_dir(), f"{folder} is not a folder, so it is not a saved model")
     hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).exists() else ""
     require((folder / _MANIFEST).exists(), f"{folder} is not a saved model: it has no {_MANIFEST}{hint}")
     with reading(folder / _MANIFEST) as path:
         manifest = json.loads(path.read_bytes())
-        check_version(folder, manifest["format_version"], FORMAT_VERSION)
-        try:
-            config = Config.stored(manifest["config"])
-        except InputError as error:
-            raise InputError(f"{path} is damaged, or from a newer version: {error}") from None
+        config = migrations.read_config(path, manifest)
     with reading(folder / _VOCABULARIES) as path:
         stored = json.loads(path.read_bytes())
         others = {language: Vocabulary(**words) for language, words in dict(stored["others"]).items()}
-        return config, Vocabularies(Vocabulary(**stored["l1"]), Vocabulary(**stored["l2"]), others)
-
-
-def check_version(path: Path, version: int, newest: int) -> None:
-    require(
-        version <= newest,
-        f"{path} is from a newer version (format {version}; this one reads up to {newest}); upgrade pyro-embedalign",
-    )
-
-
-@torch.no_grad()
-def read_weights(folder: Path, module: nn.Module) -> None:
-    with reading(folder / _WEIGHTS) as path:
-        stored, tensors = safetensors.torch.load_file(path), weights(module)
-        if {name: t.shape for name, t in stored.items()} != {name: t.shape for name, t in tensors.items()}:
-            raise ValueError("its tensors do not match the config and the vocabularies")
-        for name, tensor in tensors.items():
-            tensor.copy_(stored[name])
-
-
-def weights(module: nn.Module) -> dict[str, torch.Tensor]:
-    """The state of `module`, with a tensor that has several names under the first alone."""
-    first: dict[int, tuple[str, Any]] = {}
-    for name, tensor in module.state_dict(keep_vars=True).items():
-        first.setdefault(id(tensor), (name, tensor.detach()))
-    return dict(first.values())
+        vocabularies = Vocabularies(Vocabulary(**stored["l1"]), Vocabulary(**stored["l2"]), others)
+    return Description(manifest["format_version"], config, vocabularies)
 
 
 def _write_types(folder: Path, types: WordTypes) -> None:
     np.savez(folder / _TYPES, words=np.frombuffer(json.dumps(types.words).encode(), np.uint8), vectors=types.vectors)
-
-
-def _write_weights(folder: Path, module: nn.Module) -> None:
-    # On a GPU an LSTM's tensors share one buffer, which safetensors refuses; copying to the CPU parts them.
-    try:
-        safetensors.torch.save_file({name: t.cpu() for name, t in weights(module).items()}, folder / _WEIGHTS)
-    except SafetensorError as error:
-        raise OSError(f"cannot save the weights: {error}") from None
-    (folder / _WEIGHTS).chmod(folder.stat().st_mode & 0o666)  # safetensors ignores the umask
 
 
 @contextmanager
@@ -141,13 +115,3 @@ def _staged(folder: Path) -> Iterator[Path]:
         yield staging
     finally:
         shutil.rmtree(staging, ignore_errors=True)
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[Path]:
-    try:
-        yield path
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, SafetensorError) as error:
-        raise InputError(f"{path} is missing, truncated or damaged: {error}") from None

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pyro_embedalign.errors import InputError, optional
-from pyro_embedalign.meaning.embeddings import Embedding, WordTypes
+from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.text.bitext import Sentence, tokens_of
 from pyro_embedalign.text.tokens import normalize
 

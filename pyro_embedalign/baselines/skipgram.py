@@ -9,8 +9,8 @@ from pyro_embedalign.baselines.fixed import VECTORS
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corpora.loading import Corpus
 from pyro_embedalign.errors import optional, require
-from pyro_embedalign.meaning.embeddings import WordTypes
 from pyro_embedalign.meaning.files import write_word2vec
+from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.ops.devices import available_threads
 from pyro_embedalign.text.sentences import Sentences
 

@@ -105,16 +105,19 @@ def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
 
 
 def _train(args: argparse.Namespace, scores: TextIO | None) -> None:
-    config, start = training.prepare(args)
-    config = _with_flags(config, args)
-    bitext = _read(args, config)
+    from pyro_embedalign.training import cluster
+
+    job = training.prepare(args)
+    job.config = _with_flags(job.config, args)
+    bitext = _read(args, job.config)
     if not bitext.complete.any() and not args.save:  # nothing to train on, and every line is empty
         print("\n" * len(bitext), end="")
         if scores:
             scores.write("0.0000\n" * len(bitext))
         return
-    with training.trained(args, config, bitext, start) as aligner:
-        if aligner:
+    aligner = job.run(bitext)
+    if cluster.rank() == 0:
+        with training.saved(args, job, aligner):
             _print_links(aligner, bitext, args, scores, not args.quiet)
 
 
@@ -132,8 +135,7 @@ def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
     if args.threads is not None:
         config = replace(config, threads=args.threads)
     if args.tokenize:
-        languages = args.languages or config.data.languages
-        return replace(config, data=replace(config.data, tokenize=True, languages=languages))
+        return config.tokenizing(args.languages or config.data.languages)
     text.warn_if_untokenized(args, config.data.tokenize)
     return config
 

@@ -45,10 +45,9 @@ class Source:
     def alignments(self, bitext: Bitext) -> Iterator[Alignment]:
         """One for each pair, with its tokens."""
         if not (self.args.links or self.aligner):
-            from pyro_embedalign.config.settings import aligner_config
-            from pyro_embedalign.training.trainer import Trainer
+            from pyro_embedalign.api import Training
 
-            self.aligner = Trainer(aligner_config(device=self.args.device), bitext, not self.args.quiet).train()
+            self.aligner = Training(device=self.args.device, progress=not self.args.quiet).run(bitext)
         found = self.aligner.align_bitext(bitext) if self.aligner else self._from_file(bitext)
         return (alignment.of(bitext.l1.written(k), bitext.l2.written(k)) for k, alignment in enumerate(found))
 

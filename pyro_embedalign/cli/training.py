@@ -1,18 +1,16 @@
-"""The flags that say how to train, and the training that they ask for."""
+"""The flags that say how to train."""
 
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.text.bitext import Bitext
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner
-    from pyro_embedalign.config.schema import Config
+    from pyro_embedalign.api import Training
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,57 +30,44 @@ def flags_given(args: argparse.Namespace) -> list[str]:
     return [f"--{name}" for name in names if getattr(args, name)] + ["--seed"] * (args.seed is not None)
 
 
-def prepare(args: argparse.Namespace) -> tuple["Config", "Aligner | None"]:
-    """The config, and any model to start from. Fails now if the results could not be kept."""
+def prepare(args: argparse.Namespace) -> "Training":
+    """Fails now if the results could not be kept."""
     from pyro_embedalign import load
     from pyro_embedalign.aligner import storage
-    from pyro_embedalign.config.settings import aligner_config, continued_config
-    from pyro_embedalign.training.trainer import check_checkpoint
+    from pyro_embedalign.api import Training
 
-    require(
-        not (args.init and (args.fast or args.encoder)),
-        "--init keeps its model's parts, so it takes no --fast or --encoder",
-    )
-    require(not (args.fast and args.encoder), "--fast takes no --encoder")
-    require(bool(_checkpoint(args)) or not args.resume, "--resume needs the run's --checkpoint FILE or --save DIR")
     if args.save:
         storage.check_can_save(Path(args.save))
         files = {"--write-tokens": args.write_tokens, "--checkpoint": args.checkpoint}
         for flag, path in (files | {"--sentence-scores": args.sentence_scores}).items():
             inside = path and Path(path).resolve().is_relative_to(Path(args.save).resolve())
             require(not inside, f"{flag} cannot write inside the folder of --save")
-    if path := _checkpoint(args):
-        check_checkpoint(path, args.resume)
-    if not args.init:
-        config = aligner_config(args.set, args.seed, args.device, args.fast, args.encoder)
-        return replace(config, resume=args.resume), None
-    start = load(args.init, "cpu")
-    return replace(continued_config(start.config, args.set, args.seed, args.device), resume=args.resume), start
+    return Training(
+        settings=args.set,
+        seed=args.seed,
+        device=args.device,
+        progress=not args.quiet,
+        fast=args.fast,
+        encoder=args.encoder,
+        init=load(args.init, "cpu") if args.init else None,
+        checkpoint=_checkpoint(args),
+        resume=args.resume,
+    )
 
 
 @contextmanager
-def trained(
-    args: argparse.Namespace, config: "Config", bitext: Bitext, start: "Aligner | None"
-) -> Iterator["Aligner | None"]:
-    """Yields the model to the process that is to use it. The checkpoint stays until that use has ended well."""
-    from pyro_embedalign.training import cluster
-    from pyro_embedalign.training.trainer import Trainer
-
-    trainer = Trainer(config, bitext, not args.quiet, _checkpoint(args), start)
-    aligner = trainer.train()
-    if cluster.rank() > 0:
-        yield None
-        return
+def saved(args: argparse.Namespace, training: "Training", aligner: "Aligner") -> Iterator[None]:
+    """Saves the model if asked to. Without that, the checkpoint stays until the model's use has ended well."""
     try:
         if args.save:
             aligner.save(args.save)
     except (InputError, OSError):
-        yield aligner  # the training was not for nothing
+        yield  # the training was not for nothing
         raise
     if args.save:
-        trainer.remove_checkpoint()
-    yield aligner
-    trainer.remove_checkpoint()
+        training.finish()
+    yield
+    training.finish()
 
 
 def _checkpoint(args: argparse.Namespace) -> Path | None:

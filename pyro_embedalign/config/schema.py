@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +13,9 @@ from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.errors import InputError, require
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
+COMPONENTS = (
+    "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline"
+)  # fmt: skip
 
 
 @dataclass
@@ -168,6 +172,7 @@ class Config:
     device: str = "auto"
     threads: int | None = None
     resume: bool = False
+    preset: str | None = None  # the experiment that it was composed from, for a resumed run to compare
 
     def __post_init__(self) -> None:
         _require_positive(self, "", "ensemble", "dim", "max_vocabulary", "threads")
@@ -185,6 +190,10 @@ class Config:
         given = {"method": method, "threshold": threshold}
         decode = replace(self.decode, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
         return replace(self, decode=decode)
+
+    def tokenizing(self, languages: Sequence[str]) -> "Config":
+        """A copy for text that the tokenizer has split, by the rules of `languages`."""
+        return replace(self, data=replace(self.data, tokenize=True, languages=list(languages)))
 
     @classmethod
     def parse(cls, values: Any) -> "Config":

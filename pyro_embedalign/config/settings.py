@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.global_hydra import GlobalHydra
@@ -12,13 +13,13 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
-from pyro_embedalign.config.schema import Config, as_data
+from pyro_embedalign.config.options import CONF, option_of, targets
+from pyro_embedalign.config.resuming import flattened
+from pyro_embedalign.config.schema import COMPONENTS, Config, as_data
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.lines import PathLike
 
-_PACKAGE = Path(__file__).parent.parent
-# A wheel has conf/ inside the package, and a checkout has it beside the package.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+_GROUPS = (*COMPONENTS, "trainer")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
 
 
@@ -39,14 +40,16 @@ def aligner_config(
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
     choices, values = _split(settings)
-    require(not (fast and encoder), "the fast preset takes no encoder")
-    config = _compose([f"+experiment={'encoder' if encoder else 'fast' if fast else 'align'}", "data=files", *choices])
+    preset = _preset(fast, encoder) or "align"
+    outside = {group: option for group, option in choices.items() if _is_class(option)}
+    files = [f"{group}={option}" for group, option in choices.items() if group not in outside]
+    config = _compose([f"+experiment={preset}", f"+preset={preset}", "data=files", *files])
+    for group, target in outside.items():
+        config[group] = {"_target_": target}
     if encoder:
-        require("name" in config.guide, "an encoder is the guide, so guide cannot be set too")
-        # A saved model must find a folder from wherever it is used.
-        config.guide.name = as_data({"name": str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)})[
-            "name"
-        ]
+        guide = choices.get("guide", "pretrained")
+        require(guide == "pretrained", "an encoder is the guide, so guide cannot be set too")
+        config.guide.name = as_data({"name": _encoder_name(encoder)})["name"]
     return _updated(config, values, seed, device)
 
 
@@ -60,36 +63,97 @@ def continued_config(
     config.threads, config.trainer.kl.anneal = None, config.trainer.kl.anneal and not config.trainer.kl.ramp
     if config.trainer.agreement.start < 1:
         config.trainer.agreement.start = 0
-    if "warmup" in config.prior:
+    if option_of("prior", model.prior) in ("hmm", "hmm_markov"):
         config.prior.warmup = 0
     OmegaConf.set_struct(config, True)
     return _updated(config, values, seed, device)
 
 
-def _split(settings: Sequence[str]) -> tuple[list[str], dict[str, str]]:
-    """Choices of config files, and values."""
+def given_by_flags(
+    settings: Sequence[str], seed: int | None, device: str, fast: bool, encoder: PathLike | None
+) -> dict[str, Any]:
+    """The dotted keys that the arguments of `aligner_config` set, with their values, for `resumed_config`."""
+    choices, values = _split(settings)
+    given: dict[str, Any] = {"device": device, "threads": None}
+    for group, option in choices.items():
+        given |= _given_by_choice(group, option)
+    if preset := _preset(fast, encoder):
+        given["preset"] = preset
+    if encoder:
+        given["guide.name"] = _encoder_name(encoder)
+    given |= dict(flattened(values))
+    return given if seed is None else given | {"seed": seed}
+
+
+def given_by_overrides(overrides: Sequence[str], config: Config) -> dict[str, Any]:
+    """Likewise for Hydra's `overrides`, which composed `config`. Its text and its machine count as given."""
+    values = dict(flattened(asdict(config)))
+    given, keys = {}, ["data", "device", "threads"]
+    for override in overrides:
+        key, _, value = override.lstrip("+~").partition("=")
+        if key == "experiment":
+            given["preset"] = value
+        elif key in _GROUPS:
+            given |= _given_by_choice(key, value)
+        else:
+            keys.append(key)
+    return given | {name: values[name] for name in values for key in keys if f"{name}.".startswith(f"{key}.")}
+
+
+def _given_by_choice(group: str, option: str) -> dict[str, Any]:
+    if _is_class(option):
+        return {f"{group}._target_": option}
+    if group == "trainer":  # presets change most of its keys, and this one tells its options apart
+        return {"trainer.max_length": compose(f"trainer={option}").trainer.max_length}
+    # An option from the user's own folder of configs is not known here.
+    return {f"{group}._target_": targets(group)[option]} if option in targets(group) else {}
+
+
+def _preset(fast: bool, encoder: PathLike | None) -> str | None:
+    require(not (fast and encoder), "--fast takes no --encoder")
+    return "encoder" if encoder else "fast" if fast else None
+
+
+def _encoder_name(encoder: PathLike) -> str:
+    """A saved model must find a folder from wherever it is used."""
+    return str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)
+
+
+def _is_class(option: str) -> bool:
+    """Whether it is a path, as `mine.EarlyWords`, and not the name of a file in conf/."""
+    return "." in option and not option.endswith(".yaml")
+
+
+def _split(settings: Sequence[str]) -> tuple[dict[str, str], dict[str, Any]]:
+    """The option chosen for each group, and the value of each other key."""
     require(not isinstance(settings, str), "expected a list of KEY=VALUE settings, not one string")
-    choices, values = [], {}
+    choices, values = {}, {}
     for setting in settings:
         key, equals, value = setting.partition("=")
         require(bool(key and equals), f"{setting!r} is not KEY=VALUE")
         require(key.partition(".")[0] not in _FOR_EXPERIMENTS, f"{key} is for experiments only")
-        if key in (path.name for path in CONF.iterdir()):
-            choices.append(setting)
-        else:
-            values[key] = value
+        if key in _GROUPS:
+            choices[key] = value
+            continue
+        try:
+            values[key] = OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"]))["value"]  # type: ignore[index, call-overload]
+        except (OmegaConfBaseException, YAMLError):
+            raise InputError(f"cannot set {key} to {value!r}") from None
     return choices, values
 
 
-def _updated(config: DictConfig, values: dict[str, str], seed: int | None, device: str) -> Config:
+def _updated(config: DictConfig, values: dict[str, Any], seed: int | None, device: str) -> Config:
     config.device = device
-    for key, value in values.items():
+    for key in sorted(values, key=lambda key: not key.endswith("._target_")):  # a class before its arguments
+        group = key.partition(".")[0]
+        # A class from outside has arguments of its own, which are checked when it is built.
+        is_open = group in COMPONENTS and (key == f"{group}._target_" or not option_of(group, config[group]))
         try:
-            OmegaConf.update(config, key, OmegaConf.to_container(OmegaConf.from_dotlist([f"value={value}"]))["value"])  # type: ignore[index, call-overload]
+            OmegaConf.update(config, key, values[key], force_add=is_open)
         except (ConfigAttributeError, ConfigKeyError):
             raise InputError(f"unknown option {key!r}; docs/configs.md lists the keys") from None
-        except (OmegaConfBaseException, YAMLError):
-            raise InputError(f"cannot set {key} to {value!r}") from None
+        except OmegaConfBaseException:
+            raise InputError(f"cannot set {key} to {values[key]!r}") from None
     if seed is not None:
         config.seed = seed
     return Config.parse(config)

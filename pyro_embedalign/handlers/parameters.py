@@ -1,9 +1,17 @@
-"""`pyro.module` without the global param store, in which two models in one process would collide."""
+"""`pyro.module` and `pyro.param` without the global param store, in which two models in one process would collide."""
 
 import weakref
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+from urllib.parse import quote
 
-from pyro.poutine.runtime import effectful
-from torch import nn
+import torch
+from pyro.poutine.messenger import Messenger
+from pyro.poutine.runtime import Message, effectful
+from torch import Tensor, nn
+from torch.distributions import constraints, transform_to
+
+from pyro_embedalign.errors import require
 
 
 def local_module(module: nn.Module) -> None:
@@ -15,5 +23,61 @@ def local_module(module: nn.Module) -> None:
 
 @effectful(type="param")
 def _param_site(parameter: nn.Parameter) -> nn.Parameter:
-    parameter.unconstrained = weakref.ref(parameter)  # type: ignore[attr-defined]  # where SVI looks
-    return parameter
+    return _for_svi(parameter, parameter)
+
+
+class ParamStore(nn.Module):
+    """What one model's components have made with `pyro.param`. As a module, it trains and is saved with them.
+
+    It takes new names only while it `is_open`, since an optimiser and a saved model need a fixed list of weights.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.constraints: dict[str, constraints.Constraint] = {}
+        self.is_open = False
+
+    def serving(self, owner: nn.Module) -> AbstractContextManager[Any]:
+        """Inside, `pyro.param` reads this store. `owner` is the model that holds it."""
+        return LocalParams(self, owner) if self.constraints or self.is_open else nullcontext()
+
+    def add(self, name: str, initial: Any, constraint: constraints.Constraint) -> None:
+        require(self.is_open, f"pyro.param({name!r}) must be called for every batch, so that it is found at the start")
+        require(initial is not None, f"pyro.param({name!r}) needs an initial value where it is first called")
+        with torch.no_grad():
+            unconstrained = transform_to(constraint).inv(initial() if callable(initial) else initial)
+        self.register_parameter(_key(name), nn.Parameter(unconstrained.clone().contiguous()))
+        self.constraints[name] = constraint
+
+    def value(self, name: str) -> Tensor:
+        unconstrained = self.get_parameter(_key(name))
+        return _for_svi(transform_to(self.constraints[name])(unconstrained), unconstrained)
+
+
+class LocalParams(Messenger):
+    """Answers each `pyro.param` from `store`."""
+
+    def __init__(self, store: ParamStore, owner: nn.Module) -> None:
+        super().__init__()
+        self.store, self.owner = store, owner
+
+    def _pyro_param(self, msg: Message) -> None:
+        name, initial = (*msg["args"], None)[:2]
+        if not isinstance(name, str):  # from `local_module`
+            return
+        if isinstance(initial, nn.Parameter) and any(initial is own for own in self.owner.parameters()):
+            msg["value"] = _for_svi(initial, initial)  # from `pyro.module`, on a part that trains already
+            return
+        if name not in self.store.constraints:
+            self.store.add(name, initial, msg["kwargs"]["constraint"])
+        msg["value"] = self.store.value(name)
+
+
+def _for_svi(value: Any, unconstrained: Tensor) -> Any:
+    value.unconstrained = weakref.ref(unconstrained)  # where SVI looks
+    return value
+
+
+def _key(name: str) -> str:
+    """A module's own names have no brackets, and a parameter's may have no full stop."""
+    return f"[{quote(name).replace('.', '%2E')}]"

@@ -1,7 +1,6 @@
 """Words as Gaussians in context, and the vector of a word as the mean over its contexts."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -9,29 +8,10 @@ import torch
 
 from pyro_embedalign.batch import Words
 from pyro_embedalign.guides import Guide
+from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.text.batches import by_length
 from pyro_embedalign.text.bitext import Sentence
 from pyro_embedalign.text.sentences import Sentences
-
-
-@dataclass(frozen=True)
-class Embedding:
-    """The Gaussian of each token of a sentence, in its context. mean, scale: [tokens, dim].
-
-    A system that has points and not Gaussians gives a scale of zero.
-    """
-
-    tokens: list[str]
-    mean: np.ndarray
-    scale: np.ndarray
-
-
-@dataclass(frozen=True)
-class WordTypes:
-    """One vector for each word, the most frequent first. vectors: [words, dim]."""
-
-    words: list[str]
-    vectors: np.ndarray
 
 
 class Embedder(Protocol):

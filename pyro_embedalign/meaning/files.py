@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.meaning.embeddings import Embedding, WordTypes
+from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.text.lines import new_file
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.distributions.css import Outputs, log_sum_exp
-from pyro_embedalign.meaning.embeddings import WordTypes
+from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.model import EmbedAlign
 
 WORDS_PER_Z = 100  # a softmax costs far more than drawing from it does

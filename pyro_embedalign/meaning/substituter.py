@@ -9,8 +9,8 @@ from torch import Tensor
 from pyro_embedalign.batch import Words
 from pyro_embedalign.errors import require
 from pyro_embedalign.meaning import ranking
-from pyro_embedalign.meaning.embeddings import WordTypes
 from pyro_embedalign.meaning.sampling import Pivot, sample_substitutes
+from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.model import EmbedAlign
 
 MEASURES = ("cos", "kl", "translations")

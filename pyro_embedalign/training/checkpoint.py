@@ -1,21 +1,23 @@
-"""A run's whole state as one file. docs/formats.md describes it."""
+"""A run's whole state as one file. docs/formats.md describes it. It needs no torch."""
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import safetensors.torch
-import torch
-from safetensors import SafetensorError, safe_open
-from torch import Tensor
+import numpy as np
 
-from pyro_embedalign.aligner.storage import check_version, reading
+from pyro_embedalign.aligner import migrations, tensor_files
+from pyro_embedalign.aligner.storage import can_create
+from pyro_embedalign.aligner.tensor_files import reading
+from pyro_embedalign.config.options import to_stored
+from pyro_embedalign.config.resuming import require_same_training
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
 
-FORMAT_VERSION = 1
+CHECKPOINT = "checkpoint"  # its name in an experiment's folder
 
 
 @dataclass(frozen=True)
@@ -27,40 +29,40 @@ class Checkpoint:
     text: str
     ranks: int
 
-    def write(self, state: Mapping[str, Tensor]) -> None:
+    def write(self, state: Mapping[str, np.ndarray]) -> None:
         """The earlier checkpoint stays whole until one rename replaces it."""
-        run = {"format_version": FORMAT_VERSION, "config": asdict(self.config), "text": self.text, "ranks": self.ranks}
-        tensors = {name: tensor.cpu() for name, tensor in state.items()}
+        run = {
+            "format_version": migrations.FORMAT_VERSION,
+            "config": to_stored(self.config),
+            "text": self.text,
+            "ranks": self.ranks,
+        }
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            safetensors.torch.save_file(tensors, self._partial, {"run": json.dumps(run)})
-            with open(self._partial, "rb") as file:
+            tensor_files.write(self._partial, state, {"run": json.dumps(run)})
+            with open(self._partial, "r+b") as file:
                 os.fsync(file.fileno())
             self._partial.replace(self.path)
-        except SafetensorError as error:
-            raise OSError(f"cannot write the checkpoint {self.path}: {error}") from None
         finally:
             self._partial.unlink(missing_ok=True)
 
     def check(self) -> None:
         """Refuses the file if another run wrote it."""
-        with reading(self.path), safe_open(self.path, "pt") as file:
-            run = json.loads(file.metadata()["run"])
-            check_version(self.path, run["format_version"], FORMAT_VERSION)
-            theirs, ours = _what_training_reads(Config.stored(run["config"])), _what_training_reads(self.config)
-            changed = ", ".join(key for key in ours if ours[key] != theirs[key])
+        with reading(self.path):
+            run = _run(self.path)
             require(run["text"] == self.text, f"{self.path} is from a run on other text, so it cannot be resumed")
-            require(not changed, f"{self.path} is from a run with other settings ({changed}); repeat that run's")
+            require_same_training(self.path, stored_config(self.path), self.config)
             require(run["ranks"] == self.ranks, f"{self.path} is from {run['ranks']} process(es), not {self.ranks}")
 
-    @torch.no_grad()
-    def restore(self, direction: str, state: Mapping[str, Tensor]) -> None:
-        with reading(self.path), safe_open(self.path, "pt") as file:
-            for name, tensor in state.items():
-                stored = file.get_tensor(f"{direction}.{name}")
-                if stored.shape != tensor.shape:
-                    raise ValueError(f"{name} does not fit this run's model")
-                tensor.copy_(stored)
+    @property
+    def version(self) -> int:
+        return int(_run(self.path)["format_version"])
+
+    def read(self, part: str) -> Iterator[tuple[str, np.ndarray]]:
+        """The arrays whose names start with `part` and a full stop, without those."""
+        for name, array in tensor_files.read(self.path, needs_checksum=self.version > 1):
+            if name.startswith(f"{part}."):
+                yield name.removeprefix(f"{part}."), array
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
@@ -71,7 +73,20 @@ class Checkpoint:
         return self.path.with_name(f".{self.path.name}.partial")
 
 
-def _what_training_reads(config: Config) -> dict[str, object]:
-    trainer = replace(config.trainer, checkpoint_seconds=1, capture=True)
-    free = ("data", "decode", "device", "threads", "resume")
-    return {key: value for key, value in asdict(replace(config, trainer=trainer)).items() if key not in free}
+def stored_config(path: Path) -> Config:
+    with reading(path):
+        return migrations.read_config(path, _run(path))
+
+
+def check_checkpoint(path: Path, resume: bool) -> bool:
+    """Whether there is a run to continue at `path`. Fails now if writing there would, or would lose something."""
+    require(
+        resume or not path.exists(),
+        f"{path} exists; continue its run with --resume (resume=true in a config), or remove it",
+    )
+    require(can_create(path), f"cannot write a checkpoint in {path.parent}")
+    return path.exists()
+
+
+def _run(path: Path) -> dict[str, Any]:
+    return dict(json.loads(tensor_files.metadata(path)["run"]))

@@ -11,7 +11,7 @@ import pyro
 import torch
 from torch import Tensor, nn
 
-from pyro_embedalign.aligner.storage import weights
+from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.handlers.agreement import Exchange

@@ -20,7 +20,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.aligner.build import build_direction
-from pyro_embedalign.aligner.storage import weights
+from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.model import EmbedAlign
@@ -31,6 +31,7 @@ from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Loop
+from pyro_embedalign.training.restoring import restore
 
 # Standard output becomes standard error before any import, so that a stray print cannot reach the pipe.
 _START = f"import os; pipe = os.dup(1); os.dup2(2, 1); from {__name__} import main; main(pipe)"
@@ -98,7 +99,7 @@ class Partner:
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Takes the members' weights from a checkpoint, and not from the second process."""
-        checkpoint.restore("reverse.weights", self.weights)
+        restore(checkpoint, "reverse.weights", self.weights)
 
     def close(self) -> None:
         self.process.kill()
@@ -173,7 +174,7 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     with cluster.joined(device, "reverse"):
         loop = Loop(members, job.bitext, job.config, exchange, flip=True)
         if job.resumed:
-            job.resumed.restore("reverse", loop.state())
+            restore(job.resumed, "reverse", loop.state())
         for _ in loop.run():
             while request := ask("paused"):
                 tensors = loop.state() if request == "state" else weights(loop.members)

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from pyro_embedalign.aligner.neural import Aligner
-from pyro_embedalign.aligner.storage import can_create
+from pyro_embedalign.aligner.weights import as_arrays
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import Stopped, require
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
@@ -20,9 +20,10 @@ from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.checkpoint import Checkpoint
+from pyro_embedalign.training.checkpoint import Checkpoint, check_checkpoint
 from pyro_embedalign.training.loop import Epoch, Loop
 from pyro_embedalign.training.partner import Job, Partner
+from pyro_embedalign.training.restoring import restore
 from pyro_embedalign.training.schedules import ensemble_size, trainable
 from pyro_embedalign.training.signals import deferred_signals
 from pyro_embedalign.training.warm_start import copy_weights
@@ -113,7 +114,8 @@ class Trainer:
         with using_threads(available_threads(aligner.config.threads)):
             for members, text in ((aligner.forwards, self.bitext), (aligner.reverses, self.bitext.flipped())):
                 for member in members:
-                    member.encoder.prepare(text, indices, member.l2.given_z.vectors)
+                    with member.own_params():
+                        member.encoder.prepare(text, indices, member.l2.given_z.vectors)
 
     def _start(self, stack: ExitStack) -> tuple[Loop, Partner | None]:
         aligner, config, partner = self.aligner, self.aligner.config, None
@@ -128,7 +130,7 @@ class Trainer:
         stack.enter_context(cluster.joined(aligner.device, "forward"))
         loop = Loop(aligner.forwards, self.bitext, config, partner.exchange if partner else None)
         if resumed:
-            resumed.restore("forward", loop.state())
+            restore(resumed, "forward", loop.state())
             if partner and loop.done == loop.plan.steps:  # nothing is left to train
                 partner.restore(resumed)
             aligner.weights_changed()
@@ -139,14 +141,5 @@ class Trainer:
     def _save(self, loop: Loop, partner: Partner | None) -> None:
         if self.checkpoint and cluster.rank() == 0:
             states = {"forward": loop.state(), "reverse": partner.state() if partner else {}}
-            self.checkpoint.write({f"{side}.{name}": t for side, state in states.items() for name, t in state.items()})
-
-
-def check_checkpoint(path: Path, resume: bool) -> bool:
-    """Whether there is a run to continue at `path`. Fails now if writing there would, or would lose something."""
-    require(
-        resume or not path.exists(),
-        f"{path} exists; continue its run with --resume (resume=true in a config), or remove it",
-    )
-    require(can_create(path), f"cannot write a checkpoint in {path.parent}")
-    return path.exists()
+            tensors = {f"{side}.{name}": tensor for side, state in states.items() for name, tensor in state.items()}
+            self.checkpoint.write(as_arrays(tensors))

@@ -2,12 +2,15 @@ import json
 import shutil
 
 import pytest
-import safetensors.torch
+import safetensors.numpy
 import torch
 
 from pyro_embedalign import InputError, load
 from pyro_embedalign.aligner import storage
+from pyro_embedalign.aligner.weights import as_arrays, weights
+from pyro_embedalign.config import options
 from pyro_embedalign.config.settings import compose
+from pyro_embedalign.priors import UniformPrior
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 
@@ -44,13 +47,13 @@ def test_saving_never_overwrites(paper_model, tmp_path):
 
 
 def test_a_failed_save_leaves_the_earlier_model_and_no_litter(paper_model, folder, monkeypatch):
-    def full_disk(tensors, path):
+    def full_disk(tensors, path, metadata):
         path.write_bytes(b"half")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(safetensors.torch, "save_file", full_disk)
+    monkeypatch.setattr(safetensors.numpy, "save_file", full_disk)
     with pytest.raises(OSError):
-        storage.replace_weights(folder, paper_model.directions)
+        storage.replace_weights(folder, as_arrays(weights(paper_model.directions)))
     with pytest.raises(OSError):
         paper_model.save(folder.parent / "other")
     assert [path.name for path in folder.parent.iterdir()] == ["model"]
@@ -79,3 +82,26 @@ def test_a_saved_config_can_name_only_components(folder):
 def test_a_run_folder_points_to_its_model(sample_run):
     with pytest.raises(InputError, match="did you mean .*model"):
         load(sample_run)
+
+
+def test_zeros_written_over_the_weights_are_noticed(folder):
+    with open(folder / "weights.safetensors", "r+b") as file:
+        file.seek(-4000, 2)
+        file.write(bytes(512))
+    with pytest.raises(InputError, match="weights.safetensors is .*damaged.*checksum"):
+        load(folder)
+
+
+class Moved(UniformPrior):
+    pass
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_built_in_class_can_move(version, folder, monkeypatch):
+    assert "pyro_embedalign" not in (folder / "model.json").read_text()
+    if version == 1:
+        edit_manifest(folder, lambda manifest: manifest.update(format_version=1))
+        path = {"_target_": "pyro_embedalign.priors.UniformPrior"}
+        edit_manifest(folder, lambda manifest: manifest["config"].update(prior=path))
+    monkeypatch.setitem(options.targets("prior"), "uniform", f"{__name__}.Moved")
+    assert type(load(folder).forward.l2.prior) is Moved
