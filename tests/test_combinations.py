@@ -70,10 +70,14 @@ def trainer_for(choice, encoder):
     return Trainer(Config.parse(as_data(values)), bitext, progress=False)
 
 
-CHOICES = list(covering_choices())
+# A second direction is a second process, which takes seconds to start.
+CHOICES = [
+    pytest.param(choice, id="-".join(choice.values()), marks=[pytest.mark.slow] * (choice["directions"] == "both"))
+    for choice in covering_choices()
+]
 
 
-@pytest.mark.parametrize("choice", CHOICES, ids=lambda choice: "-".join(choice.values()))
+@pytest.mark.parametrize("choice", CHOICES)
 def test_it_trains_saves_and_loads(choice, encoder, tmp_path):
     trainer = trainer_for(choice, encoder)
     before = trainer.aligner.embed(["a b"])[0].mean

@@ -8,6 +8,7 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import pytest
 from omegaconf import OmegaConf
 
 from pyro_embedalign.cli import main, parser
@@ -28,6 +29,7 @@ def shell(script, folder):
     return done.stdout.decode()
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pairs = sample.generate(20, 0)
@@ -46,6 +48,7 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
         assert part in (tmp_path / name).read_text()
 
 
+@pytest.mark.slow
 def test_a_prior_and_a_guide_can_come_from_outside(tmp_path):
     page = (ROOT / "docs" / "extending.md").read_text()
     for name, content in re.findall(r"in `(\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
@@ -57,6 +60,7 @@ def test_a_prior_and_a_guide_can_come_from_outside(tmp_path):
     assert config["guide"] == {"_target_": "mine.WordAndSentence"}
 
 
+@pytest.mark.slow
 def test_the_python_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(blocks("docs/python.md", "python"))

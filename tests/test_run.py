@@ -16,6 +16,7 @@ def run(folder, *arguments):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_a_multirun_over_seeds(tmp_path):
     result = run(tmp_path, "data=sample", "data.limit=200", "trainer.epochs=1", "seed=1,2", "--multirun")
     assert result.returncode == 0, result.stderr

@@ -1,3 +1,4 @@
+import io
 import os
 import re
 import select
@@ -5,8 +6,10 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +18,7 @@ from pyro_embedalign.aligner import storage
 from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
+from pyro_embedalign.cli import main
 from pyro_embedalign.text import sample
 from tests.fixtures.make import SETTINGS
 
@@ -28,23 +32,11 @@ def parse(lines):
 
 @pytest.fixture(scope="module")
 def trained(corpus):
-    """The folder and the finished process of a real run, with fast_align's usual flags."""
-    folder = corpus.with_name("model, é #=")
-    command = [
-        *COMMAND,
-        "-i",
-        corpus,
-        "-d",
-        "-o",
-        "-v",
-        "--save",
-        folder,
-        "--set",
-        "trainer.epochs=5",
-        "--set",
-        "ensemble=1",
-    ]
-    return folder, subprocess.run(command, capture_output=True, text=True, check=True)
+    """The folder, the output's lines and the messages of a run with fast_align's usual flags."""
+    folder, settings = corpus.with_name("model, é #="), ["--set", "trainer.epochs=5", "--set", "ensemble=1"]
+    with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as messages:
+        main(["align", "-i", str(corpus), "-d", "-o", "-v", "--save", str(folder), *settings])
+    return SimpleNamespace(folder=folder, lines=output.getvalue().splitlines(), messages=messages.getvalue())
 
 
 @pytest.fixture
@@ -53,7 +45,7 @@ def align(embedalign, trained, tmp_path):
 
     def run(text, *flags):
         (tmp_path / "new").write_text(text)
-        status, lines, messages = embedalign("align", "--model", trained[0], "-i", tmp_path / "new", "-q", *flags)
+        status, lines, messages = embedalign("align", "--model", trained.folder, "-i", tmp_path / "new", "-q", *flags)
         assert status == 0, messages
         return lines
 
@@ -62,19 +54,19 @@ def align(embedalign, trained, tmp_path):
 
 def test_one_command_trains_and_prints_good_links(trained):
     gold = [Gold(pair.links, pair.links) for pair in sample.generate(300, 0)]
-    assert score(gold, parse(trained[1].stdout.splitlines()))["aer"] < 8
-    assert "training: 100%" in trained[1].stderr
+    assert score(gold, parse(trained.lines))["aer"] < 8
+    assert "training: 100%" in trained.messages
 
 
 def test_a_saved_model_gives_the_same_links_in_any_order(trained, corpus, align):
-    lines, expected = corpus.read_text().splitlines(keepends=True), trained[1].stdout.splitlines()
+    lines, expected = corpus.read_text().splitlines(keepends=True), trained.lines
     assert align("".join(lines)) == expected
     assert align("".join(lines[::-3])) == expected[::-3]
 
 
 @pytest.mark.parametrize("method", ["posterior", "grow-diag-final-and"])
 def test_a_pair_gets_the_same_scores_alone(trained, method):
-    aligner = load(trained[0])
+    aligner = load(trained.folder)
     pairs = [(p.l1 + [f"zorp{k}"], [f"zorpe{k}"] + p.l2) for k, p in enumerate(sample.generate(30, 5))]
     assert [aligner.align([pair], method=method)[0] for pair in pairs] == aligner.align(pairs, method=method)
 
@@ -118,7 +110,13 @@ def test_every_line_gets_its_line(align):
 
 
 @pytest.mark.parametrize(
-    "text", ["a ||| x\n", "a b c ||| x y\n" * 10, "NULL <unk> nan ||| <pad> <script>\n|||\n", "|||\n"]
+    "text",
+    [
+        pytest.param("a ||| x\n", marks=pytest.mark.slow),
+        pytest.param("a b c ||| x y\n" * 10, marks=pytest.mark.slow),
+        "NULL <unk> nan ||| <pad> <script>\n|||\n",
+        "|||\n",
+    ],
 )
 def test_tiny_corpora(embedalign, tmp_path, text):
     (tmp_path / "tiny").write_text(text)
@@ -191,19 +189,24 @@ def test_bad_input_gets_one_line_and_changes_nothing(embedalign, tmp_path, monke
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
 
 
+@pytest.mark.slow
 def test_pipes_in_and_a_closed_pipe_out(trained, corpus):
     script = 'for k in $(seq 30); do cat "$1"; done | "${@:3}" -q -i - --model "$2" | head -1'
-    result = subprocess.run(["bash", "-c", script, "-", corpus, trained[0], *COMMAND], capture_output=True, text=True)
-    assert (result.stdout.splitlines(), result.stderr) == (trained[1].stdout.splitlines()[:1], "")
+    result = subprocess.run(
+        ["bash", "-c", script, "-", corpus, trained.folder, *COMMAND], capture_output=True, text=True
+    )
+    assert (result.stdout.splitlines(), result.stderr) == (trained.lines[:1], "")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_process_substitution_in_and_a_full_disk_out(trained):
     script = '"${@:2}" -q -s <(echo the car) -t <(echo la voiture) --model "$1" > /dev/full'
-    result = subprocess.run(["bash", "-c", script, "-", trained[0], *COMMAND], capture_output=True, text=True)
+    result = subprocess.run(["bash", "-c", script, "-", trained.folder, *COMMAND], capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (1, "error: [Errno 28] No space left on device\n")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("victim, status, message", [("first", 130, "interrupted"), ("second", 1, "reverse direction")])
 def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, status, message):
@@ -223,8 +226,8 @@ def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, 
 
 
 def test_line_buffered_answers_each_line_before_the_next_is_sent(trained, corpus):
-    command = [*COMMAND, "--model", trained[0], "-i", "-", "--line-buffered"]
-    lines, expected = corpus.read_text().splitlines()[:2] + [""], trained[1].stdout.splitlines()[:2] + [""]
+    command = [*COMMAND, "--model", trained.folder, "-i", "-", "--line-buffered"]
+    lines, expected = corpus.read_text().splitlines()[:2] + [""], trained.lines[:2] + [""]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         for line, links in zip(lines, expected, strict=True):
             print(line, file=process.stdin, flush=True)

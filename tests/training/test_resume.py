@@ -52,6 +52,7 @@ def signal_at_step(monkeypatch, count):
     monkeypatch.setattr(Step, "__call__", step)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_and_resumed_ends_with_the_same_weights(tmp_path):
     with subprocess.Popen(command(tmp_path), stdout=subprocess.DEVNULL) as process:
         wait_for(tmp_path / "model.checkpoint", process)
@@ -117,6 +118,7 @@ def test_training_on_from_a_model_adds_the_new_words_and_keeps_the_old():
         train(PAIRS, init=old, settings=["dim=8"])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface")
 def test_two_ranks_stop_when_one_dies_and_then_resume_to_good_links(tmp_path):
     def start(*flags):
