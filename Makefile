@@ -1,23 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 SIZE ?= small
 
-.PHONY: help demo test lint bench paper gpu
+# Many tests start a process that imports torch, which takes several times as long without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo test test-slow test-all test-lowest lint bench paper gpu
 
 help:
-	@echo "make demo   train on the synthetic sample and show links and substitutes"
-	@echo "make test   run the tests"
-	@echo "make lint   run ruff, mypy and import-linter"
-	@echo "make bench  measure speed and AER beside the peers (needs EMBEDALIGN_DATA)"
-	@echo "make paper  rebuild the paper's tables; SIZE=large wants a GPU (needs EMBEDALIGN_DATA)"
-	@echo "make gpu    run the tests and benchmarks that need a GPU"
+	@echo "make demo         train on the synthetic sample and show links and substitutes"
+	@echo "make test         run the quick tests"
+	@echo "make test-all     run the slow tests too; those on real data need EMBEDALIGN_DATA"
+	@echo "make test-lowest  run the quick tests on the lowest versions that pyproject.toml allows, but for torch"
+	@echo "make lint         run ruff, mypy and import-linter"
+	@echo "make bench        measure speed and AER beside the peers (needs EMBEDALIGN_DATA)"
+	@echo "make paper        rebuild the paper's tables; SIZE=large wants a GPU (needs EMBEDALIGN_DATA)"
+	@echo "make gpu          run the tests and benchmarks that need a GPU"
 
 demo: .venv/installed
 	$(BIN)/python -m pyro_embedalign.demo
 
 test: .venv/installed
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python $(PYTEST) -m "not slow"
+
+test-slow: .venv/installed
+	$(BIN)/python $(PYTEST) -m slow
+
+test-all: test test-slow
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python $(PYTEST) -m "not slow" --disable-warnings
+	$(LOWEST)/bin/lint-imports --no-cache
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -46,4 +62,12 @@ gpu:
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# Needs Python 3.11: some of the lowest versions have no wheels for a later one.
+$(LOWEST)/installed: pyproject.toml constraints.txt .ci/lowest.py
+	$(PYTHON) -m venv $(LOWEST)
+	$(PYTHON) .ci/lowest.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/python -m pip install --quiet --no-compile --constraint constraints.txt \
+		--constraint $(LOWEST)/constraints.txt --editable ".[dev]"
 	touch $@
