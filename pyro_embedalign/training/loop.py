@@ -56,7 +56,7 @@ class Loop:
         self.members, self.config, self.flip = nn.ModuleList(members), config, flip
         self.plan = Plan(bitext, config.trainer, config.seed, cluster.rank(), cluster.size())
         self.bitext, self.device = bitext.flipped() if flip else bitext, next(self.members.parameters()).device
-        plain = not (bitext.hints or bitext.others) and members[0].encoder.reads_only_ids
+        plain = not bitext.others and members[0].encoder.reads_only_ids
         kind = CapturedStep if self.device.type == "cuda" and config.trainer.capture and plain else Step
         self.steps = [kind(member, config.trainer, exchange) for member in members]
         self.done = torch.tensor(0)  # steps

@@ -68,3 +68,11 @@ def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, mode
     words, numbers = run("cpu")
     request.getfixturevalue("gpu")
     assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
+
+
+@pytest.mark.slow
+def test_align_trains_on_from_a_model_with_hints(embedalign, gpu, model):
+    flags = "--glossary", "glossary", "--known-links", "known", "--set=trainer.epochs=4", "--save", "new"
+    status, lines, messages = embedalign("align", "-i", "pairs", "--init", model, "--device", "cuda", *flags)
+    assert status == 0 and len(lines) == 2 and "slower" not in messages
+    assert any(graph.replays > 1 for graph in gpu.graphs) and Path("new").is_dir()

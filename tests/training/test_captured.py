@@ -17,7 +17,7 @@ from pyro_embedalign.ops.adagrad import RowAdagrad
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.captured import CapturedStep, padded_width
-from pyro_embedalign.training.loop import _training
+from pyro_embedalign.training.loop import Loop, _training
 from pyro_embedalign.training.objective import elbo, loss_without_waiting
 from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
@@ -104,6 +104,11 @@ def test_hints_are_inputs_of_every_graph(gpu, nothing_random):
     known = [[(0, 1)] if k % 2 else None for k in range(len(BITEXT))]
     graphs = check_equals_eager(trainer_of(ALIGNER, with_knowledge(BITEXT, known, None).with_hints(Diagonal())))
     assert len(graphs.captured) == 3 and all(graph.replays > 1 for graph in gpu.graphs)  # one in warm-up, and two after
+
+
+def test_the_loop_captures_a_text_with_hints(gpu):
+    trainer = trainer_of("guide=bow", BITEXT.with_hints(Diagonal()))
+    assert isinstance(Loop(trainer.aligner.forwards, trainer.bitext, trainer.aligner.config).steps[0], CapturedStep)
 
 
 def test_decoding_other_text_leaves_the_spellings_that_a_graph_reads(gpu, nothing_random):
