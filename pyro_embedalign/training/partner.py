@@ -22,7 +22,7 @@ from torch import Tensor, nn
 from pyro_embedalign.aligner.build import build_direction
 from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.errors import InputError, TrainingDiverged
+from pyro_embedalign.errors import USE_LESS_MEMORY, InputError, TrainingDiverged, as_device_error
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops.devices import choose_device
 from pyro_embedalign.text.bitext import Bitext
@@ -67,6 +67,7 @@ class Partner:
             process_group=0,  # Ctrl-C is for this process, which then stops the other
         )
         # The job waits in the pipe until the second process has imported torch. Training here need not.
+        self._briefing_error: Exception | None = None
         self._briefing = threading.Thread(target=self._brief, args=(message,), daemon=True)
         self._briefing.start()
         self._await_turn()
@@ -111,8 +112,12 @@ class Partner:
         assert self.process.stdin
         with suppress(BrokenPipeError):
             self.process.stdin.write(job)
-        for tensor in self.weights.values():
-            self._send(tensor.cpu().numpy())
+        try:
+            for tensor in self.weights.values():
+                self._send(tensor.cpu().numpy())
+        except (MemoryError, RuntimeError) as error:
+            self._briefing_error = error
+            self.process.kill()  # or each process would wait for the other
 
     def _await_turn(self) -> None:
         if self.take_turns:
@@ -128,12 +133,15 @@ class Partner:
         try:
             message = pickle.load(self.process.stdout)
         except (EOFError, pickle.UnpicklingError):
+            if self._briefing_error:
+                raise self._briefing_error from None
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(5)
             status = self.process.returncode
-            raise ChildProcessError(
-                f"the process that trains the reverse direction ended with status {status}"
-            ) from None
+            ended = f"the process that trains the reverse direction ended with status {status}"
+            if status == -signal.SIGKILL:  # which is how Linux ends one when memory runs out
+                ended += f"; if memory ran out, {USE_LESS_MEMORY}"
+            raise ChildProcessError(ended) from None
         if isinstance(message, Exception):
             raise message
         return message
@@ -151,6 +159,11 @@ def main(pipe: int) -> None:
     except (InputError, TrainingDiverged, ConnectionError) as error:
         with suppress(BrokenPipeError):
             _write(outbox, error)
+    except (MemoryError, RuntimeError) as error:
+        if not (failure := as_device_error(error)):
+            raise
+        with suppress(BrokenPipeError):
+            _write(outbox, failure)
     os._exit(0)
 
 

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
 import torch
 
 from pyro_embedalign.cli.console import console
+from pyro_embedalign.training import partner
 
 TRAIN = "align", "-i", "pairs", "--quiet", "--set=dim=4", "--set=ensemble=1"
 
@@ -47,3 +49,40 @@ def test_reporting_needs_no_torch():
     script = "import sys; sys.modules['torch'] = None; from pyro_embedalign.cli.console import console\n"
     done = subprocess.run([sys.executable, "-c", script + "with console(): raise MemoryError"], capture_output=True)
     assert done.returncode == 1 and done.stderr.startswith(b"error: out of memory")
+
+
+# It runs out of memory only where the step is captured, which shows that the second process has the GPU too.
+_NO_MEMORY = """
+import torch
+from pyro_embedalign.training.captured import CapturedStep
+def fail(*args):
+    raise torch.OutOfMemoryError("CUDA out of memory.")
+CapturedStep.__call__ = fail
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "prelude, advice",
+    [(_NO_MEMORY, "GPU is out of memory; lower"), ("import os; os.kill(os.getpid(), 9)\n", "if memory ran out, lower")],
+    ids=["on the GPU", "killed by the system"],
+)
+def test_the_second_process_runs_out_of_memory(prelude, advice, embedalign, files, gpu, monkeypatch):
+    files(pairs="a b ||| c d\n")
+    monkeypatch.setattr(partner, "_START", prelude + partner._START)
+    monkeypatch.setattr(sys.modules[console.__module__], "_drop_output", lambda: None)  # it needs a real stdout
+    status, lines, messages = embedalign(*TRAIN)
+    assert (status, lines) == (1, []) and advice in messages.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_a_failure_in_sending_the_weights_is_reported_and_does_not_hang(embedalign, files, monkeypatch):
+    def cpu(tensor):
+        if threading.current_thread() is not threading.main_thread():
+            raise MemoryError
+        return tensor
+
+    files(pairs="a b ||| c d\n")
+    monkeypatch.setattr(torch.Tensor, "cpu", cpu)
+    status, _, messages = embedalign(*TRAIN, "--device", "cpu")
+    assert status == 1 and "error: out of memory" in messages
