@@ -127,7 +127,7 @@ class Trainer:
             job = Job(config, aligner.vocabularies, self.bitext, aligner.device, threads, resumed)
             take_turns = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
             partner = stack.enter_context(closing(Partner(job, aligner.reverses, take_turns)))
-        stack.enter_context(cluster.joined(aligner.device, "forward"))
+        stack.enter_context(cluster.joined(aligner.device, "forward", alone=partner is None))
         loop = Loop(aligner.forwards, self.bitext, config, partner.exchange if partner else None)
         if resumed:
             restore(resumed, "forward", loop.state())
