@@ -133,6 +133,8 @@ class Graph:
         with _plain_torch():
             for memory, contents in self.overwritten.items():
                 memory.copy_(contents)
+            for memory in self.own:
+                memory.fill_(255)  # NaN: nothing has been computed yet
         self.overwritten.clear()
         if not self.valid:
             self.gpu.can_draw = False  # as in versions of torch whose generator learns only of a capture's good end

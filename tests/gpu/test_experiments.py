@@ -34,7 +34,7 @@ def check_run(gpu, config, folder, caplog, captured=True):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_experiment(name, tiny, request, tmp_path, caplog):
+def test_experiment(name, tiny, request, tmp_path, caplog, capfd):
     settings = [f"+experiment={name}", *tiny]
     pretrained = "pretrained" in (CONF / "experiment" / f"{name}.yaml").read_text()
     if pretrained:
@@ -42,6 +42,7 @@ def test_experiment(name, tiny, request, tmp_path, caplog):
         settings.append(f"guide.name={tmp_path}/encoder")
     gpu = request.getfixturevalue("gpu")  # after the encoder, which other tests share
     check_run(gpu, compose(*settings), tmp_path, caplog, captured=not pretrained)
+    assert "slower" not in capfd.readouterr().err  # where the second process would warn
 
 
 @pytest.mark.slow

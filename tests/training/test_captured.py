@@ -63,7 +63,7 @@ def trainer_of(settings, bitext=BITEXT):
 
 
 def train(kind, trainer, steps=12, after_step=lambda step: None):
-    """The step, and then its figures and the weights that it led to."""
+    """The step, and then its figures, the weights that it led to and Adam's counts of updates."""
     direction, figures = copy.deepcopy(trainer.aligner.forward), []
     step = kind(direction, trainer.aligner.config.trainer, other_direction)
     for k in range(steps):
@@ -71,7 +71,8 @@ def train(kind, trainer, steps=12, after_step=lambda step: None):
             step.set_progress(k, steps)
             figures.append(step(trainer.bitext, np.arange(4 * k, 4 * k + 4)).clone().cpu())
         after_step(step)
-    return step, (figures, {name: tensor.cpu() for name, tensor in direction.state_dict().items()})
+    counts = {name: count for name, count in step.optimizer.state().items() if name.endswith(".steps")}
+    return step, (figures, {name: tensor.cpu() for name, tensor in (direction.state_dict() | counts).items()})
 
 
 def check_equals_eager(trainer, **options):
