@@ -57,4 +57,5 @@ class _BagMeans(torch.autograd.Function):
         rows, values = map(
             torch.from_numpy, kernels.bag_gradients(gradient.contiguous().numpy(), ctx.bags, ctx.shape[0])
         )
-        return torch.sparse_coo_tensor(rows[None], values, ctx.shape, check_invariants=False), None
+        with torch.sparse.check_sparse_tensor_invariants(False):  # torch 2.11 warns despite `check_invariants=False`
+            return torch.sparse_coo_tensor(rows[None], values, ctx.shape), None

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -13,3 +16,12 @@ def test_the_compiled_mean_of_pieces_equals_its_reference(dtype):
     means = [mean(table, rows) for mean in (bags.compiled, bags.reference)]
     assert_close(*means)
     assert_close(*(gradients((mean * weights).sum(), table) for mean in means))
+
+
+@pytest.mark.slow
+def test_a_sparse_gradient_gives_no_warning():
+    """In a new process, since torch 2.11 warns only of the first sparse tensor."""
+    script = "import torch; from pyro_embedalign.ops import bags\n"
+    script += "bags.compiled(torch.nn.Embedding(2, 2), torch.tensor([[1]], dtype=torch.int32)).sum().backward()"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
