@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.aligner.storage import weights
+from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.config.schema import Config, as_data
 from pyro_embedalign.config.settings import CONF, compose

@@ -90,8 +90,8 @@ def test_bfloat16_is_what_the_processor_reports():
         assert found == ("avx512_bf16" in report.read_text().split())
 
 
-# Documented, in spite of the underscore: Messenger's hooks, namedtuple's methods, Hydra's keys, and `os._exit`.
-PUBLIC = re.compile(r"_pyro_(post_)?(sample|param)|_(replace|asdict|fields|make|target_|partial_|exit)")
+# Not private, in spite of the underscore: Messenger's hooks, namedtuple's methods, config keys, and `os._exit`.
+PUBLIC = re.compile(r"_pyro_(post_)?(sample|param)|_(replace|asdict|fields|make|target_|partial_|option_|exit)")
 
 
 def is_private(name):
