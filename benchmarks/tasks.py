@@ -11,6 +11,7 @@ from pyro_embedalign.text.bitext import read_joined, read_parallel
 from pyro_embedalign.text.lines import read_lines
 
 Pairs = list[tuple[str, str]]
+_SPLITS = ("train", "dev", "test")
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Task:
 
 
 def load_task(name: str, split: str) -> Task:
-    """`name` is hansards, hansards100k, ende, xlwa/es, xlwa/ru or a path, with `:N` to keep N pairs in all.
+    """`name` is hansards, hansards100k, ende, or a set in xlwa/, lowres/ or gold/, with `:N` to keep N pairs in all.
 
-    A path stands for PATH.src-tgt, with bars, and PATH.gold, 1-based Pharaoh. Its first half is dev and the rest test.
+    The first half of a set in gold/ is dev, and the rest test.
     """
     name, _, size = name.partition(":")
     root = Path(os.environ["EMBEDALIGN_DATA"])
@@ -39,13 +40,13 @@ def load_task(name: str, split: str) -> Task:
         rest = read_parallel(root / "ende/train.en.xz", root / "ende/train.de.xz")
         scored = list(read_parallel(root / "ende/gold.en", root / "ende/gold.de"))
         gold = read_links(root / "ende/gold.de-en.align", flip=True)
-    elif name.startswith("xlwa"):
-        rows = {part: [line.split("\t") for line in read_lines(root / name / f"{part}.tsv")] for part in _XLWA_SPLITS}
-        rest = ((row[0], row[1]) for part in _XLWA_SPLITS if part != split for row in rows[part])
+    elif name.startswith(("xlwa", "lowres")):
+        rows = {part: _rows(root / name, part) for part in _SPLITS}
+        rest = ((row[0], row[1]) for part in _SPLITS if part != split for row in rows[part])
         scored = [(row[0], row[1]) for row in rows[split]]
-        gold = [Gold(links, links) for links in (frozenset(parse_pharaoh(row[2])) for row in rows[split])]
+        gold = [_gold(row[2]) for row in rows[split]]
     else:
-        pairs, gold = list(read_joined(f"{name}.src-tgt")), read_links(f"{name}.gold", one_based=True)
+        pairs, gold = list(read_joined(root / f"{name}.src-tgt")), read_links(root / f"{name}.gold", one_based=True)
         first, second = slice(len(pairs) // 2), slice(len(pairs) // 2, None)
         chosen, other = (first, second) if split == "dev" else (second, first)
         rest, scored, gold = pairs[other], pairs[chosen], gold[chosen]
@@ -59,4 +60,11 @@ def parse_pharaoh(line: str) -> Iterable[tuple[int, int]]:
     return ((int(i), int(j)) for i, j in (link.split("-") for link in line.split()))
 
 
-_XLWA_SPLITS = ("train", "dev", "test")
+def _rows(folder: Path, split: str) -> list[list[str]]:
+    (path,) = folder.glob(f"{split}.tsv*")
+    return [line.split("\t") for line in read_lines(path)]
+
+
+def _gold(line: str) -> Gold:
+    sure = " ".join(link for link in line.split() if "-" in link)
+    return Gold(frozenset(parse_pharaoh(sure)), frozenset(parse_pharaoh(line.replace("?", "-"))))
