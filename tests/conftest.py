@@ -33,9 +33,10 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def no_downloads(monkeypatch, tmp_path):
+def no_downloads(tmp_path):
     """Sends any download to a closed port on this machine, and keeps the user's cache out of it."""
-    with socket.socket() as closed:
+    # Not the fixture: asked for here, it would outlast a test's other fixtures and put their patches back.
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as monkeypatch:
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("EMBEDALIGN_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")

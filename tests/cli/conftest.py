@@ -1,3 +1,5 @@
+import contextlib
+
 import pytest
 
 from pyro_embedalign.cli import main
@@ -29,12 +31,12 @@ def corpus(tmp_path_factory):
 
 
 @pytest.fixture
-def files(tmp_path, monkeypatch):
+def files(tmp_path):
     """Writes files by name, in a folder that is the current one."""
-    monkeypatch.chdir(tmp_path)
 
     def write(**contents):
         for name, content in contents.items():
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
-    return write
+    with contextlib.chdir(tmp_path):
+        yield write
