@@ -12,13 +12,15 @@ defaults:
   - head: linear
   - decoder: linear
   - baseline: none
+  - counts: none
   - trainer: paper
   - override hydra/job_logging: none # Hydra logs to standard output, which is for results
   - override hydra/hydra_logging: none
 
 directions: forward
 ensemble: 1
-decode: { method: forward, threshold: null, shortlist: null }
+counts_only: false
+decode: { method: forward, threshold: null, shortlist: null, rule: mean }
 dim: 100
 max_vocabulary: 200000
 seed: 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
@@ -14,8 +14,10 @@ from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokens import moses
 from pyro_embedalign.training.checkpoint import check_checkpoint, stored_config
+from pyro_embedalign.training.count_trainer import CountTrainer
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner.counted import CountAligner
     from pyro_embedalign.aligner.neural import Aligner
 
 
@@ -31,10 +33,11 @@ def train(
     known_links: Sequence[Iterable[Link] | None] | None = None,
     glossary: Iterable[tuple[str, str]] | None = None,
     tokenize: tuple[str, str] | None = None,
-    init: "Aligner | None" = None,
+    init: "Aligner | CountAligner | None" = None,
     checkpoint: PathLike | None = None,
     resume: bool = False,
-) -> "Aligner":
+    counts_only: bool = False,
+) -> "Aligner | CountAligner":
     """Trains as `embedalign align` does, on (L1, L2) pairs. `settings` are its `--set` values.
 
     `init` is left as it was. The file `checkpoint` is removed once training has ended.
@@ -50,6 +53,7 @@ def train(
         init=init,
         checkpoint=checkpoint,
         resume=resume,
+        counts_only=counts_only,
     )
     if tokenize:
         training.config = training.config.tokenizing(tokenize)
@@ -74,26 +78,35 @@ class Training:
         progress: bool = True,
         fast: bool = False,
         encoder: PathLike | None = None,
-        init: "Aligner | None" = None,
+        init: "Aligner | CountAligner | None" = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
+        counts_only: bool = False,
     ) -> None:
         require(not (init and (fast or encoder)), "--init keeps its model's parts, so it takes no --fast or --encoder")
         require(bool(checkpoint) or not resume, "--resume needs the run's --checkpoint FILE or --save DIR")
         self.progress, self.init, self.checkpoint = progress, init, Path(checkpoint) if checkpoint else None
         if self.checkpoint and check_checkpoint(self.checkpoint, resume):
-            given = given_by_flags(settings, seed, device, fast, encoder)
+            given = given_by_flags(settings, seed, device, fast, encoder, counts_only and not init)
             config = resumed_config(self.checkpoint, stored_config(self.checkpoint), given)
         elif init:
+            require(bool(init.counts) or not counts_only, "the model of --init has no link counts for --counts-only")
             config = continued_config(init.config, settings, seed, device)
+            config = replace(config, counts_only=counts_only or init.config.counts_only)
         else:
-            config = aligner_config(settings, seed, device, fast, encoder)
+            config = aligner_config(settings, seed, device, fast, encoder, counts_only)
         self.config = replace(config, resume=resume)
+        if not config.counts_only:
+            from pyro_embedalign.ops.devices import choose_device  # importing torch takes seconds
 
-    def run(self, bitext: Bitext) -> "Aligner":
-        from pyro_embedalign.training.trainer import Trainer  # importing torch takes seconds
+            choose_device(config.device)
 
-        self.trainer = Trainer(self.config, bitext, self.progress, self.checkpoint, self.init)
+    def run(self, bitext: Bitext) -> "Aligner | CountAligner":
+        kind: Any = CountTrainer
+        if not self.config.counts_only:
+            from pyro_embedalign.training.trainer import Trainer as kind  # type: ignore[no-redef]
+
+        self.trainer = kind(self.config, bitext, self.progress, self.checkpoint, self.init)
         return self.trainer.train()
 
     def finish(self) -> None:

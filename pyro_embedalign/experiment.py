@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pyro_embedalign.aligner import storage
-from pyro_embedalign.aligner.build import component
+from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.loading import read_weights
 from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.aligner.weights import as_arrays, weights
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.baselines.base import Baseline
+from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corpora.loading import Corpus, GoldSet, load_corpus
 from pyro_embedalign.errors import TrainingDiverged, require
@@ -21,6 +22,7 @@ from pyro_embedalign.meaning.embeddings import mean_over_contexts
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import CHECKPOINT, check_checkpoint
+from pyro_embedalign.training.count_trainer import CountTrainer
 from pyro_embedalign.training.curve import Curve
 from pyro_embedalign.training.trainer import Trainer
 
@@ -39,13 +41,22 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     corpus = load_corpus(config.data)
     folder.mkdir(parents=True, exist_ok=True)
     with using_threads(available_threads(config.threads)):
-        figures = baseline.run(config, corpus, folder) if baseline else _run_model(config, corpus, folder)
+        run = baseline.run if baseline else _run_counts if config.counts_only else _run_model
+        figures = run(config, corpus, folder)
     if cluster.rank() > 0:
         return {}
     metrics = {"data": config.data.name, "seed": config.seed} | figures
     (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
     (folder / CHECKPOINT).unlink(missing_ok=True)
     return metrics
+
+
+def _run_counts(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
+    aligner = CountTrainer(config, corpus.train, checkpoint=folder / CHECKPOINT).train()
+    if cluster.rank() > 0:
+        return {}
+    aligner.save(folder / "model")
+    return {name: _score_links(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
 
 
 def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
@@ -100,6 +111,10 @@ def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, fl
         accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
     if not aligner.forward.generates_l2:
         return accuracy
+    return _score_links(aligner, gold, links_file) | accuracy
+
+
+def _score_links(aligner: BaseAligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
     alignments = list(aligner.align_bitext(gold.bitext))
     links_file.write_text("".join(f"{alignment}\n" for alignment in alignments))
-    return score(gold.links, alignments) | accuracy
+    return score(gold.links, alignments)

@@ -71,6 +71,14 @@ class EmbedAlign(nn.Module):
         with self.own_params():
             return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
 
+    def evidence(self, batch: Batch) -> Tensor:
+        """[batch, n, 1 + m]: a log weight on each link, for decoding together with the link counts."""
+        assert batch.l2 is not None
+        with self.own_params():
+            z = self.l2.prior.sources(self.encoder.mean(batch.l1), batch.l2, self.l2.given_z.vectors)
+            emissions = self.l2.given_z(z, batch.l2).log_prob_table(batch.l2.ids)
+            return self.l2.prior.evidence(z, emissions, batch.positions, batch.l2.mask)
+
     def own_params(self) -> AbstractContextManager[Any]:
         """For calling a component outside `model` and `guide`."""
         return self.params.serving(self)
@@ -141,3 +149,7 @@ class AlignmentPrior(nn.Module):
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> LinkPosterior:
         """P(a | y, z), where `emissions` [batch, n, 1 + m] is log P(y_j | z_i)."""
         return IndependentLinks(self.log_probs(z, positions, l2_mask) + emissions)
+
+    def evidence(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
+        """What this prior and the `emissions` say of each link, as a log weight [batch, n, 1 + m]."""
+        return self.posterior(z, emissions, positions, l2_mask).marginals.log().clamp(min=IMPOSSIBLE)

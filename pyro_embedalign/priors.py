@@ -98,6 +98,10 @@ class HMMPrior(AlignmentPrior):
     def posterior(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> MarkovLinks:
         return MarkovLinks(emissions, self.moves(z, positions), positions.sum(1) - 1, l2_mask.sum(1))
 
+    def evidence(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
+        """The counts decode under an HMM of their own, and jumps that are counted twice give worse links."""
+        return emissions
+
 
 class MarkovHMMPrior(HMMPrior):
     """The HMM as an enumerated story. It is the slow reference for `HMMPrior`."""

@@ -13,6 +13,8 @@ from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.vectors import Tables, WordVectors
 
+_FEW_BUCKETS = 2_048  # a small vocabulary has many pieces for its size, since few of its words share one
+
 
 class SubwordVectors(WordVectors):
     """A word's own row, if it has one, plus the mean of the rows of its pieces."""
@@ -53,16 +55,24 @@ class SubwordTables(Tables):
     """The two output layers share their pieces. A z that predicts a word then favours its cognates too."""
 
     def __init__(
-        self, input_dim: int = 96, buckets: int = 2**17, ngram: int = 3, romanize: bool = True, characters: bool = True
+        self,
+        input_dim: int = 96,
+        buckets: int = 2**17,
+        ngram: int = 3,
+        romanize: bool = True,
+        characters: bool = True,
+        buckets_per_word: float = MAX_PIECES,
     ) -> None:
         super().__init__(input_dim)
-        require(buckets > 0 and ngram > 0, "words.buckets and words.ngram must be positive")
-        self.buckets, self.speller = buckets, Speller(ngram, romanize, characters)
+        require(min(buckets, ngram, buckets_per_word) > 0, "words.buckets, buckets_per_word and ngram must be positive")
+        self.buckets, self.buckets_per_word = buckets, buckets_per_word
+        self.speller = Speller(ngram, romanize, characters)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
-        buckets = self.buckets
-        while buckets % 2 == 0 and buckets >= 2 * MAX_PIECES * (len(l1) + len(l2)):
+        buckets, words = self.buckets, len(l1) + len(l2)
+        wanted = max(self.buckets_per_word * words, min(MAX_PIECES * words, _FEW_BUCKETS))
+        while buckets % 2 == 0 and buckets >= 2 * wanted:
             buckets //= 2
         inputs, outputs = _random_table(buckets, self.input_dim, 0.1), _random_table(buckets, dim, 0.01)
         return (

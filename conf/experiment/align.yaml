@@ -7,10 +7,14 @@ defaults:
   - override /prior: hmm
   - override /likelihood: frequency_css
   - override /l1_likelihood: frequency_css
+  - override /counts: dirichlet
   - override /trainer: sparse
 
 directions: both
-ensemble: null # follows the size of the corpus
-dim: 96
+ensemble: ${oc.select:counts.implies.ensemble,null} # null follows the size of the corpus
+dim: ${oc.select:counts.implies.dim,96}
 likelihood: { bias: unigram }
-decode: { method: posterior, shortlist: 256 }
+decode:
+  method: posterior
+  shortlist: ${oc.select:counts.implies.shortlist,256}
+  rule: ${oc.select:counts.implies.rule,mean}

@@ -3,6 +3,7 @@
 defaults:
   - align
   - override /data: hansards_europarl
+  - override /counts: none
   - _self_
 
 directions: forward

@@ -3,6 +3,7 @@
 defaults:
   - align
   - override /guide: pretrained
+  - override /counts: none
   - _self_
 
 directions: forward

@@ -3,6 +3,7 @@ epochs: 30
 batch_size: 100
 batch_scale: 1
 share: 1
+effort: null
 lr: 0.001
 lr_decay: false
 row_lr: null

@@ -1,9 +1,6 @@
 """From a config to a model."""
 
-import inspect
-import pkgutil
 from contextlib import suppress
-from typing import Any, TypeVar
 
 import numpy as np
 import pyro
@@ -11,9 +8,10 @@ import torch
 from pyro import poutine
 
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.config.components import component
 from pyro_embedalign.config.options import is_built_in
-from pyro_embedalign.config.schema import Component, Config
-from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.errors import require
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.layers import Layer
@@ -23,9 +21,6 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.vectors import Tables, WordVectors
-
-T = TypeVar("T")
-_ACCEPTED: dict[Any, tuple[type, ...]] = {bool: (bool,), int: (int,), float: (int, float), str: (str,)}
 
 
 def build_direction(config: Config, words: Vocabularies, blank: bool = False) -> EmbedAlign:
@@ -85,23 +80,3 @@ def _likelihood(group: str, config: Config, vectors: WordVectors) -> Likelihood:
     likelihood = component(group, getattr(config, group), Likelihood, vectors)
     likelihood.decoder = component("decoder", config.decoder, Layer, config.dim)
     return likelihood
-
-
-def component(group: str, values: Component, base: type[T], *args: Any) -> T:
-    """Unlike Hydra's `instantiate`, calls only subclasses of `base`: a config may come from a saved model."""
-    options = dict(values)
-    target = options.pop("_target_", "")
-    try:
-        cls = pkgutil.resolve_name(target)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"{group}: cannot import {target!r}: {error}") from None
-    require(isinstance(cls, type) and issubclass(cls, base), f"{group}: {target} is not a {base.__name__}")
-    annotations = {name: p.annotation for name, p in inspect.signature(cls).parameters.items()}
-    for key, value in options.items():
-        if (kind := annotations.get(key, object)) in _ACCEPTED:
-            require(type(value) in _ACCEPTED[kind], f"{group}.{key} must be of type {kind.__name__}, not {value!r}")
-    try:
-        inspect.signature(cls).bind(*args, **options)
-    except TypeError as error:
-        raise InputError(f"{group}: {target} {error}") from None
-    return cls(*args, **options)

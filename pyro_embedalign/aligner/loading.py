@@ -1,31 +1,64 @@
-"""Opening a saved model."""
+"""Opening a saved model. Only a neural one imports torch."""
 
 from dataclasses import replace
 from pathlib import Path
-
-import torch
+from typing import TYPE_CHECKING
 
 from pyro_embedalign.aligner import storage, tensor_files
-from pyro_embedalign.aligner.neural import Aligner
-from pyro_embedalign.aligner.weights import fill, weights
+from pyro_embedalign.aligner.counted import NO_VECTORS, CountAligner
+from pyro_embedalign.config.components import component
+from pyro_embedalign.counts.arrays import from_arrays
+from pyro_embedalign.counts.model import LinkCounts
+from pyro_embedalign.counts.settings import DirichletCounts
 from pyro_embedalign.errors import require
-from pyro_embedalign.ops.devices import choose_device
 from pyro_embedalign.text.lines import PathLike
 
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner.neural import Aligner
 
-def load(folder: PathLike, device: str = "auto") -> Aligner:
-    """Opens a saved model, on any device."""
-    chosen = choose_device(device)
+
+def load(folder: PathLike, device: str = "auto", *, counts_only: bool = False) -> "Aligner | CountAligner":
+    """Opens a saved model, on any device. With `counts_only`, any neural part of it is left out."""
+    folder = Path(folder)
+    stored = storage.read_description(folder)
+    if not (counts_only or stored.config.counts_only):
+        return _with_networks(folder, stored, device)
+    require(storage.COUNTS in stored.files, f"{folder} has no link counts, so it takes no --counts-only")
+    config = replace(stored.config, threads=None, counts_only=True)
+    return CountAligner(config, stored.vocabularies, _read_counts(folder, stored))
+
+
+def load_neural(folder: PathLike, device: str = "auto") -> "Aligner":
+    """For a caller that needs word vectors."""
     stored = storage.read_description(Path(folder))
-    config = replace(stored.config, threads=None)  # threads suit one machine
-    with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
-        aligner = Aligner(config, stored.vocabularies, chosen, blank=True)
-    read_weights(Path(folder), aligner, stored.version)
-    aligner.training_types = storage.read_types(Path(folder))
-    return aligner
+    require(not stored.config.counts_only, f"{folder} {NO_VECTORS}")
+    return _with_networks(Path(folder), stored, device)
 
 
-def read_weights(folder: Path, aligner: Aligner, version: int) -> None:
+def read_weights(folder: Path, aligner: "Aligner", version: int) -> None:
+    from pyro_embedalign.aligner.weights import fill, weights
+
     path = folder / storage.WEIGHTS
     fits = fill(weights(aligner.directions), tensor_files.read(path, needs_checksum=version > 1), version)
     require(fits, f"{path} is damaged: its tensors do not match the config and the vocabularies")
+
+
+def _with_networks(folder: Path, stored: storage.Description, device: str) -> "Aligner":
+    import torch
+
+    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.ops.devices import choose_device
+
+    config = replace(stored.config, threads=None)  # threads suit one machine
+    with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
+        aligner = Aligner(config, stored.vocabularies, choose_device(device), blank=True)
+    read_weights(folder, aligner, stored.version)
+    aligner.training_types = storage.read_types(folder)
+    aligner.counts = _read_counts(folder, stored) if storage.COUNTS in stored.files else None
+    return aligner
+
+
+def _read_counts(folder: Path, stored: storage.Description) -> LinkCounts:
+    settings = component("counts", stored.config.counts, DirichletCounts)
+    with tensor_files.reading(folder / storage.COUNTS) as path:
+        return from_arrays(dict(tensor_files.read(path)), settings, stored.vocabularies)

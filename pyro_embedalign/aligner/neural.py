@@ -1,8 +1,9 @@
 """What a user holds: a model with its vocabularies, which takes strings and gives plain results."""
 
 import copy
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,14 +12,16 @@ import torch
 from torch import nn
 
 from pyro_embedalign.aligner import storage
+from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.build import build_direction
-from pyro_embedalign.aligner.decoding import LinkFinder
+from pyro_embedalign.aligner.counted import counted_beliefs
+from pyro_embedalign.aligner.decoding import Source
+from pyro_embedalign.aligner.snapshot import Snapshot
 from pyro_embedalign.aligner.weights import as_arrays, weights
-from pyro_embedalign.alignment.hints import with_knowledge
-from pyro_embedalign.alignment.links import Link
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.counts.arrays import to_arrays
+from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.errors import require
 from pyro_embedalign.meaning.embeddings import gaussians, mean_over_contexts
 from pyro_embedalign.meaning.ranking import in_place
@@ -27,17 +30,16 @@ from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import private
 from pyro_embedalign.ops.devices import available_threads
-from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokenized, tokens_of
+from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.tokens import moses
 from pyro_embedalign.text.vocabulary import Vocabularies
 
 T = TypeVar("T")
 
 
-class Aligner:
-    """An EmbedAlign model. A sentence is a string of tokens with spaces between them, or a list of tokens."""
+class Aligner(BaseAligner):
+    """An EmbedAlign model, with the link `counts` that taught it if it had any."""
 
     _whole = True  # and not what `into` returns
 
@@ -61,11 +63,13 @@ class Aligner:
         self._snapshots: dict[object, Any] = {}
         self.model, self.guide = self.forward.model, self.forward.guide
         self.training_types: WordTypes | None = None
+        self.counts: LinkCounts | None = None
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
         require(self._whole, "this is one language of a larger model; save that model")
         files = {storage.WEIGHTS: as_arrays(weights(self.directions))}
+        files |= {storage.COUNTS: to_arrays(self.counts)} if self.counts else {}
         storage.write(Path(folder), self.config, self.vocabularies, files, self.training_types)
 
     def into(self, language: str) -> "Aligner":
@@ -83,44 +87,6 @@ class Aligner:
         part._hold(config, Vocabularies(self.l1, self.vocabularies.others[language]), self.device, parts)
         part.training_types, part._whole = self.training_types, False
         return part
-
-    def align(
-        self,
-        pairs: Iterable[Pair],
-        *,
-        method: str | None = None,
-        threshold: float | None = None,
-        tokenize: bool | tuple[str, str] = False,
-        known_links: Sequence[Iterable[Link] | None] | None = None,
-        glossary: Iterable[tuple[str, str]] | None = None,
-    ) -> list[Alignment]:
-        """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config.
-
-        `tokenize` splits raw text by the rules of the model's languages, or of the two that it names.
-        """
-        require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
-        texts = list(pairs)
-        languages = self.config.data.languages if tokenize is True else tokenize
-        bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
-        found = self.align_bitext(with_knowledge(bitext, known_links, glossary), method=method, threshold=threshold)
-        return [
-            alignment.of(bitext.l1.written(k), bitext.l2.written(k), text)
-            for k, (alignment, text) in enumerate(zip(found, texts, strict=True))
-        ]
-
-    def align_bitext(
-        self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None, exact: bool = True
-    ) -> Iterator[Alignment]:
-        """As `align`, for a corpus too large to hold as strings.
-
-        Without `exact` it is faster and gives the same links, but the last digits of a score depend on the batch.
-        """
-        require(self.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")
-        decode = self.config.decoding_by(method, threshold).decode
-        finder = self._snapshot(
-            ("finder", decode.shortlist), lambda: LinkFinder(self.forwards, self.reverses, decode.shortlist)
-        )
-        return finder(self.encode(bitext), decode, available_threads(self.config.threads), exact)
 
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         """The posterior over each token's embedding. L1 text is all that it needs."""
@@ -203,6 +169,15 @@ class Aligner:
     def encode(self, bitext: Bitext) -> Bitext:
         """The same pairs with this model's word ids, and with any hints that its guide has."""
         return self.vocabularies.encode(bitext).with_hints(*self.forward.encoder.hints())
+
+    def _source(self, bitext: Bitext) -> Source:
+        require(self.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")
+        shortlist, threads = self.config.decode.shortlist, available_threads(self.config.threads)
+        neural = self._snapshot(("links", shortlist), lambda: Snapshot(self.forwards, self.reverses, shortlist))
+        bitext = self.encode(bitext)
+        if not self.counts:
+            return neural.alone(bitext, threads)
+        return neural.source(counted_beliefs(self.counts, bitext, partial(neural.evidence, bitext)), threads)
 
     def _snapshot(self, name: object, make: Callable[[], T]) -> T:
         """Keeps what `make` returns until a weight changes: setting up takes longer than one sentence does."""

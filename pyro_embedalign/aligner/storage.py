@@ -19,7 +19,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
-WEIGHTS = "weights.safetensors"
+WEIGHTS, COUNTS = "weights.safetensors", "counts.safetensors"
 _MANIFEST, _VOCABULARIES, _TYPES = "model.json", "vocabularies.json", "types.npz"
 
 Arrays = Mapping[str, np.ndarray]
@@ -30,6 +30,7 @@ class Description:
     version: int
     config: Config
     vocabularies: Vocabularies
+    files: list[str]  # of arrays
 
 
 def check_can_save(folder: Path) -> None:
@@ -57,7 +58,7 @@ def write(
     """`files` has the arrays of each safetensors file, under its name."""
     check_can_save(folder)
     with _staged(folder) as staging:
-        manifest = {"format_version": migrations.FORMAT_VERSION, "config": to_stored(config)}
+        manifest = {"format_version": migrations.FORMAT_VERSION, "files": list(files), "config": to_stored(config)}
         (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (staging / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
         for name, arrays in files.items():
@@ -99,7 +100,7 @@ def read_description(folder: Path) -> Description:
         stored = json.loads(path.read_bytes())
         others = {language: Vocabulary(**words) for language, words in dict(stored["others"]).items()}
         vocabularies = Vocabularies(Vocabulary(**stored["l1"]), Vocabulary(**stored["l2"]), others)
-    return Description(manifest["format_version"], config, vocabularies)
+    return Description(manifest["format_version"], config, vocabularies, manifest.get("files", [WEIGHTS]))
 
 
 def _write_types(folder: Path, types: WordTypes) -> None:

@@ -40,6 +40,11 @@ def read(path: Path, needs_checksum: bool = True) -> Iterator[tuple[str, np.ndar
             raise ValueError("its contents do not match its checksum")
 
 
+def names(path: Path) -> list[str]:
+    with reading(path), safe_open(path, "np") as file:
+        return list(file.keys())
+
+
 def metadata(path: Path) -> dict[str, str]:
     with reading(path), safe_open(path, "np") as file:
         return file.metadata() or {}

@@ -17,9 +17,10 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe, new_file
+from pyro_embedalign.training import ranks
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner.base import BaseAligner
     from pyro_embedalign.config.schema import Config
 
 log = logging.getLogger(__name__)
@@ -62,14 +63,10 @@ def run(args: argparse.Namespace) -> None:
     )
     require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
     require(not (args.line_buffered and args.known_links), "--line-buffered takes no --known-links")
-    from pyro_embedalign.ops.devices import choose_device
-    from pyro_embedalign.training import cluster
-
-    choose_device(args.device)
-    if cluster.size() > 1:
+    if ranks.size() > 1:
         require(not args.model, "torchrun is for training; run --model on its own")
         require("-" not in (args.input, args.l1, args.l2), "under torchrun, the text must be in files")
-        if cluster.rank() > 0:
+        if ranks.rank() > 0:
             args.write_tokens = args.sentence_scores = None
     if args.resume:
         _take_over_files(args)
@@ -89,7 +86,7 @@ def _take_over_files(args: argparse.Namespace) -> None:
 def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
     from pyro_embedalign import load
 
-    aligner = load(args.model, args.device)
+    aligner = load(args.model, args.device, counts_only=args.counts_only)
     aligner = aligner.into(args.into) if args.into else aligner
     aligner.config = _with_flags(aligner.config, args)
     if not args.line_buffered:
@@ -105,8 +102,6 @@ def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
 
 
 def _train(args: argparse.Namespace, scores: TextIO | None) -> None:
-    from pyro_embedalign.training import cluster
-
     job = training.prepare(args)
     job.config = _with_flags(job.config, args)
     bitext = _read(args, job.config)
@@ -116,7 +111,7 @@ def _train(args: argparse.Namespace, scores: TextIO | None) -> None:
             scores.write("0.0000\n" * len(bitext))
         return
     aligner = job.run(bitext)
-    if cluster.rank() == 0:
+    if ranks.rank() == 0:
         with training.saved(args, job, aligner):
             _print_links(aligner, bitext, args, scores, not args.quiet)
 
@@ -141,7 +136,7 @@ def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
 
 
 def _print_links(
-    aligner: "Aligner", bitext: Bitext, args: argparse.Namespace, scores: TextIO | None, progress: bool = False
+    aligner: "BaseAligner", bitext: Bitext, args: argparse.Namespace, scores: TextIO | None, progress: bool = False
 ) -> None:
     alignments = aligner.align_bitext(bitext, exact=bool(args.scores or scores))
     with progress_bar("aligning", len(bitext), "pair", progress and not sys.stdout.isatty()) as bar:

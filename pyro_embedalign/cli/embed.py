@@ -34,10 +34,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     require(bool(args.input or args.types), "give the text with -i FILE")
     require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
-    from pyro_embedalign import load
+    from pyro_embedalign.aligner.loading import load_neural
     from pyro_embedalign.meaning.files import write_npz, write_sentences, write_word2vec
 
-    aligner = load(args.model, args.device)
+    aligner = load_neural(args.model, args.device)
     text = _read(args, aligner) if args.input else None
     chunks = iter(lambda: list(islice(text or (), _CHUNK)), [])
     if args.sentences:

@@ -29,11 +29,11 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load(path: Path, device: str) -> "Embedder":
-    from pyro_embedalign import load
+    from pyro_embedalign.aligner.loading import load_neural
     from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
 
     vectors = path / VECTORS if path.is_dir() else path
-    return FixedVectors.read(vectors) if vectors.is_file() else load(path, device)
+    return FixedVectors.read(vectors) if vectors.is_file() else load_neural(path, device)
 
 
 def _rows(results: dict[str, Any]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner.base import BaseAligner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ class Source:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.args, self.languages = args, ["en", "en"]
-        self.aligner: Aligner | None = None
+        self.aligner: BaseAligner | None = None
         require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
         if args.model:
             from pyro_embedalign import load

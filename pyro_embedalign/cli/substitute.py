@@ -40,9 +40,9 @@ def run(args: argparse.Namespace) -> None:
         require(not args.measure, "--measure is for --candidates")
     else:
         require(not _sampling(args), f"--candidates are ranked, so they take no --{', --'.join(_sampling(args))}")
-    from pyro_embedalign import load
+    from pyro_embedalign.aligner.loading import load_neural
 
-    aligner = load(args.model, args.device)
+    aligner = load_neural(args.model, args.device)
     with sentences.tokenizer(args, aligner) as tokenize:
         if args.input:
             _print_each(aligner, args, tokenize)

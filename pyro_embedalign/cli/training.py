@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.errors import InputError, require
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner.counted import CountAligner
     from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.api import Training
 
@@ -17,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
     add("--save", metavar="DIR", help="keep the trained model in this new folder")
     add("--fast", action="store_true", help="a smaller model: about half the time, and a little less accurate")
+    add("--counts-only", action="store_true", help="no neural model: the least time and memory, and no embeddings")
     add("--encoder", metavar="NAME", help="start from a multilingual Hugging Face encoder, by name or folder")
     add("--init", metavar="DIR", help="start from a saved model, and add this text's new words to it")
     add("--checkpoint", metavar="FILE", help="save the run here as it goes (with --save DIR: DIR.checkpoint)")
@@ -49,14 +51,15 @@ def prepare(args: argparse.Namespace) -> "Training":
         progress=not args.quiet,
         fast=args.fast,
         encoder=args.encoder,
-        init=load(args.init, "cpu") if args.init else None,
+        init=load(args.init, "cpu", counts_only=args.counts_only) if args.init else None,
         checkpoint=_checkpoint(args),
         resume=args.resume,
+        counts_only=args.counts_only,
     )
 
 
 @contextmanager
-def saved(args: argparse.Namespace, training: "Training", aligner: "Aligner") -> Iterator[None]:
+def saved(args: argparse.Namespace, training: "Training", aligner: "Aligner | CountAligner") -> Iterator[None]:
     """Saves the model if asked to. Without that, the checkpoint stays until the model's use has ended well."""
     try:
         if args.save:

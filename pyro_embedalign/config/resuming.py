@@ -17,7 +17,7 @@ def resumed_config(path: Path, stored: Config, given: Mapping[str, Any]) -> Conf
     before, values, changed = dict(flattened(asdict(stored))), asdict(stored), []
     for key, value in given.items():
         if key == "preset":  # format 1 tells `fast` from the rest, and no more
-            same = value == stored.preset or (stored.preset is None and value != "fast")
+            same = value == stored.preset or (stored.preset is None and value not in ("fast", "counts_only"))
             changed += [] if same else [f"it did not use {value}"]
         elif _is_free(key):
             _put(values, key, value)

@@ -14,7 +14,8 @@ from pyro_embedalign.errors import InputError, require
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (
-    "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline"
+    "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline",
+    "counts",
 )  # fmt: skip
 
 
@@ -113,6 +114,7 @@ class TrainerConfig:
     capture: bool = True
     kl: KLConfig = field(default_factory=KLConfig)
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
+    effort: float | None = None
 
     def __post_init__(self) -> None:
         _require_positive(
@@ -122,6 +124,7 @@ class TrainerConfig:
             "batch_size",
             "batch_scale",
             "share",
+            "effort",
             "lr",
             "row_lr",
             "max_length",
@@ -137,6 +140,7 @@ class DecodeConfig:
     method: str = "forward"
     threshold: float | None = None
     shortlist: int | None = None
+    rule: str = "mean"
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
@@ -144,6 +148,7 @@ class DecodeConfig:
             self.threshold is None or 0 < self.threshold < 1,
             f"the threshold must be between 0 and 1, not {self.threshold}",
         )
+        require(self.rule in ("mean", "compounds"), f"decode.rule must be mean or compounds, not {self.rule!r}")
         _require_positive(self, "decode.", "shortlist")
 
 
@@ -173,6 +178,8 @@ class Config:
     threads: int | None = None
     resume: bool = False
     preset: str | None = None  # the experiment that it was composed from, for a resumed run to compare
+    counts: Component = field(default_factory=dict)
+    counts_only: bool = False
 
     def __post_init__(self) -> None:
         _require_positive(self, "", "ensemble", "dim", "max_vocabulary", "threads")
@@ -183,6 +190,7 @@ class Config:
         )
         require(self.directions == "forward" or not self.data.others, "data.others needs directions=forward")
         require(not (self.baseline and self.data.others), "a baseline takes no data.others")
+        require(bool(self.counts) or not self.counts_only, "--counts-only needs counts, and counts=none has none")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")
 
     def decoding_by(self, method: str | None, threshold: float | None) -> "Config":
@@ -199,7 +207,10 @@ class Config:
     def parse(cls, values: Any) -> "Config":
         """Checks nested dictionaries, or what Hydra composed."""
         try:
-            config = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(cls), values))
+            merged: Any = OmegaConf.merge(OmegaConf.structured(cls), values)
+            if merged.data.others or str(merged.likelihood.get("_target_")).endswith(".NoLikelihood"):
+                merged.counts = {}  # they are of one L1 and one L2. What they imply goes with them.
+            config = OmegaConf.to_object(merged)
         except OmegaConfBaseException as error:
             raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
         assert isinstance(config, cls)

@@ -34,13 +34,14 @@ def aligner_config(
     device: str = "auto",
     fast: bool = False,
     encoder: PathLike | None = None,
+    counts_only: bool = False,
 ) -> Config:
-    """`+experiment=align`, `fast` or `encoder`, for text that the caller brings, changed by `KEY=VALUE` settings.
+    """`+experiment=align` or a variant of it, for text that the caller brings, changed by `KEY=VALUE` settings.
 
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
     choices, values = _split(settings)
-    preset = _preset(fast, encoder) or "align"
+    preset = _preset(fast, encoder, counts_only) or "align"
     outside = {group: option for group, option in choices.items() if _is_class(option)}
     files = [f"{group}={option}" for group, option in choices.items() if group not in outside]
     config = _compose([f"+experiment={preset}", f"+preset={preset}", "data=files", *files])
@@ -70,14 +71,19 @@ def continued_config(
 
 
 def given_by_flags(
-    settings: Sequence[str], seed: int | None, device: str, fast: bool, encoder: PathLike | None
+    settings: Sequence[str],
+    seed: int | None,
+    device: str,
+    fast: bool,
+    encoder: PathLike | None,
+    counts_only: bool = False,
 ) -> dict[str, Any]:
     """The dotted keys that the arguments of `aligner_config` set, with their values, for `resumed_config`."""
     choices, values = _split(settings)
     given: dict[str, Any] = {"device": device, "threads": None}
     for group, option in choices.items():
         given |= _given_by_choice(group, option)
-    if preset := _preset(fast, encoder):
+    if preset := _preset(fast, encoder, counts_only):
         given["preset"] = preset
     if encoder:
         given["guide.name"] = _encoder_name(encoder)
@@ -109,9 +115,12 @@ def _given_by_choice(group: str, option: str) -> dict[str, Any]:
     return {f"{group}._target_": targets(group)[option]} if option in targets(group) else {}
 
 
-def _preset(fast: bool, encoder: PathLike | None) -> str | None:
+def _preset(fast: bool, encoder: PathLike | None, counts_only: bool) -> str | None:
     require(not (fast and encoder), "--fast takes no --encoder")
-    return "encoder" if encoder else "fast" if fast else None
+    require(
+        not (counts_only and (fast or encoder)), "--counts-only has no neural model, so it takes no --fast or --encoder"
+    )
+    return "encoder" if encoder else "fast" if fast else "counts_only" if counts_only else None
 
 
 def _encoder_name(encoder: PathLike) -> str:

@@ -17,7 +17,7 @@ MEASURES = ("cos", "kl", "translations")
 
 
 class Substituter:
-    """A snapshot, as `LinkFinder` is. `types` is called if a pivot is asked for."""
+    """A snapshot: make a new one if the model trains further. `types` is called if a pivot is asked for."""
 
     def __init__(self, direction: EmbedAlign, types: Callable[[], WordTypes]) -> None:
         self.direction, self.types = direction, types

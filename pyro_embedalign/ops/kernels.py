@@ -1,21 +1,11 @@
 """Loops that numba compiles for the CPU. Each has a reference in torch, which is what other devices use."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numba
 import numpy as np
 
-
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
-    options: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # nowhere to write the cache, as in a read-only container
-        return numba.njit(**options)(function)
+from pyro_embedalign.ops.compiling import compiled
 
 
-@_compile
+@compiled
 def forward_backward(
     emit: np.ndarray, move: np.ndarray, shift: np.ndarray, l1_lengths: np.ndarray, l2_lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -64,7 +54,7 @@ def forward_backward(
     return log_likelihood, links, counts
 
 
-@_compile
+@compiled
 def row_adagrad(
     table: np.ndarray, squares: np.ndarray, rows: np.ndarray, order: np.ndarray, values: np.ndarray, lr: float
 ) -> None:
@@ -85,7 +75,7 @@ def row_adagrad(
                 total[d] = 0
 
 
-@_compile
+@compiled
 def bag_means(table: np.ndarray, bags: np.ndarray) -> np.ndarray:
     """See `bags.py`."""
     means = np.zeros((len(bags), table.shape[1]), table.dtype)
@@ -99,7 +89,7 @@ def bag_means(table: np.ndarray, bags: np.ndarray) -> np.ndarray:
     return means
 
 
-@_compile
+@compiled
 def bag_gradients(gradient: np.ndarray, bags: np.ndarray, table_size: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows that `bag_means` read, and their gradients."""
     slots, rows, count = np.full(table_size, -1, np.int32), np.empty(bags.size, np.int64), 0

@@ -58,6 +58,9 @@ class Checkpoint:
     def version(self) -> int:
         return int(_run(self.path)["format_version"])
 
+    def has(self, part: str) -> bool:
+        return any(name.startswith(f"{part}.") for name in tensor_files.names(self.path))
+
     def read(self, part: str) -> Iterator[tuple[str, np.ndarray]]:
         """The arrays whose names start with `part` and a full stop, without those."""
         for name, array in tensor_files.read(self.path, needs_checksum=self.version > 1):

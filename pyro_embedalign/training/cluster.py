@@ -5,23 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
+import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor
 
 from pyro_embedalign.errors import as_device_error, first_line
 from pyro_embedalign.training.optimizers import Optimizer
+from pyro_embedalign.training.ranks import rank, size
 
 _TIMEOUT = timedelta(minutes=30)  # the others wait while the first process evaluates and saves
-
-
-def rank() -> int:
-    return int(os.environ["RANK"]) if size() > 1 else 0
-
-
-def size() -> int:
-    # Some schedulers set WORLD_SIZE for every job, but only a launcher names a meeting place.
-    return int(os.environ.get("WORLD_SIZE", 1)) if {"MASTER_ADDR", "RANK"} <= os.environ.keys() else 1
 
 
 @contextmanager
@@ -62,6 +55,10 @@ def total(tensor: Tensor) -> Tensor:
         with _failures():
             dist.all_reduce(tensor)
     return tensor
+
+
+def total_of_array(array: np.ndarray, device: torch.device) -> np.ndarray:
+    return total(torch.from_numpy(array).to(device)).cpu().numpy()
 
 
 def all_equal(values: Sequence[int], device: torch.device) -> bool:

@@ -11,6 +11,7 @@ from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 _FEW_PAIRS = 20_000  # an epoch always has this many, if the corpus does
+_MAX_EPOCHS = 12
 
 
 def kl_weight(config: KLConfig, step: int, progress: float) -> float:
@@ -34,7 +35,7 @@ def epochs_and_batch_size(config: TrainerConfig, pairs: int, tokens_a_word: floa
 
     So does one of many rare words, as German is: training reads the average word at least 50 times.
     """
-    epochs = min(12, max(1, round(12 * (pairs / 1300) ** -0.5), round(50 / tokens_a_word)))
+    epochs = min(_MAX_EPOCHS, max(1, round(12 * (pairs / 1300) ** -0.5), round(50 / tokens_a_word)))
     batch_size = math.ceil(config.batch_scale * min(128, max(16, round(48 * (pairs / ranks / 100_000) ** 0.4))))
     return config.epochs or epochs, config.batch_size or batch_size
 
@@ -61,6 +62,9 @@ class Plan:
         repeats = min(config.known_repeats - 1, (len(self.indices) - len(known)) // max(1, len(known)))
         self.repeated = [known] * repeats if len(known) else []
         self.share = min(1.0, max(config.share, _FEW_PAIRS / len(self.indices)))
+        if config.effort and not config.epochs:
+            passes = min(_MAX_EPOCHS, config.effort / math.sqrt(len(self.indices)))
+            self.epochs, self.share = max(1, round(passes)), min(self.share, passes)
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))
         self.steps = self.epochs * self.steps_per_epoch

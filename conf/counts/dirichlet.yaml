@@ -1,0 +1,25 @@
+_target_: pyro_embedalign.counts.settings.DirichletCounts
+word_prior: 12
+stem_prior: 24
+spelling: 7
+discount: 0.3
+null_probability: 0.2
+floor: 0.001
+sweeps: null # follows the size of the corpus
+doubt: 0.02
+weight: 0.65
+neural_weight: 0.35
+
+# Other files read these, and fall back on what a model with no teacher needs.
+implies:
+  dim: 64
+  ensemble: 1
+  warmup: 0
+  agreement: 1.0
+  effort: 200
+  batch_scale: 2
+  negatives: 64
+  l1_negatives: 16
+  buckets_per_word: 0.5
+  shortlist: 16
+  rule: compounds

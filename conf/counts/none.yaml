@@ -1,0 +1,2 @@
+# The neural model learns its links unaided, and decodes alone.
+{}

@@ -1,0 +1,55 @@
+"""What every kind of aligner does: it takes strings and gives links. It needs no torch."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pyro_embedalign.aligner.decoding import LinkFinder, Source
+from pyro_embedalign.alignment.hints import with_knowledge
+from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
+from pyro_embedalign.text.tokens import moses
+
+
+class BaseAligner:
+    """A sentence is a string of tokens with spaces between them, or a list of tokens."""
+
+    config: Config
+
+    def align(
+        self,
+        pairs: Iterable[Pair],
+        *,
+        method: str | None = None,
+        threshold: float | None = None,
+        tokenize: bool | tuple[str, str] = False,
+        known_links: Sequence[Iterable[Link] | None] | None = None,
+        glossary: Iterable[tuple[str, str]] | None = None,
+    ) -> list[Alignment]:
+        """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config.
+
+        `tokenize` splits raw text by the rules of the model's languages, or of the two that it names.
+        """
+        require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
+        texts = list(pairs)
+        languages = self.config.data.languages if tokenize is True else tokenize
+        bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
+        found = self.align_bitext(with_knowledge(bitext, known_links, glossary), method=method, threshold=threshold)
+        return [
+            alignment.of(bitext.l1.written(k), bitext.l2.written(k), text)
+            for k, (alignment, text) in enumerate(zip(found, texts, strict=True))
+        ]
+
+    def align_bitext(
+        self, bitext: Bitext, *, method: str | None = None, threshold: float | None = None, exact: bool = True
+    ) -> Iterator[Alignment]:
+        """As `align`, for a corpus too large to hold as strings.
+
+        Without `exact` it is faster and gives the same links, but the last digits of a score depend on the batch.
+        """
+        decode = self.config.decoding_by(method, threshold).decode
+        return LinkFinder(self._source(bitext), bitext, decode, self.config.directions == "both")(exact)
+
+    def _source(self, bitext: Bitext) -> Source:
+        raise NotImplementedError

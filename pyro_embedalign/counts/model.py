@@ -1,0 +1,155 @@
+"""The count model: what it has counted, and the posterior over a batch's links that follows from that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pyro_embedalign.counts import emissions, hmm
+from pyro_embedalign.counts.links import ONE, Links
+from pyro_embedalign.counts.memory import Memory
+from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.table import Table
+from pyro_embedalign.counts.tallies import Tallies, count_jumps, count_words, coverage
+from pyro_embedalign.counts.units import Side, Tokens, Units
+from pyro_embedalign.text.bitext import Bitext
+
+_NULL_PRIOR = 2.0  # occurrences of any word that are added to each word's own
+_NULL_POWER = 0.6
+
+Both = tuple[np.ndarray, np.ndarray]  # forward [batch, n, 1 + m] and reverse [batch, m, 1 + n]
+
+
+class Pairs(NamedTuple):
+    """A batch. hints: [batch, 1 + m, 1 + n], a log weight on each link, where 0 is NULL."""
+
+    x: Tokens
+    y: Tokens
+    hints: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Text:
+    """A bitext, as the counts read it."""
+
+    bitext: Bitext
+    l1: Side
+    l2: Side
+
+    def pairs(self, indices: np.ndarray) -> Pairs:
+        x, y = self.l1.tokens(indices), self.l2.tokens(indices)
+        if not self.bitext.hints:
+            return Pairs(x, y)
+        return Pairs(x, y, self.bitext.hint_grids(indices, x.words.shape[1], y.words.shape[1]))
+
+
+class LinkCounts:
+    """Both directions share `table`, and each language has its `tallies`.
+
+    `memory` has the links that a small training text added, so that its pairs are decoded without them too.
+    """
+
+    def __init__(self, settings: DirichletCounts, l1: Units, l2: Units) -> None:
+        self.settings, self.units = settings, (l1, l2)
+        self.table, self.tallies = Table(), (Tallies.empty(l1), Tallies.empty(l2))
+        self.memory = Memory.empty()
+
+    def read(self, bitext: Bitext) -> Text:
+        """The vocabularies have encoded `bitext`."""
+        return Text(bitext, self.units[0].read(bitext.l1), self.units[1].read(bitext.l2))
+
+    def count(self, pairs: Pairs, links: Links, sign: int = 1) -> None:
+        """Adds the `links` of `pairs`, or with a `sign` of -1 removes them."""
+        for counter in self.counters:
+            counter(pairs, links, sign)
+
+    @property
+    def counters(self) -> list[Callable[[Pairs, Links, int], None]]:
+        """The parts of `count`. They change different arrays, so they can run at once."""
+        return [self._count_links, partial(self._count_side, 0), partial(self._count_side, 1)]
+
+    def add(self, other: "LinkCounts") -> None:
+        """Adds all that `other` has counted of the words and stems that these counts know."""
+        places = [theirs.places_in(ours) for theirs, ours in zip(other.units, self.units, strict=True)]
+        l1_units, l2_units, counts = other.table.entries()
+        self.table.add(places[0][l1_units], places[1][l2_units], counts)
+        for ours, theirs, moved in zip(self.tallies, other.tallies, places, strict=True):
+            ours.add(theirs, moved)
+
+    def emitted(self, pairs: Pairs, own: Links) -> Both:
+        """With the pairs' `own` links taken out of the counts, so that a rare word cannot explain itself."""
+        x, y, hints = pairs
+        grids, repeats = [], []
+        for l1_units, l2_units in ((x.words, y.words), (x.stems, y.stems)):
+            repeats.append((emissions.repeats(l1_units, x.lengths), emissions.repeats(l2_units, y.lengths)))
+            grids.append(self.table.look_up(l1_units, l2_units, x.lengths, y.lengths))
+            emissions.take_out_links(grids[-1], own, *repeats[-1])
+        l1 = self._evidence(0, x, own, repeats[0][0], repeats[1][0])
+        l2 = self._evidence(1, y, own.flipped(), repeats[0][1], repeats[1][1])
+        settings = self.settings
+        priors = map(np.float32, (settings.word_prior, settings.stem_prior, settings.discount))
+        forward, reverse = emissions.both_directions(
+            *grids, emissions.likeness(x, y, settings.spelling), l1, l2, *priors
+        )
+        if hints is not None:
+            forward *= _factors(_by_word(hints, 0), x)
+            reverse *= _factors(_by_word(hints, 1), y)
+        return forward, reverse
+
+    def diagonal_posteriors(self, pairs: Pairs, own: Links) -> Both:
+        forward, reverse = self.emitted(pairs, own)
+        m, n, null = pairs.x.lengths, pairs.y.lengths, np.float32(self.settings.null_probability)
+        return hmm.under_diagonal(forward, m, n, null), hmm.under_diagonal(reverse, n, m, null)
+
+    def posteriors(self, pairs: Pairs, own: Links, evidence: Sequence[np.ndarray] = ()) -> Both:
+        """Under the HMM. `evidence` has the neural model's log emissions, for one direction or both."""
+        settings, found = self.settings, []
+        for side, emitted in enumerate(self.emitted(pairs, own)):
+            x, y = (pairs.y, pairs.x) if side else (pairs.x, pairs.y)
+            hmm.prune(emitted, x.lengths, y.lengths, np.float32(settings.floor))
+            if side < len(evidence):
+                factors = settings.neural_weight * evidence[side]
+                if pairs.hints is not None:  # which keep their whole weight
+                    factors += (1 - settings.weight) * _by_word(pairs.hints, side)
+                hmm.join(emitted, settings.weight, np.ascontiguousarray(factors), x.lengths, y.lengths)
+            moves = hmm.moves(self.tallies[side], x, settings.null_probability)
+            found.append(hmm.under_hmm(emitted, moves, x.lengths, y.lengths, np.float32(settings.null_probability)))
+        return found[0], found[1]
+
+    def _count_links(self, pairs: Pairs, links: Links, sign: int) -> None:
+        for l1_units, l2_units in ((pairs.x.words, pairs.y.words), (pairs.x.stems, pairs.y.stems)):
+            self.table.add(*links.ends(l1_units, l2_units), sign * links.weight.astype(np.int64))
+
+    def _count_side(self, side: int, pairs: Pairs, links: Links, sign: int) -> None:
+        x, y, links = (pairs.y, pairs.x, links.flipped()) if side else (pairs.x, pairs.y, links)
+        count_words(self.tallies[side], x, links, sign)
+        count_jumps(self.tallies[side], x, y, links, sign)
+
+    def _evidence(
+        self, side: int, x: Tokens, own: Links, word_repeats: np.ndarray, stem_repeats: np.ndarray
+    ) -> emissions.Evidence:
+        tallies, rarity = self.tallies[side], self.units[side].rarity
+        covered = coverage(own, *x.words.shape)
+        occurs = np.where(covered < 0, covered, np.int32(ONE))
+        seen = emissions.of_other_pairs(tallies.seen, x.words, occurs, word_repeats, x.lengths)
+        stem_seen = emissions.of_other_pairs(tallies.seen, x.stems, occurs, stem_repeats, x.lengths)
+        linked = emissions.of_other_pairs(tallies.linked, x.words, covered, word_repeats, x.lengths)
+        # NULL favours the words that often go without a link.
+        usual = 1 - float(tallies.totals[1] + ONE) / float(tallies.totals[0] + 2 * ONE)
+        unlinked = (np.maximum(seen - linked, 0) + _NULL_PRIOR * usual) / (seen + _NULL_PRIOR)
+        null = (unlinked / usual) ** _NULL_POWER
+        return emissions.Evidence(seen, stem_seen, rarity.take(x.words), rarity.take(x.stems), null, x.lengths)
+
+
+def _by_word(hints: np.ndarray, side: int) -> np.ndarray:
+    """In the shape of the forward emissions, or with a `side` of 1 of the reverse ones."""
+    return hints[:, 1:] if side else hints[:, :, 1:].swapaxes(1, 2)
+
+
+def _factors(hints: np.ndarray, x: Tokens) -> np.ndarray:
+    """exp of `hints` [batch, n, 1 + m], scaled so that each word's largest is 1."""
+    real = np.arange(hints.shape[2]) <= x.lengths[:, None, None]
+    hints = np.where(real, hints, -np.inf)
+    return np.exp(hints - hints.max(-1, keepdims=True))

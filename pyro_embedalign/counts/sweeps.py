@@ -1,0 +1,119 @@
+"""Training the counts: each pair in turn is aligned given the links of all others, and its links replace its last.
+
+This is collapsed variational Bayes. A round's batches are aligned at once against the same counts, and only then
+counted, so the result depends on neither the threads nor the processes.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from pyro_embedalign.counts.links import Links, OwnLinks, agreed
+from pyro_embedalign.counts.memory import Memory
+from pyro_embedalign.counts.model import LinkCounts, Pairs
+from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.text.bitext import Bitext
+
+SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
+_LARGE = 15_000_000  # tokens, from which one sweep under the HMM is enough
+_DIAGONAL = 2  # sweeps at first under the diagonal prior
+_OPENING = int(os.environ.get("OP", 2_000_000))  # tokens, after which those end early
+_SLOTS = 8_000_000  # for links, unless that is less than one or more than eight to a token
+_ROUNDS = 32  # in a sweep, at least
+_BATCH = 128  # pairs, at most
+_BATCHES = 4, 128  # in a round, at least and at most
+
+
+class Ranks(NamedTuple):
+    """This process among those of a job. `total` sums an array over them."""
+
+    rank: int = 0
+    size: int = 1
+    total: Callable[[np.ndarray], np.ndarray] = np.asarray
+
+
+class Sweeps:
+    """Trains `counts` on the pairs of `bitext` at `indices`."""
+
+    def __init__(self, counts: LinkCounts, bitext: Bitext, indices: np.ndarray, seed: int) -> None:
+        self.counts, self.text, self.indices, self.seed = counts, counts.read(bitext), indices, seed
+        sizes = np.zeros(len(bitext), np.int64)
+        sizes[indices] = (bitext.l1.lengths + bitext.l2.lengths)[indices]
+        self.tokens = int(sizes.sum())
+        # The first sweep's links are many and weak, and a small text needs them all.
+        self.own = OwnLinks.empty(sizes * min(8, max(1, _SLOTS // self.tokens)))
+        self.batch_size = min(_BATCH, max(4, len(indices) // (_ROUNDS * _BATCHES[0])))
+        self._latest: tuple[int, list[np.ndarray]] = -1, []
+        batches = len(self._batches(0))
+        self.round_size = min(_BATCHES[1], max(_BATCHES[0], batches // (2 * _ROUNDS)))
+        starts = range(0, batches, self.round_size)
+        opening = [(sweep, start) for sweep in range(_DIAGONAL) for start in starts]
+        opening = opening[: math.ceil(len(starts) * _OPENING / self.tokens)]
+        sweeps = counts.settings.sweeps or (2 if self.tokens < _LARGE else 1)
+        self.plan = opening + [(_DIAGONAL + sweep, start) for sweep in range(sweeps) for start in starts]
+        self.rounds, self.done = len(self.plan), 0
+        self.earlier = np.zeros(2, np.int64)
+
+    def start_from(self, old: LinkCounts) -> None:
+        """Adds what `old` has counted, but for the links that it remembers of these pairs, which are counted anew."""
+        self.counts.add(old)
+        self.earlier = old.tallies[0].totals
+        places, first = np.unique(old.memory.places(self.text.bitext, self.indices), return_index=True)
+        for batch in pair_batches(self.text.bitext, self.indices[first[places >= 0]], _BATCH):
+            self.counts.count(self.text.pairs(batch), old.memory.recall(self.text.bitext, batch), -1)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that a checkpoint needs. `earlier` tells whether a run began from the same counts."""
+        return {"links": self.own.slots, "done": np.array(self.done), "earlier": self.earlier}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> bool:
+        """Counts the links of `state` again. Returns whether they are of this run."""
+        if state["links"].shape != self.own.slots.shape or (state["earlier"] != self.earlier).any():
+            return False
+        self.own.slots[:], self.done = state["links"], int(state["done"])
+        for batch in self._batches(0):
+            self.counts.count(self.text.pairs(batch), self.own.of(batch))
+        return True
+
+    def run(self, threads: int, ranks: Ranks) -> Iterator[None]:
+        """Pauses after each round, when all ranks have the same state."""
+        with ThreadPoolExecutor(threads) as pool:
+            for sweep, start in self.plan[self.done :]:
+                if start == 0:
+                    self.counts.table.rebuild()
+                self._round(self._batches(sweep)[start : start + self.round_size], sweep < _DIAGONAL, pool, ranks)
+                self.done += 1
+                yield
+        self.counts.table.rebuild()
+        if self.tokens <= SMALL:
+            self.counts.memory = Memory.of(self.text.bitext, self.indices, self.own)
+
+    def _round(self, batches: list[np.ndarray], diagonal: bool, pool: ThreadPoolExecutor, ranks: Ranks) -> None:
+        posteriors = self.counts.diagonal_posteriors if diagonal else self.counts.posteriors
+
+        def align(number: int) -> tuple[Pairs, Links]:
+            batch = batches[number]
+            pairs, before = self.text.pairs(batch), self.own.of(batch)
+            ours = number % ranks.size == ranks.rank
+            self.own.replace(batch, agreed(*posteriors(pairs, before), pairs.x, pairs.y) if ours else Links.none())
+            return pairs, before
+
+        each = pool.map if self.batch_size >= 32 else map  # a smaller batch is mostly Python
+        aligned = list(each(align, range(len(batches))))
+        if ranks.size > 1:
+            places = self.own.places(np.concatenate(batches))
+            self.own.slots[places] = ranks.total(self.own.slots[places].view(np.int32)).view(np.uint32)
+        # The table and each language's tallies are counted side by side.
+        changes = [(pairs, before, -1) for pairs, before in aligned]
+        changes += [(pairs, self.own.of(batch), 1) for batch, (pairs, _) in zip(batches, aligned, strict=True)]
+        list(each(lambda count: [count(*change) for change in changes], self.counts.counters))
+
+    def _batches(self, sweep: int) -> list[np.ndarray]:
+        if self._latest[0] != sweep:
+            rng = np.random.default_rng([self.seed, sweep])
+            self._latest = sweep, pair_batches(self.text.bitext, self.indices, self.batch_size, rng)
+        return self._latest[1]

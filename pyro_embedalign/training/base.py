@@ -1,0 +1,112 @@
+"""What every run does before any neural model trains: it chooses its pairs and words, and counts their links."""
+
+import logging
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import numpy as np
+
+from pyro_embedalign.aligner.counted import CountAligner
+from pyro_embedalign.config.components import component
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.counts.model import LinkCounts
+from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.sweeps import Ranks, Sweeps
+from pyro_embedalign.counts.units import Units
+from pyro_embedalign.errors import Stopped, require
+from pyro_embedalign.progress import progress_bar
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.vocabulary import Vocabularies
+from pyro_embedalign.training import ranks
+from pyro_embedalign.training.checkpoint import Checkpoint, check_checkpoint
+from pyro_embedalign.training.schedules import ensemble_size, trainable
+
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner.neural import Aligner
+
+log = logging.getLogger(__name__)
+
+OTHER_JOB = "every process of a job needs the same text, settings and checkpoint"
+
+
+class BaseTrainer:
+    """With a `checkpoint`, the run is saved there as it goes, and `config.resume` continues it."""
+
+    def __init__(
+        self,
+        config: Config,
+        bitext: Bitext,
+        progress: bool,
+        checkpoint: Path | None,
+        start: "Aligner | CountAligner | None",
+    ) -> None:
+        require(not config.baseline, "a baseline is trained by python -m pyro_embedalign.run")
+        self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
+        self.chosen = trainable(bitext, config.trainer.max_length)
+        self.vocabularies = Vocabularies.from_bitext(bitext, self.chosen, config.max_vocabulary)
+        if start:
+            require(not start.vocabularies.others, "a model of several L2 languages cannot be trained further")
+            self.vocabularies = start.vocabularies.joined(self.vocabularies, config.max_vocabulary)
+        self.resume = bool(checkpoint and check_checkpoint(checkpoint, config.resume))
+        if config.resume and not self.resume:
+            log.warning("there is no checkpoint to resume, so training starts from the beginning")
+        self.config = replace(config, ensemble=config.ensemble or ensemble_size(int(self.chosen.sum())), resume=False)
+        self.checkpoint = (
+            Checkpoint(checkpoint, self.config, bitext.fingerprint(), ranks.size()) if checkpoint else None
+        )
+        if self.checkpoint and self.resume:
+            self.checkpoint.check()
+        self.progress, self.earlier_counts = progress and ranks.rank() == 0, start.counts if start else None
+        self.sweeps: Sweeps | None = None
+        self.saved = time.monotonic()
+
+    def remove_checkpoint(self) -> None:
+        """Once the run's results are safe."""
+        if self.checkpoint and ranks.rank() == 0:
+            self.checkpoint.remove()
+
+    def _count(
+        self, bitext: Bitext, threads: int, signals: list[int], total: Callable[[np.ndarray], np.ndarray]
+    ) -> Sweeps:
+        """Trains the counts on the encoded `bitext`. `total` sums an array over the ranks."""
+        sweeps = self.sweeps = self._new_sweeps(bitext)
+        ours = np.array([sweeps.done, sweeps.rounds, sweeps.tokens, self.config.seed])
+        differs = (total(ours.copy()) != ranks.size() * ours).sum(keepdims=True)
+        require(not total(differs).any(), OTHER_JOB)
+        with progress_bar("counting", sweeps.rounds, "round", self.progress, sweeps.done) as bar:
+            for _ in sweeps.run(threads, Ranks(ranks.rank(), ranks.size(), total)):
+                bar.update()
+                stop = total(np.array([len(signals)])).any()
+                if stop or self._is_due():
+                    self._write({})
+                if stop:
+                    self._stop(f"round {sweeps.done} of {sweeps.rounds} of counting", signals)
+        return sweeps
+
+    def _new_sweeps(self, bitext: Bitext) -> Sweeps:
+        assert self.count_settings
+        counts = LinkCounts(self.count_settings, Units.of(self.vocabularies.l1), Units.of(self.vocabularies.l2))
+        sweeps = Sweeps(counts, bitext, (self.chosen & bitext.complete).nonzero()[0], self.config.seed)
+        if self.earlier_counts:
+            sweeps.start_from(self.earlier_counts)
+        if self.checkpoint and self.resume:
+            fits = sweeps.restore(dict(self.checkpoint.read("counts")))
+            require(fits, f"{self.checkpoint.path} does not fit this run's counts; if that run had --init, repeat it")
+        return sweeps
+
+    def _is_due(self) -> bool:
+        return time.monotonic() - self.saved >= self.config.trainer.checkpoint_seconds
+
+    def _write(self, state: dict[str, np.ndarray]) -> None:
+        """A checkpoint of the counts and of `state`."""
+        if self.checkpoint and ranks.rank() == 0:
+            counted = self.sweeps.state() if self.sweeps else {}
+            self.checkpoint.write(state | {f"counts.{name}": array for name, array in counted.items()})
+        self.saved = time.monotonic()
+
+    def _stop(self, place: str, signals: list[int]) -> NoReturn:
+        raise Stopped(f"stopped at {place}; resuming continues from there", signals[0] if signals else signal.SIGTERM)
