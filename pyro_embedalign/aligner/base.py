@@ -48,8 +48,15 @@ class BaseAligner:
 
         Without `exact` it is faster and gives the same links, but the last digits of a score depend on the batch.
         """
+        return self._finder(bitext, method, threshold)(exact)
+
+    def pharaoh_lines(self, bitext: Bitext) -> Iterator[str]:
+        """The links of `align_bitext` as text, without the time that its objects take."""
+        return self._finder(bitext, None, None).lines()
+
+    def _finder(self, bitext: Bitext, method: str | None, threshold: float | None) -> LinkFinder:
         decode = self.config.decoding_by(method, threshold).decode
-        return LinkFinder(self._source(bitext), bitext, decode, self.config.directions == "both")(exact)
+        return LinkFinder(self._source(bitext), bitext, decode, self.config.directions == "both")
 
     def _source(self, bitext: Bitext) -> Source:
         raise NotImplementedError

@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from pyro_embedalign.aligner.found import Found
 from pyro_embedalign.aligner.rules import RULES
 from pyro_embedalign.alignment.hints import known_pairs
-from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.config.schema import DecodeConfig
@@ -20,7 +20,6 @@ from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
-_CLOSE = 1e-4  # as a share of the threshold; well above the error of single precision
 
 
 class Beliefs(NamedTuple):
@@ -36,7 +35,7 @@ class Beliefs(NamedTuple):
     @property
     def grids(self) -> list[np.ndarray]:
         """The marginals of the links between words, each as [batch, m, n]."""
-        return _as_grids(self.marginals)
+        return [self.marginals[0][..., 1:].swapaxes(1, 2), *(table[..., 1:] for table in self.marginals[1:])]
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Source:
 
     beliefs: takes the numbers of some pairs, and whether to work in double precision.
     threads: how many may call it at once, inside `working`. threshold: where the config gives none.
+    rounds_alike: a pair's beliefs are the same to the last digit in any batch, so single precision will do.
     """
 
     beliefs: Callable[[np.ndarray, bool], Beliefs]
@@ -52,66 +52,79 @@ class Source:
     threshold: float = 0.5
     batch_size: int = 192
     working: Callable[[], AbstractContextManager[object]] = nullcontext
+    rounds_alike: bool = False
 
 
 class Decoded(NamedTuple):
-    alignment: Alignment
-    is_close: bool  # one of its probabilities is so near the threshold that rounding could change a link
+    """Of a batch. shares: [batch], the sentence scores. close: the pairs in which rounding could change a link."""
+
+    pairs: np.ndarray
+    links: Found
+    shares: np.ndarray
+    close: np.ndarray
 
 
 class LinkFinder:
-    """Rounding depends on a batch's shape, and a pair must get the same links in any company, so a neural model
+    """Rounding in torch depends on a batch's shape, and a pair must get the same links in any company, so torch
     works in double precision. Unless the scores must be exact too, it does so only for the pairs with a close call.
     """
 
     def __init__(self, source: Source, bitext: Bitext, config: DecodeConfig, has_reverse: bool) -> None:
         self.source, self.bitext, self.config, self.has_reverse = source, bitext, config, has_reverse
+        self.by_threshold = config.method == "posterior"
+        self.known = known_pairs(bitext) if self.by_threshold else {}
 
     def __call__(self, exact: bool = True) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order."""
-        by_threshold = self.config.method == "posterior"
-        known = known_pairs(self.bitext) if by_threshold else {}
-        complete = self.bitext.complete
+        for window, links, shares in self._windows(exact, with_shares=self.has_reverse):
+            for k, scores, share in zip(window, links.scored(window), shares.tolist(), strict=True):
+                alignment = Alignment(scores, share if self.has_reverse else None)
+                known = self.known.get(k) if self.bitext.l1.lengths[k] and self.bitext.l2.lengths[k] else None
+                # A direction can give a word only one of its known links.
+                yield _within(alignment, known.sure, known.possible) if known else alignment
+
+    def lines(self) -> Iterator[str]:
+        """The same links, as a Pharaoh line for every pair."""
+        if self.known:
+            yield from (format_links(alignment.scores) for alignment in self(exact=False))
+            return
+        for window, links, _ in self._windows(exact=False, with_shares=False):
+            yield from links.lines(window)
+
+    def _windows(self, exact: bool, with_shares: bool) -> Iterator[tuple[range, Found, np.ndarray]]:
+        complete, quick = self.bitext.complete, self.by_threshold and not exact and not self.source.rounds_alike
         for start in range(0, len(complete), _WINDOW):
-            window = np.arange(start, min(start + _WINDOW, len(complete)))
-            found = self._settle(window[complete[window]], quick=by_threshold and not exact)
-            for k in window.tolist():
-                if k not in found:
-                    yield Alignment({}, 0.0 if self.has_reverse else None)
-                elif k in known:  # a direction can give a word only one of its known links
-                    yield _within(found[k].alignment, known[k].sure, known[k].possible)
-                else:
-                    yield found[k].alignment
+            window = range(start, min(start + _WINDOW, len(complete)))
+            batches = self._decode(start + complete[start : window.stop].nonzero()[0], not quick, with_shares)
+            links = Found.joined([batch.links for batch in batches])
+            close = [k for batch in batches for k in batch.close] if quick else []
+            if close:
+                again = self._decode(np.array(close), True, with_shares)
+                links = Found.joined([links.taken(~np.isin(links.pair, close)), *(batch.links for batch in again)])
+                batches += again
+            shares = np.zeros(len(window))
+            for batch in batches:
+                shares[batch.pairs - start] = batch.shares
+            yield window, links, shares
 
-    def _settle(self, pairs: np.ndarray, quick: bool) -> dict[int, Decoded]:
-        found = self._decode(pairs, precise=not quick)
-        close = [k for k, decoded in found.items() if decoded.is_close] if quick else []
-        return found | self._decode(np.array(close), precise=True) if close else found
-
-    def _decode(self, pairs: np.ndarray, precise: bool) -> dict[int, Decoded]:
+    def _decode(self, pairs: np.ndarray, precise: bool, with_shares: bool) -> list[Decoded]:
         batches = pair_batches(self.bitext, pairs, self.source.batch_size)
         with self.source.working(), ThreadPoolExecutor(self.source.threads) as pool:
             each = pool.map if self.source.threads > 1 and len(batches) > 1 else map
-            results = list(each(partial(self._decode_batch, precise=precise), batches))
-        found: dict[int, Decoded] = {}
-        for batch, decoded in zip(batches, results, strict=True):
-            found.update(zip(batch.tolist(), decoded, strict=True))
-        return found
+            return list(each(partial(self._decode_batch, precise=precise, with_shares=with_shares), batches))
 
-    def _decode_batch(self, pairs: np.ndarray, precise: bool) -> list[Decoded]:
+    def _decode_batch(self, pairs: np.ndarray, precise: bool, with_shares: bool) -> Decoded:
         beliefs = self.source.beliefs(pairs, precise)
         grids, m, n = beliefs.grids, self.bitext.l1.lengths[pairs], self.bitext.l2.lengths[pairs]
-        scores = (RULES[self.config.rule](*grids) if self.has_reverse else grids[0]).astype(np.float32, copy=False)
-        threshold = self.config.threshold or self.source.threshold
-        if self.config.method == "posterior":
-            links = _links_of(scores > threshold, scores)
+        scores = np.ascontiguousarray(RULES[self.config.rule](*grids) if self.has_reverse else grids[0], np.float32)
+        if self.by_threshold:
+            links, close = Found.over(self.config.threshold or self.source.threshold, scores, pairs)
         else:
-            links = _joined_paths(beliefs.paths(), m, n, scores, self.config.method)
+            joined = _joined_paths(beliefs.paths(), m, n, self.config.method)
+            links, close = Found.listed(joined, scores, pairs), pairs[:0]
         # Two directions seldom agree on a link between sentences that do not translate each other.
-        agreed = 2 * (grids[0] * grids[-1]).sum((1, 2), np.float64) / (m + n)
-        shares = agreed.tolist() if self.has_reverse else [None] * len(links)
-        close = (abs(scores - threshold) < _CLOSE * threshold).any((1, 2))
-        return list(map(Decoded, map(Alignment, links, shares), close.tolist()))
+        agreed = (grids[0] * grids[-1]).sum((1, 2), np.float64) if with_shares else 0
+        return Decoded(pairs, links, 2 * agreed / (m + n), close)
 
 
 def _within(alignment: Alignment, sure: Iterable[Link], possible: frozenset[Link]) -> Alignment:
@@ -119,28 +132,14 @@ def _within(alignment: Alignment, sure: Iterable[Link], possible: frozenset[Link
     return replace(alignment, scores=kept | dict.fromkeys(sure, 1.0))
 
 
-def _joined_paths(
-    paths: list[np.ndarray], m: np.ndarray, n: np.ndarray, scores: np.ndarray, method: str
-) -> list[dict[Link, float]]:
-    """Each direction's path, symmetrised. scores: [batch, m, n]."""
-    _, height, width = scores.shape
-    real = (np.arange(height) < m[:, None])[:, :, None] & (np.arange(width) < n[:, None])[:, None, :]
-    chosen = [path[..., None] == np.arange(1 + size) for path, size in zip(paths, (height, width), strict=False)]
-    found = [_links_of(grid & real, scores) for grid in _as_grids(chosen)]
-    return [
-        {link: grid.item(link) for link in symmetrize(forward, reverse, method)}
-        for forward, reverse, grid in zip(found[0], found[-1], scores, strict=True)
+def _joined_paths(paths: list[np.ndarray], m: np.ndarray, n: np.ndarray, method: str) -> list[set[Link]]:
+    """Each direction's path, symmetrised."""
+    forward = [
+        {(i - 1, j) for j, i in enumerate(path[:size]) if i} for path, size in zip(paths[0].tolist(), n, strict=True)
     ]
-
-
-def _as_grids(tables: list[np.ndarray]) -> list[np.ndarray]:
-    """The forward [batch, n, 1 + m] and any reverse [batch, m, 1 + n] table, each as [batch, m, n]."""
-    return [tables[0][..., 1:].swapaxes(1, 2), *(table[..., 1:] for table in tables[1:])]
-
-
-def _links_of(chosen: np.ndarray, scores: np.ndarray) -> list[dict[Link, float]]:
-    """Both are [batch, m, n]. A Python statement for each link would hold up the other threads."""
-    b, cells = chosen.reshape(len(chosen), -1).nonzero()
-    links = {cell: divmod(cell, chosen.shape[2]) for cell in np.unique(cells).tolist()}  # shared: less garbage
-    scored = zip(map(links.__getitem__, cells.tolist()), scores[chosen].tolist(), strict=True)
-    return [dict(islice(scored, count)) for count in np.bincount(b, minlength=len(chosen)).tolist()]
+    if len(paths) == 1:
+        return forward
+    reverse = [
+        {(i, j - 1) for i, j in enumerate(path[:size]) if j} for path, size in zip(paths[1].tolist(), m, strict=True)
+    ]
+    return [set(symmetrize(*both, method)) for both in zip(forward, reverse, strict=True)]

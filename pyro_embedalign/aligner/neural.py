@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,9 +13,9 @@ from torch import nn
 from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.build import build_direction
-from pyro_embedalign.aligner.counted import counted_beliefs
 from pyro_embedalign.aligner.decoding import Source
-from pyro_embedalign.aligner.snapshot import Snapshot
+from pyro_embedalign.aligner.frozen import Frozen
+from pyro_embedalign.aligner.snapshot import CompiledSnapshot, Snapshot
 from pyro_embedalign.aligner.weights import as_arrays, weights
 from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.config.schema import Config
@@ -173,11 +172,12 @@ class Aligner(BaseAligner):
     def _source(self, bitext: Bitext) -> Source:
         require(self.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")
         shortlist, threads = self.config.decode.shortlist, available_threads(self.config.threads)
-        neural = self._snapshot(("links", shortlist), lambda: Snapshot(self.forwards, self.reverses, shortlist))
-        bitext = self.encode(bitext)
-        if not self.counts:
-            return neural.alone(bitext, threads)
-        return neural.source(counted_beliefs(self.counts, bitext, partial(neural.evidence, bitext)), threads)
+        parts, bitext = (self.forwards, self.reverses, shortlist), self.encode(bitext)
+        if self.counts and all(map(Frozen.fits, self.forwards + self.reverses)):
+            compiled = self._snapshot(("compiled", shortlist), lambda: CompiledSnapshot(*parts))
+            return compiled.with_counts(self.counts, bitext, threads)
+        neural = self._snapshot(("links", shortlist), lambda: Snapshot(*parts))
+        return neural.with_counts(self.counts, bitext, threads) if self.counts else neural.alone(bitext, threads)
 
     def _snapshot(self, name: object, make: Callable[[], T]) -> T:
         """Keeps what `make` returns until a weight changes: setting up takes longer than one sentence does."""

@@ -10,8 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pyro_embedalign.aligner.counted import counted_beliefs
 from pyro_embedalign.aligner.decoding import Beliefs, Source
+from pyro_embedalign.aligner.frozen import Frozen
 from pyro_embedalign.batch import Batch
+from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops.devices import using_threads
@@ -19,6 +22,23 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
 _BATCH_SIZES = {"cpu": 192, "cuda": 1024}
+
+
+class CompiledSnapshot:
+    """The fast path of `Snapshot`, where each direction is one that `Frozen` fits."""
+
+    def __init__(self, forwards: Sequence[EmbedAlign], reverses: Sequence[EmbedAlign], shortlist: int | None) -> None:
+        self.directions = [[Frozen(member, shortlist) for member in side] for side in (forwards, reverses) if side]
+
+    def with_counts(self, counts: LinkCounts, bitext: Bitext, threads: int) -> Source:
+        texts = zip(self.directions, (bitext, bitext.flipped()), strict=False)
+        sides = [[member.reading(text) for member in members] for members, text in texts]
+
+        def evidence(pairs: np.ndarray, precise: bool) -> list[np.ndarray]:
+            tables = [[member(pairs) for member in members] for members in sides]
+            return [np.mean(side, 0) if side[1:] else side[0] for side in tables]
+
+        return Source(counted_beliefs(counts, bitext, evidence), threads, rounds_alike=True)
 
 
 class Snapshot:
@@ -33,15 +53,13 @@ class Snapshot:
         # Pyro's handler stack is global, so a model that calls `pyro.param` runs in one thread.
         self.takes_threads = self.device.type == "cpu" and not forwards[0].params.constraints
 
-    def source(self, beliefs: Callable[[np.ndarray, bool], Beliefs], threads: int) -> Source:
-        """For `beliefs` that call this snapshot. A batch to each core keeps them busier than all on each product."""
-        threads, batch_size = threads if self.takes_threads else 1, _BATCH_SIZES[self.device.type]
-        return Source(beliefs, threads, batch_size=batch_size, working=partial(using_threads, 1))
+    def with_counts(self, counts: LinkCounts, bitext: Bitext, threads: int) -> Source:
+        return self._source(counted_beliefs(counts, bitext, partial(self.evidence, bitext)), threads)
 
     def alone(self, bitext: Bitext, threads: int) -> Source:
         # A model is nearly certain, so an ensemble votes, and a link that half of it votes for is more often right.
         threshold = 0.5 if len(self.directions[True][0]) < 3 else 0.4
-        return replace(self.source(partial(self._beliefs, bitext), threads), threshold=threshold)
+        return replace(self._source(partial(self._beliefs, bitext), threads), threshold=threshold)
 
     @torch.no_grad()
     def evidence(self, bitext: Bitext, pairs: np.ndarray, precise: bool) -> list[np.ndarray]:
@@ -51,6 +69,11 @@ class Snapshot:
             tables = [member.evidence(batch) for member in members]
             found.append((torch.stack(tables).mean(0) if tables[1:] else tables[0]).float().cpu().numpy())
         return found
+
+    def _source(self, beliefs: Callable[[np.ndarray, bool], Beliefs], threads: int) -> Source:
+        """A batch to each core keeps them busier than all on each product."""
+        threads, batch_size = threads if self.takes_threads else 1, _BATCH_SIZES[self.device.type]
+        return Source(beliefs, threads, batch_size=batch_size, working=partial(using_threads, 1))
 
     @torch.no_grad()
     def _beliefs(self, bitext: Bitext, pairs: np.ndarray, precise: bool) -> Beliefs:

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -138,10 +139,17 @@ def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
 def _print_links(
     aligner: "BaseAligner", bitext: Bitext, args: argparse.Namespace, scores: TextIO | None, progress: bool = False
 ) -> None:
-    alignments = aligner.align_bitext(bitext, exact=bool(args.scores or scores))
+    lines = _scored_lines(aligner, bitext, args, scores) if args.scores or scores else aligner.pharaoh_lines(bitext)
     with progress_bar("aligning", len(bitext), "pair", progress and not sys.stdout.isatty()) as bar:
-        for alignment in alignments:
-            print(format_links(alignment.scores, alignment.scores if args.scores else None))
-            if scores:
-                print(f"{alignment.sentence_score:.4f}", file=scores)
+        for line in lines:
+            sys.stdout.write(line + "\n")
             bar.update()
+
+
+def _scored_lines(
+    aligner: "BaseAligner", bitext: Bitext, args: argparse.Namespace, scores: TextIO | None
+) -> Iterator[str]:
+    for alignment in aligner.align_bitext(bitext):
+        if scores:
+            print(f"{alignment.sentence_score:.4f}", file=scores)
+        yield format_links(alignment.scores, alignment.scores if args.scores else None)

@@ -5,7 +5,6 @@ counted, so the result depends on neither the threads nor the processes.
 """
 
 import math
-import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -21,7 +20,7 @@ from pyro_embedalign.text.bitext import Bitext
 SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
 _LARGE = 15_000_000  # tokens, from which one sweep under the HMM is enough
 _DIAGONAL = 2  # sweeps at first under the diagonal prior
-_OPENING = int(os.environ.get("OP", 2_000_000))  # tokens, after which those end early
+_OPENING = 1_000_000  # tokens, after which those end early
 _SLOTS = 8_000_000  # for links, unless that is less than one or more than eight to a token
 _ROUNDS = 32  # in a sweep, at least
 _BATCH = 128  # pairs, at most
