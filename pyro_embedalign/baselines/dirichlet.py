@@ -4,6 +4,7 @@ site   shape                      distribution
 table  [L1 words, L2 words + 1]   Dirichlet: what each L1 word is linked to. The last outcome is no link
 a_j    []                         Categorical: the HMM's move, enumerated as in `priors.MarkovHMMPrior`
 y_j    []                         The L2 word's probability in the table's row for x at a_j, as a factor
+end    []                         A weight on the last position that was linked, as a factor
 
 Given the links of other pairs the table is Dirichlet again, with their counts added. The counts align a pair with the
 table at that mean, which is its exact integral unless one L1 word generates two words of the pair.
@@ -18,8 +19,8 @@ from pyro.infer import TraceEnum_ELBO
 from torch import Tensor
 
 
-def model(table: dist.Dirichlet, from_null: Tensor, moves: Tensor, x: Tensor, y: Tensor) -> None:
-    """from_null: [L2 words]. moves: [1 + m, 1 + m], from the last linked position to NULL or a word."""
+def model(table: dist.Dirichlet, from_null: Tensor, moves: Tensor, ends: Tensor, x: Tensor, y: Tensor) -> None:
+    """from_null: [L2 words]. moves: [1 + m, 1 + m], from the last linked position to NULL or a word. ends: [1 + m]."""
     translations = pyro.sample("table", table.to_event(1))
     emissions = torch.cat([from_null[None], translations[x, :-1]])
     # A link to NULL remembers the last position i, as the value i. A link to position i is 1 + m + i.
@@ -30,6 +31,8 @@ def model(table: dist.Dirichlet, from_null: Tensor, moves: Tensor, x: Tensor, y:
         a = pyro.sample(f"a_{j}", dist.Categorical(choices[last]), infer={"enumerate": "parallel"})
         pyro.factor(f"y_{j}", emissions[(a - size).clamp(min=0), y[j]].log())
         last = a % size
+        if j == len(y) - 1:  # outside the loop, `markov` has forgotten a
+            pyro.factor("end", ends[last].log())
 
 
 def given_links(prior: Tensor, links: Tensor, seen: Tensor) -> dist.Dirichlet:
@@ -52,11 +55,13 @@ def backed_off(
     return given_links(prior, links, seen + word_prior * l1 @ of_stems[:, -1])
 
 
-def link_posterior(table: dist.Dirichlet, from_null: Tensor, moves: Tensor, x: Tensor, y: Tensor) -> Tensor:
+def link_posterior(
+    table: dist.Dirichlet, from_null: Tensor, moves: Tensor, ends: Tensor, x: Tensor, y: Tensor
+) -> Tensor:
     """P(a_j = i) as [n, 1 + m], where 0 is NULL."""
     at_mean = poutine.condition(model, {"table": table.mean})
     found = TraceEnum_ELBO(max_plate_nesting=0).compute_marginals(
-        at_mean, lambda *_: None, table, from_null, moves, x, y
+        at_mean, lambda *_: None, table, from_null, moves, ends, x, y
     )
     stays, links = torch.stack([found[f"a_{j}"].probs for j in range(len(y))]).chunk(2, 1)
     return torch.cat([stays.sum(1, keepdim=True), links[:, 1:]], 1)
