@@ -18,6 +18,7 @@ implies:
   agreement: 1.0
   effort: 200
   batch_scale: 2
+  batch_cells: 100000
   negatives: 64
   l1_negatives: 16
   buckets_per_word: 0.5

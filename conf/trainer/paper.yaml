@@ -2,6 +2,7 @@
 epochs: 30
 batch_size: 100
 batch_scale: 1
+batch_cells: 1000000
 share: 1
 effort: null
 lr: 0.001

@@ -3,6 +3,7 @@ defaults: [paper, _self_]
 epochs: null # these two follow the size of the corpus
 batch_size: null
 batch_scale: ${oc.select:counts.implies.batch_scale,1}
+batch_cells: ${oc.select:counts.implies.batch_cells,1000000}
 effort: ${oc.select:counts.implies.effort,null}
 lr: 0.003
 lr_decay: true

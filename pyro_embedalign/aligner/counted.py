@@ -60,4 +60,4 @@ class CountAligner(BaseAligner):
 
     def _source(self, bitext: Bitext) -> Source:
         beliefs = counted_beliefs(self.counts, self.vocabularies.encode(bitext))
-        return Source(beliefs, self.config.threads or available_cores(), rounds_alike=True)
+        return Source(beliefs, self.config.threads or available_cores(), is_compiled=True)

@@ -16,7 +16,7 @@ from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.config.schema import DecodeConfig
-from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 _WINDOW = 20_000  # pairs that are sorted by length together, and held until their turn to be yielded
@@ -44,7 +44,7 @@ class Source:
 
     beliefs: takes the numbers of some pairs, and whether to work in double precision.
     threads: how many may call it at once, inside `working`. threshold: where the config gives none.
-    rounds_alike: a pair's beliefs are the same to the last digit in any batch, so single precision will do.
+    is_compiled: it uses no torch. A pair's beliefs are then the same to the last digit in any batch.
     """
 
     beliefs: Callable[[np.ndarray, bool], Beliefs]
@@ -52,7 +52,7 @@ class Source:
     threshold: float = 0.5
     batch_size: int = 192
     working: Callable[[], AbstractContextManager[object]] = nullcontext
-    rounds_alike: bool = False
+    is_compiled: bool = False
 
 
 class Decoded(NamedTuple):
@@ -92,7 +92,7 @@ class LinkFinder:
             yield from links.lines(window)
 
     def _windows(self, exact: bool, with_shares: bool) -> Iterator[tuple[range, Found, np.ndarray]]:
-        complete, quick = self.bitext.complete, self.by_threshold and not exact and not self.source.rounds_alike
+        complete, quick = self.bitext.complete, self.by_threshold and not exact and not self.source.is_compiled
         for start in range(0, len(complete), _WINDOW):
             window = range(start, min(start + _WINDOW, len(complete)))
             batches = self._decode(start + complete[start : window.stop].nonzero()[0], not quick, with_shares)
@@ -108,7 +108,8 @@ class LinkFinder:
             yield window, links, shares
 
     def _decode(self, pairs: np.ndarray, precise: bool, with_shares: bool) -> list[Decoded]:
-        batches = pair_batches(self.bitext, pairs, self.source.batch_size)
+        cells = CACHED_CELLS if self.source.is_compiled else MAX_CELLS
+        batches = pair_batches(self.bitext, pairs, self.source.batch_size, max_cells=cells)
         with self.source.working(), ThreadPoolExecutor(self.source.threads) as pool:
             each = pool.map if self.source.threads > 1 and len(batches) > 1 else map
             return list(each(partial(self._decode_batch, precise=precise, with_shares=with_shares), batches))
@@ -134,12 +135,12 @@ def _within(alignment: Alignment, sure: Iterable[Link], possible: frozenset[Link
 
 def _joined_paths(paths: list[np.ndarray], m: np.ndarray, n: np.ndarray, method: str) -> list[set[Link]]:
     """Each direction's path, symmetrised."""
-    forward = [
-        {(i - 1, j) for j, i in enumerate(path[:size]) if i} for path, size in zip(paths[0].tolist(), n, strict=True)
-    ]
-    if len(paths) == 1:
-        return forward
-    reverse = [
-        {(i, j - 1) for i, j in enumerate(path[:size]) if j} for path, size in zip(paths[1].tolist(), m, strict=True)
-    ]
+    forward = [{(i, j) for j, i in links} for links in _linked(paths[0], n)]
+    reverse = list(map(set, _linked(paths[1], m))) if paths[1:] else forward
     return [set(symmetrize(*both, method)) for both in zip(forward, reverse, strict=True)]
+
+
+def _linked(paths: np.ndarray, lengths: np.ndarray) -> Iterator[list[Link]]:
+    """For each pair, the words that have a link, each with the 0-based position that it links to."""
+    for path, length in zip(paths.tolist(), lengths.tolist(), strict=True):
+        yield [(word, position - 1) for word, position in enumerate(path[:length]) if position]

@@ -38,7 +38,7 @@ class CompiledSnapshot:
             tables = [[member(pairs) for member in members] for members in sides]
             return [np.mean(side, 0) if side[1:] else side[0] for side in tables]
 
-        return Source(counted_beliefs(counts, bitext, evidence), threads, rounds_alike=True)
+        return Source(counted_beliefs(counts, bitext, evidence), threads, is_compiled=True)
 
 
 class Snapshot:

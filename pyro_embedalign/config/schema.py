@@ -115,6 +115,7 @@ class TrainerConfig:
     kl: KLConfig = field(default_factory=KLConfig)
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
     effort: float | None = None
+    batch_cells: int = 1_000_000
 
     def __post_init__(self) -> None:
         _require_positive(
@@ -125,6 +126,7 @@ class TrainerConfig:
             "batch_scale",
             "share",
             "effort",
+            "batch_cells",
             "lr",
             "row_lr",
             "max_length",

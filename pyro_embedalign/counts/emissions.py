@@ -83,9 +83,11 @@ def likeness(x: Tokens, y: Tokens, spelling: float) -> np.ndarray:
     return _by_dice(x, y, np.exp(spelling * np.maximum(dice - _UNLIKE, 0)))
 
 
-@intrinsic
-def _count_ones(context: Any, bits: Any) -> Any:
+def _popcount(context: Any, bits: Any) -> Any:
     return bits(bits), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+_count_ones: Any = intrinsic(_popcount)  # the processor's own instruction
 
 
 @compiled

@@ -14,7 +14,7 @@ import numpy as np
 from pyro_embedalign.counts.links import Links, OwnLinks, agreed
 from pyro_embedalign.counts.memory import Memory
 from pyro_embedalign.counts.model import LinkCounts, Pairs
-from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.text.batches import CACHED_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
@@ -109,10 +109,15 @@ class Sweeps:
         # The table and each language's tallies are counted side by side.
         changes = [(pairs, before, -1) for pairs, before in aligned]
         changes += [(pairs, self.own.of(batch), 1) for batch, (pairs, _) in zip(batches, aligned, strict=True)]
-        list(each(lambda count: [count(*change) for change in changes], self.counts.counters))
+
+        def count(counter: Callable[[Pairs, Links, int], None]) -> None:
+            for change in changes:
+                counter(*change)
+
+        list(each(count, self.counts.counters))
 
     def _batches(self, sweep: int) -> list[np.ndarray]:
         if self._latest[0] != sweep:
             rng = np.random.default_rng([self.seed, sweep])
-            self._latest = sweep, pair_batches(self.text.bitext, self.indices, self.batch_size, rng)
+            self._latest = sweep, pair_batches(self.text.bitext, self.indices, self.batch_size, rng, CACHED_CELLS)
         return self._latest[1]

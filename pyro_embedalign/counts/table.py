@@ -37,7 +37,7 @@ class Table:
     def rebuild(self, room: int = 0) -> None:
         """Drops the entries that have fallen to zero, and makes room for more. A small table is faster to read."""
         entries = self.entries()
-        wanted = int(1.3 * (len(entries[0]) + room) / (_MAX_LOAD * _WIDTH))
+        wanted = int((1.3 if room else 1) * (len(entries[0]) + room) / (_MAX_LOAD * _WIDTH))
         size = 2 * _WIDTH << wanted.bit_length()
         memory = np.zeros(size + 8, np.int64)
         start = -memory.ctypes.data % 64 // 8  # of a cache line

@@ -110,8 +110,9 @@ class Side:
     def tokens(self, indices: np.ndarray) -> Tokens:
         lengths = self.sentences.lengths[indices]
         text, starts = self.sentences, self.sentences.offsets[indices]
-        found = _gather(text.tokens.array, starts, lengths, text.word_of, self.words, self.stems, self.letters)
-        return Tokens(*found, lengths)
+        tables = self.words, self.stems, self.letters
+        words, stems, letters = _gather(text.tokens.array, starts, lengths, text.word_of, *tables)
+        return Tokens(words, stems, letters, lengths)
 
 
 @compiled

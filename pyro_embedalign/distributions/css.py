@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
+from pyro.distributions.util import broadcast_shape  # that of torch imports sympy, which takes a second
 from torch import Tensor
 
 from pyro_embedalign.ops.forward_backward import LOG2_E
@@ -81,7 +82,7 @@ class CSS(TorchDistribution):
         one_each = self.z.shape == vectors.shape
         logit = (self.z * vectors).sum(-1) if one_each else torch.einsum("...d,...d->...", self.z, vectors)
         log_prob = logit + bias - self.log_normaliser
-        return log_prob.expand(torch.broadcast_shapes(log_prob.shape, self.batch_shape))
+        return log_prob.expand(broadcast_shape(log_prob.shape, self.batch_shape))
 
     def log_prob_table(self, words: Tensor) -> Tensor:
         """log P(words[b, j] | z[b, i]) as [batch, n, 1 + m], for `words` [batch, n]."""

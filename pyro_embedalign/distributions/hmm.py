@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from pyro.distributions import Categorical, TorchDistribution, constraints
+from pyro.distributions.util import broadcast_shape  # that of torch imports sympy, which takes a second
 from torch import Tensor
 from torch.distributions.utils import lazy_property  # cached_property would make the decoding threads take turns
 
@@ -98,7 +99,7 @@ class CollapsedHMM(TorchDistribution):
         )
 
     def log_prob(self, value: Tensor) -> Tensor:
-        shape = torch.broadcast_shapes(value.shape[:-1], self.batch_shape)
+        shape = broadcast_shape(value.shape[:-1], self.batch_shape)
         return self.links(value).log_likelihood.view(shape)
 
     def sample(self, sample_shape: Any = ()) -> Tensor:

@@ -18,6 +18,7 @@ from pyro_embedalign.counts.settings import DirichletCounts
 from pyro_embedalign.counts.sweeps import Ranks, Sweeps
 from pyro_embedalign.counts.units import Units
 from pyro_embedalign.errors import Stopped, require
+from pyro_embedalign.ops.memory import release_freed
 from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -85,6 +86,7 @@ class BaseTrainer:
                     self._write({})
                 if stop:
                     self._stop(f"round {sweeps.done} of {sweeps.rounds} of counting", signals)
+        release_freed()
         return sweeps
 
     def _new_sweeps(self, bitext: Bitext) -> Sweeps:

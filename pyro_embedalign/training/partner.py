@@ -25,6 +25,7 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import USE_LESS_MEMORY, InputError, TrainingDiverged, as_device_error
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops.devices import choose_device
+from pyro_embedalign.ops.memory import release_freed
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.token_file import dump_for_child
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -188,6 +189,7 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
         loop = Loop(members, job.bitext, job.config, exchange, flip=True)
         if job.resumed:
             restore(job.resumed, "reverse", loop.state())
+        release_freed()
         for _ in loop.run():
             while request := ask("paused"):
                 tensors = loop.state() if request == "state" else weights(loop.members)

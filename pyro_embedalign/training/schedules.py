@@ -57,6 +57,7 @@ class Plan:
             if side.lengths.any()
         )
         self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), tokens_a_word, ranks)
+        self.batch_cells = config.batch_cells
         known = np.intersect1d(self.indices, np.fromiter(known_pairs(bitext), int))
         # A pair with known links is worth several without, but there is no need to repeat them past the rest.
         repeats = min(config.known_repeats - 1, (len(self.indices) - len(known)) // max(1, len(known)))
@@ -73,7 +74,8 @@ class Plan:
     def batches(self, epoch: int) -> list[np.ndarray]:
         if self._latest[0] != epoch:
             rng = np.random.default_rng([self.seed, epoch])
-            batches = pair_batches(self.bitext, np.concatenate([self.indices, *self.repeated]), self.batch_size, rng)
+            indices = np.concatenate([self.indices, *self.repeated])
+            batches = pair_batches(self.bitext, indices, self.batch_size, rng, self.batch_cells)
             each = math.ceil(self.share * len(batches) / self.ranks)  # a few batches repeat, so that no rank runs out
             self._latest = epoch, [batches[(k * self.ranks + self.rank) % len(batches)] for k in range(each)]
         return self._latest[1]

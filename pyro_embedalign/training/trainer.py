@@ -13,6 +13,7 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.teacher import Teacher
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.ops.memory import release_freed
 from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
@@ -108,6 +109,7 @@ class Trainer(BaseTrainer):
             aligner.weights_changed()
         same = cluster.all_equal([int(loop.done), loop.plan.steps, len(aligner.l1), len(aligner.l2)], loop.device)
         require(same, OTHER_JOB)
+        release_freed()
         return loop, partner
 
     def _taught(self, threads: int, signals: list[int]) -> Bitext:
