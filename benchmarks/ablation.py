@@ -13,7 +13,8 @@ from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config.settings import aligner_config
 
 TASKS = ["xlwa/es", "xlwa/ru"]
-VARIANTS = ["", "trainer.agreement.start=1", "words.romanize=false", "guide.context_dropout=0"]
+VARIANTS = ["", "decode.rule=mean", "counts.neural_weight=0 counts.weight=1", "counts.spelling=0", "counts.discount=0"]
+VARIANTS += ["counts.sweeps=1", "counts.doubt=1000", "words.romanize=false", "counts=none"]
 
 
 def main() -> None:

@@ -20,8 +20,10 @@ from benchmarks.tasks import Task, load_task, parse_pharaoh
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
 
-TASKS = ["ende", "xlwa/es", "xlwa/ru", "xlwa/es:250"]  # benchmarks.speed has Hansards
-HEADER = "| data | pairs | system | test AER | seconds | peak MB | note |\n" + "| --- " * 7 + "|"
+# benchmarks.speed has Hansards.
+TASKS = ["ende", "xlwa/es", "xlwa/ru", "xlwa/es:250", "lowres/grc-fi", "lowres/grc-hi", "gold/zhen", "gold/jaen"]
+MODES = {"default": [], "fast": ["--fast"], "counts-only": ["--counts-only"]}
+HEADER = "| data | pairs | system | test AER | seconds | ÷ eflomal's | peak MB | note |\n" + "| --- " * 8 + "|"
 
 
 class Result(NamedTuple):
@@ -86,8 +88,15 @@ def mbert(task: Task, folder: Path) -> Result:
     return Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost, f"{len(task.gold)} pairs only")
 
 
-def print_row(name: str, task: Task, system: str, result: Result) -> Result:
-    figures = f"{result.aer:.2f} | {result.seconds:.0f} | {result.megabytes:,.0f} | {result.note}"
+def warm_up(folder: Path) -> None:
+    """So that no run pays for compiling."""
+    for flags in MODES.values():
+        ours(load_task("xlwa/es:50", "dev"), folder, *flags)
+
+
+def print_row(name: str, task: Task, system: str, result: Result, peer: Result | None = None) -> Result:
+    ratio = f"{result.seconds / peer.seconds:.2f}" if peer else "-"
+    figures = f"{result.aer:.2f} | {result.seconds:.1f} | {ratio} | {result.megabytes:,.0f} | {result.note}"
     print(f"| {name} | {len(task.pairs):,} | {system} | {figures} |", flush=True)
     return result
 
@@ -96,16 +105,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog=load_task.__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS, metavar="TASK")
     parser.add_argument("--seeds", type=int, default=1, help="our row is the mean over this many")
+    parser.add_argument("--modes", nargs="*", choices=MODES, default=MODES)
     parser.add_argument("--peers", nargs="*", choices=["eflomal", "mbert"], default=["eflomal", "mbert"])
     args = parser.parse_args()
 
     print(HEADER)
-    for name in args.tasks:
-        task = load_task(name, "test")
-        with tempfile.TemporaryDirectory() as folder:
-            print_row(name, task, "ours", mean_of([ours(task, Path(folder), "--seed", k) for k in range(args.seeds)]))
-            for peer in args.peers:
-                print_row(name, task, peer, {"eflomal": eflomal, "mbert": mbert}[peer](task, Path(folder)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        warm_up(folder)
+        for name in args.tasks:
+            task = load_task(name, "test")
+            peer = print_row(name, task, "eflomal", eflomal(task, folder)) if "eflomal" in args.peers else None
+            for mode in args.modes:
+                runs = [ours(task, folder, *MODES[mode], "--seed", k) for k in range(args.seeds)]
+                print_row(name, task, mode, mean_of(runs), peer)
+            if "mbert" in args.peers:
+                print_row(name, task, "mbert", mbert(task, folder))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from pyro_embedalign.corpora.loading import with_other_languages
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 
-BASE = ["+experiment=align", "directions=forward", "decode.method=forward", "trainer.epochs=2", "trainer.batch_size=48"]
+BASE = ["+experiment=no_counts", "directions=forward", "decode.method=forward"]
+BASE += ["trainer.epochs=2", "trainer.batch_size=48"]
 VARIANTS = {
     "none": [],
     "seed 1": ["seed=1"],

@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.align import HEADER, eflomal, mean_of, ours, print_row
+from benchmarks.align import HEADER, MODES, eflomal, mean_of, ours, print_row, warm_up
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import load
 
-PARTS = ("fast", "saved", "torchrun", "full")
+PARTS = ("modes", "saved", "torchrun", "size", "full")
 CPU = ("--device", "cpu")
 
 
@@ -45,26 +45,30 @@ def main() -> None:
     print(HEADER)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        warm_up(folder)
         peer = print_row(name, task, "eflomal", eflomal(task, folder))
         runs = [ours(task, folder, *CPU, "--seed", k, "--save", folder / f"model{k}") for k in range(args.seeds)]
-        default = print_row(name, task, "ours", mean_of(runs))
-        ratios = {"Time ÷ eflomal's": default.seconds / peer.seconds}
-        if "fast" in args.parts:
-            fast = print_row(name, task, "ours, `--fast`", ours(task, folder, *CPU, "--fast"))
-            ratios["`--fast`: time ÷ eflomal's"] = fast.seconds / peer.seconds
-        if "saved" in args.parts:
-            speeds = throughput(folder / "model0", task)
-            print(f"| {name} | | pairs a second | | | | {'; '.join(f'{k}: {v:,.1f}' for k, v in speeds.items())} |")
-            ratios["Saved model: pairs a second ÷ BERT's"] = speeds["ours"] / speeds["mbert"]
+        print_row(name, task, "default", mean_of(runs), peer)
+        for mode in ("fast", "counts-only") if "modes" in args.parts else ():
+            runs = [ours(task, folder, *CPU, *MODES[mode], "--seed", k) for k in range(args.seeds)]
+            print_row(name, task, mode, mean_of(runs), peer)
         if "torchrun" in args.parts:
             launcher = ("torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", "-m")
-            print_row(name, task, "ours, two ranks", ours(task, folder, *CPU, launcher=launcher))
+            print_row(name, task, "default, two ranks", ours(task, folder, *CPU, launcher=launcher), peer)
         if "full" in args.parts:
-            task = load_task("hansards", "test")
-            full = print_row("hansards", task, "ours", ours(task, folder, *CPU, "--save", folder / "full"))
-            ratios["All of Hansards ÷ `hansards100k`: time"] = full.seconds / default.seconds
-            ratios["All of Hansards ÷ `hansards100k`: peak memory"] = full.megabytes / default.megabytes
-    print("\n| measure | ratio |\n| --- | --- |", *(f"| {k} | {ratio:.2f} |" for k, ratio in ratios.items()), sep="\n")
+            full = load_task("hansards", "test")
+            peer = print_row("hansards", full, "eflomal", eflomal(full, folder))
+            for mode in ("default", "counts-only"):
+                print_row("hansards", full, mode, ours(full, folder, *CPU, *MODES[mode]), peer)
+        if "saved" in args.parts:
+            for system, speed in throughput(folder / "model0", task).items():
+                print(f"Pairs a second, {system}: {speed:,.1f}")
+        if "size" in args.parts:
+            ours(load_task("xlwa/es", "test"), folder, *CPU, "--save", folder / "small")
+            for data, model in (("xlwa/es", "small"), (name, "model0")):
+                print(
+                    f"MB on disk, {data}: {sum(path.stat().st_size for path in (folder / model).iterdir()) / 1e6:.1f}"
+                )
 
 
 if __name__ == "__main__":

@@ -12,11 +12,11 @@ neural_weight: 0.35
 
 # Other files read these, and fall back on what a model with no teacher needs.
 implies:
-  dim: 64
+  dim: 48
   ensemble: 1
   warmup: 0
   agreement: 1.0
-  effort: 200
+  effort: 150
   batch_scale: 2
   batch_cells: 100000
   negatives: 64
@@ -24,3 +24,5 @@ implies:
   buckets_per_word: 0.5
   shortlist: 16
   rule: compounds
+  threshold: 0.5
+  fast: { dim: 32, effort: 40, negatives: 32, processes: 1 }

@@ -16,5 +16,6 @@ dim: ${oc.select:counts.implies.dim,96}
 likelihood: { bias: unigram }
 decode:
   method: posterior
+  threshold: ${oc.select:counts.implies.threshold,null}
   shortlist: ${oc.select:counts.implies.shortlist,256}
   rule: ${oc.select:counts.implies.rule,mean}

@@ -116,6 +116,7 @@ class TrainerConfig:
     agreement: AgreementConfig = field(default_factory=AgreementConfig)
     effort: float | None = None
     batch_cells: int = 1_000_000
+    processes: int = 2
 
     def __post_init__(self) -> None:
         _require_positive(
@@ -135,6 +136,7 @@ class TrainerConfig:
             "sync_every",
             "checkpoint_seconds",
         )
+        require(self.processes in (1, 2), "trainer.processes must be 1 or 2")
 
 
 @dataclass

@@ -10,6 +10,8 @@ from pyro_embedalign.ops.compiling import compiled
 
 ONE = 1023  # a certain link's count. Counts are whole numbers, so adding and removing them is exact in any order.
 _POWER = 0.4  # of the product of the two directions' probabilities. A half would be their geometric mean.
+_PART = 0.04  # stands in for the other direction, where that has linked the same word to a neighbour
+_LIKELY = 0.1  # a weaker link is no part of a compound
 _LEAST = 0.02  # a weaker link is not counted
 
 
@@ -65,7 +67,10 @@ class OwnLinks:
 
 
 def agreed(forward: np.ndarray, reverse: np.ndarray, x: Tokens, y: Tokens) -> Links:
-    """The links that both directions find, from their posteriors [batch, n, 1 + m] and [batch, m, 1 + n]."""
+    """The links that both directions find, from their posteriors [batch, n, 1 + m] and [batch, m, 1 + n].
+
+    A compound can choose only one of its parts, so the others count a little on one direction's word alone.
+    """
     pair, i, j, both = _products_over(forward, reverse, x.lengths, y.lengths, _LEAST ** (1 / _POWER))
     return Links(pair, i, j, np.minimum(both**_POWER * ONE + 0.5, ONE).astype(np.int32))
 
@@ -83,7 +88,14 @@ def _products_over(
     for b in range(len(m)):
         for i in range(m[b]):
             for j in range(n[b]):
-                both = forward[b, j, 1 + i] * reverse[b, i, 1 + j]
+                there, back = forward[b, j, 1 + i], reverse[b, i, 1 + j]
+                both = there * back
+                if there > _LIKELY:
+                    for k in (j - 1, j + 1):
+                        both += _PART * there * forward[b, k, 1 + i] * reverse[b, i, 1 + k] if 0 <= k < n[b] else 0
+                if back > _LIKELY:
+                    for k in (i - 1, i + 1):
+                        both += _PART * back * forward[b, j, 1 + k] * reverse[b, k, 1 + j] if 0 <= k < m[b] else 0
                 if both > least:
                     places[0, kept], places[1, kept], places[2, kept], products[kept] = b, i, j, both
                     kept += 1

@@ -18,9 +18,9 @@ from pyro_embedalign.text.batches import CACHED_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
-_LARGE = 15_000_000  # tokens, from which one sweep under the HMM is enough
 _DIAGONAL = 2  # sweeps at first under the diagonal prior
 _OPENING = 1_000_000  # tokens, after which those end early
+_REVISITED = 2_000_000  # tokens in the last sweep: those that the one before aligned while it knew least
 _SLOTS = 8_000_000  # for links, unless that is less than one or more than eight to a token
 _ROUNDS = 32  # in a sweep, at least
 _BATCH = 128  # pairs, at most
@@ -39,21 +39,20 @@ class Sweeps:
     """Trains `counts` on the pairs of `bitext` at `indices`."""
 
     def __init__(self, counts: LinkCounts, bitext: Bitext, indices: np.ndarray, seed: int) -> None:
-        self.counts, self.text, self.indices, self.seed = counts, counts.read(bitext), indices, seed
+        self.counts, self.text, self.indices = counts, counts.read(bitext), indices
         sizes = np.zeros(len(bitext), np.int64)
         sizes[indices] = (bitext.l1.lengths + bitext.l2.lengths)[indices]
         self.tokens = int(sizes.sum())
         # The first sweep's links are many and weak, and a small text needs them all.
         self.own = OwnLinks.empty(sizes * min(8, max(1, _SLOTS // self.tokens)))
         self.batch_size = min(_BATCH, max(4, len(indices) // (_ROUNDS * _BATCHES[0])))
-        self._latest: tuple[int, list[np.ndarray]] = -1, []
-        batches = len(self._batches(0))
-        self.round_size = min(_BATCHES[1], max(_BATCHES[0], batches // (2 * _ROUNDS)))
-        starts = range(0, batches, self.round_size)
-        opening = [(sweep, start) for sweep in range(_DIAGONAL) for start in starts]
-        opening = opening[: math.ceil(len(starts) * _OPENING / self.tokens)]
-        sweeps = counts.settings.sweeps or (2 if self.tokens < _LARGE else 1)
-        self.plan = opening + [(_DIAGONAL + sweep, start) for sweep in range(sweeps) for start in starts]
+        self.batches = pair_batches(bitext, indices, self.batch_size, np.random.default_rng(seed), CACHED_CELLS)
+        self.round_size = min(_BATCHES[1], max(_BATCHES[0], len(self.batches) // (2 * _ROUNDS)))
+        starts = list(range(0, len(self.batches), self.round_size))
+        opening = (starts * _DIAGONAL)[: math.ceil(len(starts) * _OPENING / self.tokens)]
+        revisited = starts[: math.ceil(len(starts) * _REVISITED / self.tokens)]
+        later = starts * counts.settings.sweeps if counts.settings.sweeps else starts + revisited
+        self.plan = [(start, True) for start in opening] + [(start, False) for start in later]  # is it diagonal?
         self.rounds, self.done = len(self.plan), 0
         self.earlier = np.zeros(2, np.int64)
 
@@ -74,17 +73,17 @@ class Sweeps:
         if state["links"].shape != self.own.slots.shape or (state["earlier"] != self.earlier).any():
             return False
         self.own.slots[:], self.done = state["links"], int(state["done"])
-        for batch in self._batches(0):
+        for batch in self.batches:
             self.counts.count(self.text.pairs(batch), self.own.of(batch))
         return True
 
     def run(self, threads: int, ranks: Ranks) -> Iterator[None]:
         """Pauses after each round, when all ranks have the same state."""
         with ThreadPoolExecutor(threads) as pool:
-            for sweep, start in self.plan[self.done :]:
+            for start, diagonal in self.plan[self.done :]:
                 if start == 0:
                     self.counts.table.rebuild()
-                self._round(self._batches(sweep)[start : start + self.round_size], sweep < _DIAGONAL, pool, ranks)
+                self._round(self.batches[start : start + self.round_size], diagonal, pool, ranks)
                 self.done += 1
                 yield
         self.counts.table.rebuild()
@@ -115,9 +114,3 @@ class Sweeps:
                 counter(*change)
 
         list(each(count, self.counts.counters))
-
-    def _batches(self, sweep: int) -> list[np.ndarray]:
-        if self._latest[0] != sweep:
-            rng = np.random.default_rng([self.seed, sweep])
-            self._latest = sweep, pair_batches(self.text.bitext, self.indices, self.batch_size, rng, CACHED_CELLS)
-        return self._latest[1]

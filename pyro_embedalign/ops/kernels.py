@@ -106,3 +106,8 @@ def bag_gradients(gradient: np.ndarray, bags: np.ndarray, table_size: int) -> tu
             for d in range(len(share)):
                 value[d] += share[d]
     return rows[:count], values
+
+
+def warm_up() -> None:
+    """numba takes a second to set itself up at its first call."""
+    bag_means(np.zeros((1, 1), np.float32), np.zeros((1, 1), np.int32))

@@ -44,19 +44,18 @@ class TokenFile:
         self._written, self._buffer = self._written + len(self._buffer), array("i")
 
 
-def dump_for_child(value: Any) -> tuple[bytes, list[int]]:
-    """Pickles `value` without copying its token files, and lists the descriptors that a child must inherit."""
-    descriptors, buffer = [], io.BytesIO()
+def dump_for_child(value: Any) -> bytes:
+    """Pickles `value` without copying its token files. The child must inherit their descriptors."""
+    buffer = io.BytesIO()
 
     class Pickler(pickle.Pickler):
         def reducer_override(self, obj: Any) -> Any:
             if not (isinstance(obj, TokenFile) and obj.file):
                 return NotImplemented
-            descriptors.append(obj.file.fileno())
             return _inherit, (obj.file.fileno(),)
 
     Pickler(buffer).dump(value)
-    return buffer.getvalue(), descriptors
+    return buffer.getvalue()
 
 
 def _inherit(descriptor: int) -> TokenFile:

@@ -24,6 +24,7 @@ from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import USE_LESS_MEMORY, InputError, TrainingDiverged, as_device_error
 from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.ops import kernels
 from pyro_embedalign.ops.devices import choose_device
 from pyro_embedalign.ops.memory import release_freed
 from pyro_embedalign.text.bitext import Bitext
@@ -53,23 +54,28 @@ class Job:
 class Partner:
     """The first process's end. The second always speaks first, so the two never both wait to write.
 
-    It trains copies of `members`. With `take_turns`, only one of the two processes works at a time.
+    It starts at once, and imports torch while it waits for `begin`. With `take_turns`, only one of the two
+    processes works at a time from then on.
     """
 
-    def __init__(self, job: Job, members: Sequence[EmbedAlign], take_turns: bool = False) -> None:
-        self.weights, self.take_turns = weights(nn.ModuleList(members)), take_turns
-        message, descriptors = dump_for_child(job)
+    def __init__(self, bitext: Bitext, take_turns: bool = False) -> None:
+        self.take_turns = take_turns
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pass_fds=descriptors,
+            pass_fds=[side.tokens.file.fileno() for side in (bitext.l1, bitext.l2) if side.tokens.file],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)},
             process_group=0,  # Ctrl-C is for this process, which then stops the other
         )
-        # The job waits in the pipe until the second process has imported torch. Training here need not.
+        self._briefing: threading.Thread | None = None
         self._briefing_error: Exception | None = None
-        self._briefing = threading.Thread(target=self._brief, args=(message,), daemon=True)
+
+    def begin(self, job: Job, members: Sequence[EmbedAlign]) -> None:
+        """The second process trains copies of `members`, on a job with the same text."""
+        self.weights = weights(nn.ModuleList(members))
+        # The job waits in the pipe until the second process has imported torch. Training here need not.
+        self._briefing = threading.Thread(target=self._brief, args=(dump_for_child(job),), daemon=True)
         self._briefing.start()
         self._await_turn()
 
@@ -105,7 +111,8 @@ class Partner:
 
     def close(self) -> None:
         self.process.kill()
-        self._briefing.join()
+        if self._briefing:
+            self._briefing.join()
         with suppress(BrokenPipeError):
             self.process.__exit__(None, None, None)
 
@@ -176,6 +183,7 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def exchange(marginals: Tensor) -> Tensor:
         return torch.from_numpy(ask(marginals.cpu().numpy())).to(marginals.device)
 
+    kernels.warm_up()
     job: Job = receive()
     torch.set_num_threads(job.threads)
     device = choose_device(str(job.device))

@@ -21,6 +21,7 @@ from pyro_embedalign.training.base import OTHER_JOB, BaseTrainer
 from pyro_embedalign.training.loop import Epoch, Loop
 from pyro_embedalign.training.partner import Job, Partner
 from pyro_embedalign.training.restoring import restore
+from pyro_embedalign.training.sibling import Sibling
 from pyro_embedalign.training.signals import deferred_signals
 from pyro_embedalign.training.warm_start import copy_weights
 
@@ -89,22 +90,26 @@ class Trainer(BaseTrainer):
                     with member.own_params():
                         member.encoder.prepare(text, indices, member.l2.given_z.vectors)
 
-    def _start(self, stack: ExitStack, signals: list[int]) -> tuple[Loop, Partner | None]:
-        aligner, config, partner = self.aligner, self.aligner.config, None
-        cores = available_threads(config.threads)
-        threads = max(1, cores // 2) if aligner.reverses else cores
-        stack.enter_context(cluster.joined(aligner.device, "forward", alone=not aligner.reverses))
+    def _start(self, stack: ExitStack, signals: list[int]) -> tuple[Loop, Partner | Sibling | None]:
+        aligner, config, resumed = self.aligner, self.aligner.config, self._resumed
+        in_turns = config.trainer.processes == 1 and config.trainer.agreement.start >= 1  # agreement needs both at once
+        cores, alone = available_threads(config.threads), in_turns or not aligner.reverses
+        threads = cores if alone else max(1, cores // 2)
+        one_core = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
+        early = None if alone or one_core else stack.enter_context(closing(Partner(self.bitext)))
+        stack.enter_context(cluster.joined(aligner.device, "forward", alone))
         bitext = self._taught(cores, signals) if self.count_settings else self.bitext
         stack.enter_context(using_threads(threads))
-        resumed = self._resumed
-        if aligner.reverses:
-            job = Job(config, aligner.vocabularies, bitext, aligner.device, threads, resumed)
-            take_turns = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
-            partner = stack.enter_context(closing(Partner(job, aligner.reverses, take_turns)))
+        partner: Partner | Sibling | None = None
+        if not alone:
+            partner = early or stack.enter_context(closing(Partner(bitext, take_turns=True)))
+            partner.begin(Job(config, aligner.vocabularies, bitext, aligner.device, threads, resumed), aligner.reverses)
+        elif aligner.reverses:
+            partner = Sibling(aligner.reverses, bitext, config, resumed)
         loop = Loop(aligner.forwards, bitext, config, partner.exchange if partner else None)
         if resumed:
             restore(resumed, "forward", loop.state())
-            if partner and loop.done == loop.plan.steps:  # nothing is left to train
+            if isinstance(partner, Partner) and loop.done == loop.plan.steps:  # nothing is left to train
                 partner.restore(resumed)
             aligner.weights_changed()
         same = cluster.all_equal([int(loop.done), loop.plan.steps, len(aligner.l1), len(aligner.l2)], loop.device)
@@ -118,7 +123,7 @@ class Trainer(BaseTrainer):
         self.aligner.counts = sweeps.counts
         return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt))
 
-    def _save(self, loop: Loop, partner: Partner | None) -> None:
+    def _save(self, loop: Loop, partner: Partner | Sibling | None) -> None:
         writes = self.checkpoint and cluster.rank() == 0
         states = {"forward": loop.state(), "reverse": partner.state() if partner else {}} if writes else {}
         self._write(as_arrays({f"{side}.{name}": t for side, state in states.items() for name, t in state.items()}))
