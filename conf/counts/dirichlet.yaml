@@ -25,4 +25,4 @@ implies:
   shortlist: 16
   rule: compounds
   threshold: 0.5
-  fast: { dim: 32, effort: 40, negatives: 32, processes: 1 }
+  fast: { dim: 32, effort: 25, negatives: 32, processes: 1 }

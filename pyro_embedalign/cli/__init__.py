@@ -10,6 +10,7 @@ from pyro_embedalign import __version__
 from pyro_embedalign.cli import align, embed, evaluate, lexicon, project, score, show, substitute, symmetrize
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.ops.memory import collect_seldom
 
 _MODULES = align, score, symmetrize, lexicon, project, show, embed, substitute, evaluate
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
@@ -31,6 +32,8 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:
+        collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
     with console():

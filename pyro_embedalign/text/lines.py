@@ -40,7 +40,7 @@ def read_lines(
             while line := file.readline(MAX_LINE_CHARACTERS + 2):
                 number += 1
                 # UTF-16 without a byte order mark can be valid UTF-8, but shows NULs at once.
-                if _UNDECODED_BYTE.search(line) or (number <= 2 and line.count("\0") > 1):
+                if (not line.isascii() and _UNDECODED_BYTE.search(line)) or (number <= 2 and line.count("\0") > 1):
                     raise InputError(f"{name}, line {number}: not {encoding.removesuffix('-sig')} text; {advice}")
                 text = line.removesuffix("\n").removesuffix("\r")
                 if number == 1:
