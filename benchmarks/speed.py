@@ -66,9 +66,8 @@ def main() -> None:
         if "size" in args.parts:
             ours(load_task("xlwa/es", "test"), folder, *CPU, "--save", folder / "small")
             for data, model in (("xlwa/es", "small"), (name, "model0")):
-                print(
-                    f"MB on disk, {data}: {sum(path.stat().st_size for path in (folder / model).iterdir()) / 1e6:.1f}"
-                )
+                size = sum(path.stat().st_size for path in (folder / model).iterdir())
+                print(f"MB on disk, {data}: {size / 1e6:.1f}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner.counted import CountAligner
     from pyro_embedalign.aligner.loading import load
     from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.alignment.dictionary import lexicon
@@ -21,6 +22,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Aligner",
     "Alignment",
+    "CountAligner",
     "Embedding",
     "InputError",
     "Span",
@@ -39,6 +41,7 @@ __all__ = [
 _MODULES = {
     "Aligner": "aligner.neural",
     "Alignment": "alignment.result",
+    "CountAligner": "aligner.counted",
     "Embedding": "meaning.types",
     "WordTypes": "meaning.types",
     "evaluate": "evaluation.tasks",

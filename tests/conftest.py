@@ -10,8 +10,10 @@ from hypothesis import HealthCheck, settings
 from pyro_embedalign import load
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.ops.memory import collect_seldom
 
 FIXTURES = Path(__file__).parent / "fixtures"
+collect_seldom()
 torch.set_num_threads(1)  # tiny tensors are faster on one
 
 # The same examples on every run, however busy the machine is. Each example writes over the last one's files.

@@ -62,7 +62,7 @@ def public_names():
 
     def keys(values, prefix):
         for key, value in values.items():
-            if key not in ("defaults", "hydra"):
+            if key not in ("defaults", "hydra", "implies"):
                 yield from keys(value, f"{prefix}{key}.") if isinstance(value, dict) else [f"{prefix}{key}"]
 
     named = {name: getattr(pyro_embedalign, name) for name in pyro_embedalign.__all__}

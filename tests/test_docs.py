@@ -79,7 +79,7 @@ def test_every_flag_is_documented():
 def test_every_config_key_is_documented():
     def leaves(values):
         for key, value in values.items():
-            yield from leaves(value) if isinstance(value, dict) and key != "hydra" else [key]
+            yield from leaves(value) if isinstance(value, dict) and key not in ("hydra", "implies") else [key]
 
     page = (ROOT / "docs" / "configs.md").read_text()
     keys = {key for path in CONF.rglob("*.yaml") for key in leaves(OmegaConf.to_container(OmegaConf.load(path)))}

@@ -10,7 +10,7 @@ doubt: 0.02
 weight: 0.65
 neural_weight: 0.35
 
-# Other files read these, and fall back on what a model with no teacher needs.
+# Other files read these, and fall back on what a model with no teacher needs. Set the keys that read them.
 implies:
   dim: 48
   ensemble: 1

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
     add("--save", metavar="DIR", help="keep the trained model in this new folder")
-    add("--fast", action="store_true", help="a smaller model: about half the time, and a little less accurate")
+    add("--fast", action="store_true", help="a smaller model: less time and memory, and a little less accurate")
     add("--counts-only", action="store_true", help="no neural model: the least time and memory, and no embeddings")
     add("--encoder", metavar="NAME", help="start from a multilingual Hugging Face encoder, by name or folder")
     add("--init", metavar="DIR", help="start from a saved model, and add this text's new words to it")

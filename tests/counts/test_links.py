@@ -42,4 +42,5 @@ def test_a_link_counts_as_far_as_both_directions_make_it():
     x, y, _ = counts.read(bitext).pairs(np.arange(1))
     forward = np.array([[[0, 1, 0], [0.5, 0, 0.5], [0, 0, 1]]], np.float32)
     reverse = np.array([[[0, 1, 0, 0], [0.5, 0, 0.5, 0]]], np.float32)
-    assert as_rows(agreed(forward, reverse, x, y)) == [(0, 0, 0, ONE), (0, 1, 1, pytest.approx(0.25**0.4 * ONE, abs=1))]
+    both, beside = (pytest.approx(product**0.4 * ONE, abs=1) for product in (0.25, 0.04 * 0.25))
+    assert as_rows(agreed(forward, reverse, x, y)) == [(0, 0, 0, ONE), (0, 1, 1, both), (0, 1, 2, beside)]

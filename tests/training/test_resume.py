@@ -7,6 +7,7 @@ import time
 
 import pytest
 import torch
+from safetensors.torch import load as load_bytes
 from safetensors.torch import load_file
 
 from pyro_embedalign import InputError, load, train
@@ -22,7 +23,9 @@ from tests.cli.test_align import parse
 SAMPLE = sample.generate(300, 0)
 PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
 SETTINGS = ["ensemble=1", "dim=16", "trainer.epochs=5", "trainer.sync_every=5", "trainer.checkpoint_seconds=0.01"]
+SETTINGS += ["trainer.batch_size=16"]
 FORWARD = ["ensemble=2", "dim=8", "trainer.epochs=2", "trainer.sync_every=4", "directions=forward"]
+FORWARD += ["trainer.batch_size=16"]
 
 
 def command(folder, *flags):
@@ -56,7 +59,9 @@ def signal_at_step(monkeypatch, count):
 def test_a_run_that_is_killed_and_resumed_ends_with_the_same_weights(tmp_path):
     with subprocess.Popen(command(tmp_path), stdout=subprocess.DEVNULL) as process:
         wait_for(tmp_path / "model.checkpoint", process)
-        time.sleep(0.7)
+        while "reverse.done" not in load_bytes((tmp_path / "model.checkpoint").read_bytes()):  # it is still counting
+            assert process.poll() is None
+            time.sleep(0.01)
         process.kill()
     assert 0 < load_file(tmp_path / "model.checkpoint")["reverse.done"] < 95
     resumed = subprocess.run(command(tmp_path, "--resume"), capture_output=True, text=True, check=True)
@@ -89,6 +94,16 @@ def test_a_signal_writes_a_checkpoint_that_only_its_own_run_can_use(tmp_path, mo
     assert not path.exists()
 
 
+def test_directions_that_train_in_turns_resume_to_the_same_weights(tmp_path, monkeypatch):
+    options = {"settings": ["dim=8", "trainer.epochs=2", "trainer.sync_every=2"], "fast": True, "progress": False}
+    whole = train(PAIRS[:60], device="cpu", **options)
+    signal_at_step(monkeypatch, 3)
+    with pytest.raises(Stopped, match="stopped at step 2 of 6"):
+        train(PAIRS[:60], device="cpu", checkpoint=tmp_path / "checkpoint", **options)
+    resumed = train(PAIRS[:60], device="cpu", checkpoint=tmp_path / "checkpoint", resume=True, **options)
+    assert same(resumed.directions.state_dict(), whole.directions.state_dict())
+
+
 def test_an_experiment_resumes_with_its_curve_and_its_best_epoch(tmp_path, monkeypatch):
     settings = "guide=bow", "dim=8", "data.limit=200", "trainer.epochs=4", "trainer.sync_every=1", "device=cpu"
     signal_at_step(monkeypatch, 4)
@@ -100,7 +115,7 @@ def test_an_experiment_resumes_with_its_curve_and_its_best_epoch(tmp_path, monke
 
 
 def test_training_on_from_a_model_adds_the_new_words_and_keeps_the_old():
-    settings = ["ensemble=1", "dim=16", "trainer.epochs=4", "directions=forward"]
+    settings = ["ensemble=1", "dim=16", "trainer.epochs=4", "directions=forward", "words.buckets_per_word=16"]
     old = train(PAIRS, settings=settings, progress=False)
     new_pairs = [([*x, f"zorp{k % 150}"], [*y, f"blip{k % 150}"]) for k, (x, y) in enumerate(PAIRS)]
     sentence = [["the", "doctor", "unheard"]]

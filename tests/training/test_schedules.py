@@ -4,7 +4,14 @@ from pyro_embedalign.config.schema import KLConfig
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable
+from pyro_embedalign.training.schedules import (
+    Plan,
+    ensemble_size,
+    epochs_and_batch_size,
+    kl_weight,
+    pairs_to_read,
+    trainable,
+)
 
 BITEXT = Bitext.from_pairs((pair.l1, pair.l2) for pair in sample.generate(60, 0))
 
@@ -52,3 +59,8 @@ def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
 def test_an_epoch_has_a_share_of_a_large_corpus(pairs, share, expected):
     plan = Plan(Bitext.from_pairs([("a", "b")] * pairs), compose(f"trainer.share={share}").trainer, 0)
     assert len({int(k) for batch in plan.batches(0) for k in batch}) == expected
+
+
+@pytest.mark.parametrize(("pairs", "read"), [(2_500, 5_000), (10**5, 31_623), (10**6, 31_623), (7 * 10**6, 200_000)])
+def test_a_taught_model_reads_a_shrinking_share_of_a_growing_corpus(pairs, read):
+    assert pairs_to_read(100, pairs) == pytest.approx(read, abs=1)

@@ -43,11 +43,20 @@ def test_the_elbo_is_reported_apart_from_the_annealed_loss():
     assert plain.kl < annealed.kl
 
 
-def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing():
-    (first, _), (again, _) = (train("+experiment=align", "ensemble=2", f"threads={threads}") for threads in (2, 1))
+@pytest.mark.slow
+@pytest.mark.parametrize("experiment", ["align", "no_counts"])
+def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing(experiment):
+    runs = (train(f"+experiment={experiment}", "ensemble=2", f"threads={threads}") for threads in (2, 1))
+    (first, _), (again, _) = runs
     assert all(map(torch.equal, first.directions.parameters(), again.directions.parameters()))
     learned = [direction.l2.prior.context.weight for direction in first.directions]  # they start at zero
     assert len({float(weight.detach().abs().sum()) for weight in learned} - {0}) == 4
+
+
+@pytest.mark.slow
+def test_one_process_trains_the_same_weights_as_two():
+    one, two = (train("+experiment=align", "threads=1", f"trainer.processes={count}")[0] for count in (1, 2))
+    assert all(map(torch.equal, one.directions.parameters(), two.directions.parameters()))
 
 
 @pytest.mark.gpu
