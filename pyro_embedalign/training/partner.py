@@ -36,11 +36,11 @@ from pyro_embedalign.training.loop import Loop
 from pyro_embedalign.training.restoring import restore
 
 # Standard output becomes standard error before any import, so that a stray print cannot reach the pipe.
-_START = f"""
-import os; pipe = os.dup(1); os.dup2(2, 1)
-from pyro_embedalign.ops.memory import collect_seldom; collect_seldom()
-from {__name__} import main; main(pipe)
-"""
+_START = (
+    "import os; pipe = os.dup(1); os.dup2(2, 1); "
+    "from pyro_embedalign.ops.memory import collect_seldom; collect_seldom(); "
+    f"from {__name__} import main; main(pipe)"
+)
 
 
 @dataclass(frozen=True)

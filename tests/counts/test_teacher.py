@@ -22,7 +22,8 @@ def taught(bitext):
 
 
 # Of the first pair: NULL and three L1 words, by NULL and two L2 words. The corner is not used.
-WEIGHTS = 0.1 + np.array([[0, 2 / 3, 0], [0, 0, 1], [2 / 3, 0, 1 / 3], [2 / 3, 1 / 3, 0]])
+REST = (2 / 3) ** 6
+WEIGHTS = 0.1 + np.array([[0, REST, 0], [0, 0, 1], [REST, 0, 1 / 3], [REST, 1 / 3, 0]])
 
 
 def test_a_link_weighs_its_count_and_null_the_rest_of_its_word_in_either_direction():

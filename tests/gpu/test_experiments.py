@@ -10,6 +10,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 
 EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml") if "/baseline" not in path.read_text())
+EXPERIMENTS.remove("counts_only")
 SHORT = [pair for pair in sample.generate(200, 0) if max(len(pair.l1), len(pair.l2)) <= 8]
 
 

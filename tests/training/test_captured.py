@@ -25,8 +25,8 @@ from tests.gpu.simulator import simulated_gpu
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
-MODELS = ["guide=bow", "guide=birnn", "+experiment=align guide.dropout=0 guide.context_dropout=0"]
-ALIGNER = MODELS[-1]
+ALIGNER = "+experiment=no_counts guide.dropout=0 guide.context_dropout=0"  # it has phases, and agreement
+MODELS = ["guide=bow", "guide=birnn", ALIGNER]
 
 
 @pytest.fixture
