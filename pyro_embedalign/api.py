@@ -89,10 +89,12 @@ class Training:
         if self.checkpoint and check_checkpoint(self.checkpoint, resume):
             given = given_by_flags(settings, seed, device, fast, encoder, counts_only and not init)
             config = resumed_config(self.checkpoint, stored_config(self.checkpoint), given)
+            no_network = counts_only or bool(init and init.config.counts_only)
+            require(config.counts_only or not no_network, f"{self.checkpoint} is from a run without --counts-only")
         elif init:
-            require(bool(init.counts) or not counts_only, "the model of --init has no link counts for --counts-only")
             config = continued_config(init.config, settings, seed, device)
-            config = replace(config, counts_only=counts_only or init.config.counts_only)
+            require(bool(init.counts) or not counts_only, "the model of --init has no link counts for --counts-only")
+            config = replace(config, counts_only=counts_only or config.counts_only or init.config.counts_only)
         else:
             config = aligner_config(settings, seed, device, fast, encoder, counts_only)
         self.config = replace(config, resume=resume)

@@ -55,7 +55,8 @@ def _run_counts(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
     aligner = CountTrainer(config, corpus.train, checkpoint=folder / CHECKPOINT).train()
     if cluster.rank() > 0:
         return {}
-    aligner.save(folder / "model")
+    if not (config.resume and (folder / "model").exists()):  # the run that stopped saved the same counts
+        aligner.save(folder / "model")
     return {name: _score_links(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
 
 

@@ -100,7 +100,8 @@ class HMMPrior(AlignmentPrior):
 
     def evidence(self, z: Tensor, emissions: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
         """The counts decode under an HMM of their own, and jumps that are counted twice give worse links."""
-        return emissions
+        has_own_jumps = type(self).moves is not HMMPrior.moves or type(self).posterior is not HMMPrior.posterior
+        return super().evidence(z, emissions, positions, l2_mask) if has_own_jumps else emissions
 
 
 class MarkovHMMPrior(HMMPrior):

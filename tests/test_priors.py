@@ -4,6 +4,7 @@ from pyro import poutine
 from pyro.infer import Predictive, infer_discrete
 from torch.testing import assert_close
 
+from pyro_embedalign.priors import HMMPrior
 from pyro_embedalign.training.objective import elbo
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 
@@ -61,3 +62,14 @@ def test_the_hmm_trains_with_the_diagonal_prior_at_first():
     for progress, enumerated in [(0.19, True), (0.2, False)]:
         aligner.forward.l2.prior.set_progress(progress)
         assert ("a" in poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == enumerated
+
+
+def test_a_subclass_with_its_own_jumps_has_a_say_in_decoding_with_the_counts():
+    class Mirrored(HMMPrior):
+        def moves(self, z, positions):
+            return super().moves(z, positions).flip(1)
+
+    z, emissions, mask = torch.zeros(1, 3, 2), -torch.arange(9.0).view(1, 3, 3), torch.ones(1, 3, dtype=torch.bool)
+    assert HMMPrior(2).evidence(z, emissions, mask, mask) is emissions
+    prior = Mirrored(2)
+    assert_close(prior.evidence(z, emissions, mask, mask).exp(), prior.posterior(z, emissions, mask, mask).marginals)

@@ -163,6 +163,8 @@ def _updated(config: DictConfig, values: dict[str, Any], seed: int | None, devic
             raise InputError(f"unknown option {key!r}; docs/configs.md lists the keys") from None
         except OmegaConfBaseException:
             raise InputError(f"cannot set {key} to {values[key]!r}") from None
+    if "trainer.share" in values and "trainer.effort" not in values:  # which would lower it
+        config.trainer.effort = None
     if seed is not None:
         config.seed = seed
     return Config.parse(config)

@@ -61,8 +61,11 @@ class Sweeps:
         self.counts.add(old)
         self.earlier = old.tallies[0].totals
         places, first = np.unique(old.memory.places(self.text.bitext, self.indices), return_index=True)
+        known = [theirs.places_in(ours) for theirs, ours in zip(old.units, self.counts.units, strict=True)]
         for batch in pair_batches(self.text.bitext, self.indices[first[places >= 0]], _BATCH):
-            self.counts.count(self.text.pairs(batch), old.memory.recall(self.text.bitext, batch), -1)
+            x, y, _ = self.text.pairs(batch)
+            as_counted = Pairs(x.within(known[0]), y.within(known[1]))
+            self.counts.count(as_counted, old.memory.recall(self.text.bitext, batch), -1)
 
     def state(self) -> dict[str, np.ndarray]:
         """All that a checkpoint needs. `earlier` tells whether a run began from the same counts."""

@@ -49,6 +49,11 @@ class Tokens(NamedTuple):
     letters: np.ndarray
     lengths: np.ndarray
 
+    def within(self, units: np.ndarray) -> "Tokens":
+        """With every other word and stem as `UNKNOWN`."""
+        words, stems = (np.where(np.isin(ours, units), ours, UNKNOWN) for ours in (self.words, self.stems))
+        return self._replace(words=words, stems=stems)
+
 
 @dataclass(frozen=True)
 class Units:
@@ -79,7 +84,7 @@ class Units:
         size = len(self.vocabulary)
         unseen = Spellings.of(sentences.words[size:])
         words = np.concatenate([1 + np.arange(size), np.full(len(unseen.stems), UNKNOWN)])
-        stems = self._stem_units(np.concatenate([self.spellings.stems, unseen.stems]))
+        stems = np.concatenate([self._known_stems, self._stem_units(unseen.stems)])
         letters = np.concatenate([self.spellings.letters, unseen.letters])
         return Side(sentences, words.astype(np.int32), stems.astype(np.int32), letters)
 
@@ -92,6 +97,10 @@ class Units:
     @cached_property
     def _stems(self) -> np.ndarray:
         return np.unique(self.spellings.stems)
+
+    @cached_property
+    def _known_stems(self) -> np.ndarray:
+        return self._stem_units(self.spellings.stems)
 
     def _stem_units(self, stems: np.ndarray) -> np.ndarray:
         places = np.searchsorted(self._stems[:-1], stems)

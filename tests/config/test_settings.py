@@ -1,6 +1,6 @@
 import pytest
 
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.settings import aligner_config, compose
 from tests.tiny import options
 
 
@@ -15,3 +15,7 @@ def test_the_papers_settings(experiment, data):
     assert (config.data.name, config.dim, config.words["input_dim"], config.guide["hidden"]) == (data, 100, 128, 100)
     assert (config.trainer.epochs, config.trainer.batch_size, config.trainer.lr) == (30, 100, 1e-3)
     assert config.likelihood["negatives"] == 1000
+
+
+def test_a_share_that_is_asked_for_is_not_lowered():
+    assert aligner_config().trainer.effort and aligner_config(["trainer.share=1"], fast=True).trainer.effort is None

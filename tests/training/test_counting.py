@@ -100,3 +100,19 @@ def test_two_ranks_under_torchrun_count_what_one_process_does(flags, tmp_path):
     saved = load(tmp_path / "model", "cpu")
     assert_equal(to_arrays(saved.counts), to_arrays(train(PAIRS, **COUNTS).counts))
     assert done.stdout.splitlines() == list(map(str, saved.align(PAIRS)))
+
+
+def test_words_that_a_model_had_no_room_for_are_counted_from_nothing():
+    small = train(PAIRS, settings=["max_vocabulary=20"], **COUNTS)
+    grown = train(PAIRS, settings=["max_vocabulary=1000"], init=small, **COUNTS)
+    assert all(array.min() >= 0 for name, array in to_arrays(grown.counts).items() if "stems" not in name)
+    assert all(alignment.links for alignment in grown.align(PAIRS))
+
+
+def test_a_neural_run_cannot_resume_as_the_counts_alone(tmp_path):
+    options = {"settings": ["trainer.epochs=1"], "device": "cpu", "progress": False}
+    old = train(PAIRS, fast=True, **options)
+    assert train(PAIRS, init=old, settings=["counts_only=true"], progress=False).config.counts_only
+    stop_at_round(1, tmp_path / "checkpoint", init=old, **options)
+    with pytest.raises(InputError, match="without --counts-only"):
+        train(PAIRS, init=old, checkpoint=tmp_path / "checkpoint", resume=True, counts_only=True, **options)
