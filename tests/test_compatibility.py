@@ -43,6 +43,7 @@ def test_a_stored_model_gives_its_links(folder, capsys):
 
 @pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
 @pytest.mark.parametrize("repeated", [SETTINGS, []], ids=["with its flags", "without"])
+@pytest.mark.slow
 def test_a_stored_checkpoint_resumes_to_its_links(repeated, folder, tmp_path, capsys):
     checkpoint = shutil.copy(folder / "checkpoint", tmp_path)
     settings = [f"--set={setting}" for setting in repeated]

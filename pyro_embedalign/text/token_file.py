@@ -54,7 +54,7 @@ def dump_for_child(value: Any) -> bytes:
                 return NotImplemented
             return _inherit, (obj.file.fileno(),)
 
-    Pickler(buffer).dump(value)
+    Pickler(buffer, protocol=5).dump(value)
     return buffer.getvalue()
 
 

@@ -187,7 +187,7 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def exchange(marginals: Tensor) -> Tensor:
         return torch.from_numpy(ask(marginals.cpu().numpy())).to(marginals.device)
 
-    kernels.warm_up()
+    _set_up_numba()
     job: Job = receive()
     torch.set_num_threads(job.threads)
     device = choose_device(str(job.device))
@@ -209,6 +209,14 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
                     send(list(tensors))
                 for tensor in tensors.values():
                     send(tensor.cpu().numpy())
+
+
+def _set_up_numba() -> None:
+    """While there is no job yet. It would import scipy.linalg, if there is one, which takes 30 MB and is not used."""
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
+    kernels.warm_up()
+    if sys.modules["scipy.linalg"] is None:
+        del sys.modules["scipy.linalg"]
 
 
 def _write(pipe: IO[bytes], message: Any) -> None:

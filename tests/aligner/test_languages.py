@@ -20,6 +20,7 @@ def shouted(sentence):
 
 
 @pytest.mark.parametrize("separate", [False, True])
+@pytest.mark.slow
 def test_each_language_is_learned_from(separate, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     first, test = sample.generate(300, 0), sample.generate(30, 2)

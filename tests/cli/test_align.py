@@ -119,6 +119,7 @@ def test_every_line_gets_its_line(align):
         "|||\n",
     ],
 )
+@pytest.mark.slow
 def test_tiny_corpora(embedalign, tmp_path, text):
     (tmp_path / "tiny").write_text(text)
     status, lines, _ = embedalign("align", "-i", tmp_path / "tiny", "--threshold", "0.01")
@@ -226,6 +227,7 @@ def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, 
     assert not Path(f"/proc/{second}").exists()
 
 
+@pytest.mark.slow
 def test_line_buffered_answers_each_line_before_the_next_is_sent(trained, corpus):
     command = [*COMMAND, "--model", trained.folder, "-i", "-", "--line-buffered"]
     lines, expected = corpus.read_text().splitlines()[:2] + [""], trained.lines[:2] + [""]
@@ -242,6 +244,7 @@ def test_help_does_not_import_torch():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
+@pytest.mark.slow
 def test_resuming_takes_over_the_files_of_the_run_that_stopped(embedalign, files, model):
     files(checkpoint=(model.parent / "checkpoint").read_bytes(), tokens="kept", scores="")
     flags = "--checkpoint=checkpoint", "--resume", "--write-tokens=tokens", "--sentence-scores=scores", "--device=cpu"

@@ -13,6 +13,7 @@ from pyro_embedalign.text import sample
 QUICK = "--set", "ensemble=1", "--set", "trainer.epochs=6", "-q"
 
 
+@pytest.mark.slow
 def test_known_links_are_kept_and_teach_the_other_lines(embedalign, files):
     # Nothing in this text tells the crossed links from the straight ones, which the prior favours.
     files(text="a b ||| x y\n" * 40, known="0-1 1-0\n" * 20 + "0-0 0-1\n" + "\n" * 19)
@@ -62,6 +63,7 @@ def test_links_index_the_words_that_pieces_make(embedalign, files, model):
     assert Path("t").read_text() == "the red car ||| la voiture rouge\n"
 
 
+@pytest.mark.slow
 def test_an_encoder_trains_and_its_saved_model_gives_the_same_links(embedalign, files, encoder, model):
     files(text="".join((model.parent / "text").read_text().splitlines(True)[:40]))
     status, lines, _ = embedalign("align", "-i", "text", "--encoder", encoder, "--save", "model", *QUICK)

@@ -38,6 +38,7 @@ def test_a_saved_model_gives_a_lexicon_that_serves_as_a_glossary(embedalign, fil
     assert embedalign("align", "-i", "text", "--model", model, "--glossary", "glossary")[:2] == (0, ["0-0"])
 
 
+@pytest.mark.slow
 def test_without_links_or_a_model_it_trains(embedalign, files):
     files(text="cat ||| chat\n" * 3)
     assert embedalign("lexicon", "-i", "text", "-q")[1][1:] == ["cat\tchat\t3\t1\t1"]

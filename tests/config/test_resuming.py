@@ -49,6 +49,7 @@ def test_what_training_does_not_read_may_change():
     assert (config.decode.threshold, config.threads, config.trainer.checkpoint_seconds) == (0.3, 1, 7)
 
 
+@pytest.mark.slow
 def test_an_experiment_resumes_with_its_stored_config(tmp_path, monkeypatch, capfd):
     def start(*overrides):
         monkeypatch.setattr(sys, "argv", ["run", "data.limit=100", f"hydra.run.dir={tmp_path}/run", *overrides])

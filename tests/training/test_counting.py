@@ -109,6 +109,7 @@ def test_words_that_a_model_had_no_room_for_are_counted_from_nothing():
     assert all(alignment.links for alignment in grown.align(PAIRS))
 
 
+@pytest.mark.slow
 def test_a_neural_run_cannot_resume_as_the_counts_alone(tmp_path):
     options = {"settings": ["trainer.epochs=1"], "device": "cpu", "progress": False}
     old = train(PAIRS, fast=True, **options)

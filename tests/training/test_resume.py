@@ -104,6 +104,7 @@ def test_directions_that_train_in_turns_resume_to_the_same_weights(tmp_path, mon
     assert same(resumed.directions.state_dict(), whole.directions.state_dict())
 
 
+@pytest.mark.slow
 def test_an_experiment_resumes_with_its_curve_and_its_best_epoch(tmp_path, monkeypatch):
     settings = "guide=bow", "dim=8", "data.limit=200", "trainer.epochs=4", "trainer.sync_every=1", "device=cpu"
     signal_at_step(monkeypatch, 4)
