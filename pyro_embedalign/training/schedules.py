@@ -40,11 +40,6 @@ def epochs_and_batch_size(config: TrainerConfig, pairs: int, tokens_a_word: floa
     return config.epochs or epochs, config.batch_size or batch_size
 
 
-def pairs_to_read(effort: float, pairs: int) -> float:
-    """For a model with a teacher. From 100,000 pairs to a million, more text improves the teacher at no cost here."""
-    return effort * max(math.sqrt(min(pairs, 100_000)), pairs / 3_500)
-
-
 def ensemble_size(pairs: int) -> int:
     """A model of a tiny corpus memorises its first, wrong links. Several models seldom make the same ones."""
     return min(4, max(1, 2000 // pairs))
@@ -69,7 +64,7 @@ class Plan:
         self.repeated = [known] * repeats if len(known) else []
         self.share = min(1.0, max(config.share, _FEW_PAIRS / len(self.indices)))
         if config.effort and not config.epochs:
-            passes = min(_MAX_EPOCHS, pairs_to_read(config.effort, len(self.indices)) / len(self.indices))
+            passes = min(_MAX_EPOCHS, config.effort / math.sqrt(len(self.indices)))
             self.epochs, self.share = max(1, round(passes)), min(self.share, passes)
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))

@@ -1,6 +1,6 @@
 import pytest
 
-from pyro_embedalign.config.schema import KLConfig
+from pyro_embedalign.config.schema import KLConfig, TrainerConfig
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
@@ -9,7 +9,6 @@ from pyro_embedalign.training.schedules import (
     ensemble_size,
     epochs_and_batch_size,
     kl_weight,
-    pairs_to_read,
     trainable,
 )
 
@@ -61,6 +60,8 @@ def test_an_epoch_has_a_share_of_a_large_corpus(pairs, share, expected):
     assert len({int(k) for batch in plan.batches(0) for k in batch}) == expected
 
 
-@pytest.mark.parametrize(("pairs", "read"), [(2_500, 5_000), (10**5, 31_623), (10**6, 31_623), (7 * 10**6, 200_000)])
-def test_a_taught_model_reads_a_shrinking_share_of_a_growing_corpus(pairs, read):
-    assert pairs_to_read(100, pairs) == pytest.approx(read, abs=1)
+@pytest.mark.parametrize(("effort", "epochs", "steps"), [(10, 1, 20), (20, 1, 40), (60, 3, 120), (1000, 12, 480)])
+def test_a_taught_model_reads_its_effort_times_the_root_of_the_pairs(effort, epochs, steps):
+    bitext = Bitext.from_pairs([("a b", "c d")] * 400)
+    plan = Plan(bitext, TrainerConfig(epochs=None, batch_size=10, effort=effort), seed=0)
+    assert (plan.epochs, plan.steps) == (epochs, steps)
