@@ -1,1 +1,3 @@
-"""`guide=pretrained`: a Hugging Face encoder as the guide. It needs the `pretrained` extra."""
+"""A Hugging Face encoder, as the guide and as evidence of links. It needs the `pretrained` extra."""
+
+DEFAULT_ENCODER = "sentence-transformers/LaBSE"
