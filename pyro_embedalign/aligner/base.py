@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pyro_embedalign.aligner.decoding import LinkFinder, Source
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.partial import Choices, without_required
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
@@ -26,6 +27,7 @@ class BaseAligner:
         tokenize: bool | tuple[str, str] = False,
         known_links: Sequence[Iterable[Link] | None] | None = None,
         glossary: Iterable[tuple[str, str]] | None = None,
+        partial_links: Sequence[Choices | None] | None = None,
     ) -> list[Alignment]:
         """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config.
 
@@ -35,7 +37,8 @@ class BaseAligner:
         texts = list(pairs)
         languages = self.config.data.languages if tokenize is True else tokenize
         bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
-        found = self.align_bitext(with_knowledge(bitext, known_links, glossary), method=method, threshold=threshold)
+        bitext = with_knowledge(bitext, known_links, glossary, partial_links=partial_links)
+        found = self.align_bitext(bitext, method=method, threshold=threshold)
         return [
             alignment.of(bitext.l1.written(k), bitext.l2.written(k), text)
             for k, (alignment, text) in enumerate(zip(found, texts, strict=True))
@@ -56,7 +59,7 @@ class BaseAligner:
 
     def _finder(self, bitext: Bitext, method: str | None, threshold: float | None) -> LinkFinder:
         decode = self.config.decoding_by(method, threshold).decode
-        return LinkFinder(self._source(bitext), bitext, decode, self.config.directions == "both")
+        return LinkFinder(self._source(without_required(bitext)), bitext, decode, self.config.directions == "both")
 
     def _source(self, bitext: Bitext) -> Source:
         raise NotImplementedError

@@ -13,6 +13,7 @@ from pyro_embedalign.aligner.found import Found
 from pyro_embedalign.aligner.rules import RULES
 from pyro_embedalign.alignment.hints import known_pairs
 from pyro_embedalign.alignment.links import Link, format_links
+from pyro_embedalign.alignment.partial import enforced, partial_pairs
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.config.schema import DecodeConfig
@@ -73,6 +74,7 @@ class LinkFinder:
         self.source, self.bitext, self.config, self.has_reverse = source, bitext, config, has_reverse
         self.by_threshold = config.method == "posterior"
         self.known = known_pairs(bitext) if self.by_threshold else {}
+        self.partial = partial_pairs(bitext)
 
     def __call__(self, exact: bool = True) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order."""
@@ -81,11 +83,15 @@ class LinkFinder:
                 alignment = Alignment(scores, share if self.has_reverse else None)
                 known = self.known.get(k) if self.bitext.l1.lengths[k] and self.bitext.l2.lengths[k] else None
                 # A direction can give a word only one of its known links.
-                yield _within(alignment, known.sure, known.possible) if known else alignment
+                if known:
+                    alignment = _within(alignment, known.sure, known.possible)
+                if k in self.partial:
+                    alignment = replace(alignment, scores=enforced(alignment.scores, self.partial[k]))
+                yield alignment
 
     def lines(self) -> Iterator[str]:
         """The same links, as a Pharaoh line for every pair."""
-        if self.known:
+        if self.known or self.partial:
             yield from (format_links(alignment.scores) for alignment in self(exact=False))
             return
         for window, links, _ in self._windows(exact=False, with_shares=False):

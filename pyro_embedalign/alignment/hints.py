@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyro_embedalign.alignment.links import Gold, Link, check_fits
+from pyro_embedalign.alignment.links import RULED_OUT, Gold, Link, check_fits
+from pyro_embedalign.alignment.partial import Choices, PartialLinks
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.tokens import normalize, split
 
-RULED_OUT = -1e4  # far below any log probability, yet single precision still has room for one beside it
 GLOSSARY_WEIGHT = 3.0  # a link in the glossary is about 20 times as likely as it would be
 
 Phrase = tuple[str, ...]
+GivenLinks = Gold | Iterable[Link] | None  # of one pair
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,9 @@ class KnownLinks:
     pairs: Mapping[int, Gold]
 
     @classmethod
-    def of(cls, links: Sequence[Gold | Iterable[Link] | None], bitext: Bitext, name: str) -> "KnownLinks":
-        """`links` has an entry for every pair, with no links where they are not known."""
-        sets = (pair if isinstance(pair, Gold) else frozenset(map(tuple, pair or ())) for pair in links)
-        gold = [pair if isinstance(pair, Gold) else Gold(pair, pair) for pair in sets]  # type: ignore[arg-type]
-        check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), name, flags=False)
-        return cls({k: pair for k, pair in enumerate(gold) if pair.possible})
+    def of(cls, links: Sequence[GivenLinks], bitext: Bitext, name: str) -> "KnownLinks":
+        """`links` has an entry for each of the first pairs, with no links where they are not known."""
+        return cls(fitting(links, bitext.l1.lengths, bitext.l2.lengths, name))
 
     def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
         for grid, k in zip(grids, indices.tolist(), strict=True):
@@ -85,14 +83,49 @@ def read_glossary(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[tuple
 
 def with_knowledge(
     bitext: Bitext,
-    known_links: Sequence[Gold | Iterable[Link] | None] | None,
+    known_links: Sequence[GivenLinks] | None,
     glossary: Iterable[tuple[str, str]] | None,
     name: str = "known_links",
+    *,
+    partial_links: Sequence[Choices | None] | None = None,
+    partial_name: str = "partial_links",
 ) -> Bitext:
+    """The two names are those of the links in an error."""
     if known_links is not None:
         bitext = bitext.with_hints(KnownLinks.of(known_links, bitext, name))
-    return bitext if glossary is None else bitext.with_hints(Glossary.of(glossary))
+    if glossary is not None:
+        bitext = bitext.with_hints(Glossary.of(glossary))
+    if partial_links is not None:
+        bitext = bitext.with_hints(PartialLinks.of(partial_links, bitext, known_pairs(bitext), partial_name))
+    return bitext
+
+
+def fitting(links: Sequence[GivenLinks], m: np.ndarray, n: np.ndarray, name: str) -> dict[int, Gold]:
+    """The pairs that have links, which must fit sentences of `m` and `n` tokens."""
+    gold = list(map(_as_gold, links))
+    while gold and not gold[-1].possible:
+        gold.pop()
+    check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False)
+    return {k: pair for k, pair in enumerate(gold) if pair.possible}
+
+
+def excerpt(bitext: Bitext, lines: range) -> Bitext:
+    """Some pairs of a text, with the hints that belong to them."""
+    hints = []
+    for hint in bitext.hints:
+        if isinstance(hint, KnownLinks | PartialLinks):
+            hint = replace(hint, pairs={lines.index(k): links for k, links in hint.pairs.items() if k in lines})  # type: ignore[arg-type]
+        hints.append(hint)
+    l1, l2 = (Sentences.from_tokens(map(side.written, lines)) for side in (bitext.l1, bitext.l2))
+    return Bitext(l1, l2, hints=tuple(hints))
 
 
 def known_pairs(bitext: Bitext) -> dict[int, Gold]:
     return {k: gold for hint in bitext.hints if isinstance(hint, KnownLinks) for k, gold in hint.pairs.items()}
+
+
+def _as_gold(links: GivenLinks) -> Gold:
+    if isinstance(links, Gold):
+        return links
+    sure = frozenset((i, j) for i, j in links or ())
+    return Gold(sure, sure)

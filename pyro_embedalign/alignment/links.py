@@ -11,6 +11,8 @@ from pyro_embedalign.text.tokens import split
 
 Link = tuple[int, int]  # 0-based: the L1 index, then the L2 index
 
+RULED_OUT = -1e4  # far below any log probability, yet single precision still has room for one beside it
+
 _PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::(\d*\.?\d+))?")
 _NAACL = re.compile(r"(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+\d*\.?\d+)?")
 
@@ -42,7 +44,7 @@ def read_links(
 
     NAACL cannot show that its last pairs have no links, so it is padded to `count` pairs.
     """
-    lines = list(_lines(path, encoding))
+    lines = list(link_lines(path, encoding))
     if _NAACL.fullmatch(next(filter(None, lines), "")):
         pairs = _parse_naacl(lines, describe(path))
         pairs += [[]] * (count - len(pairs))
@@ -50,15 +52,17 @@ def read_links(
         pairs = [_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1)]
     if flip:
         pairs = [[(j, i, sure) for i, j, sure in links] for links in pairs]
-    return [
-        Gold(frozenset((i, j) for i, j, sure in links if sure), frozenset((i, j) for i, j, _ in links))
-        for links in pairs
-    ]
+    return list(map(_gold, pairs))
+
+
+def parse_links(line: str, place: str) -> Gold:
+    """One line of 0-based Pharaoh. `place` names it in an error."""
+    return _gold(_parse_pharaoh(line, False, place))
 
 
 def stream_links(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[dict[Link, float]]:
     """An aligner's output, a line at a time: 0-based Pharaoh. A link with no probability has 1."""
-    for number, line in enumerate(_lines(path, encoding), 1):
+    for number, line in enumerate(link_lines(path, encoding), 1):
         matches = _matches(line, f"{describe(path)}, line {number}")
         yield {(int(match[1]), int(match[3])): float(match[4] or 1) for match in matches}
 
@@ -88,11 +92,15 @@ def check_fits(
             raise InputError(f"{name}, pair {number}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
 
 
-def _lines(path: PathLike, encoding: str) -> Iterator[str]:
+def link_lines(path: PathLike, encoding: str) -> Iterator[str]:
     for number, line in enumerate(read_lines(path, encoding, "--encoding, or --link-encoding for links alone"), 1):
         if line is None:
             raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
         yield line.strip()
+
+
+def _gold(links: list[tuple[int, int, bool]]) -> Gold:
+    return Gold(frozenset((i, j) for i, j, sure in links if sure), frozenset((i, j) for i, j, _ in links))
 
 
 def _matches(line: str, place: str) -> Iterator[re.Match[str]]:

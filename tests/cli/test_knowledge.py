@@ -32,7 +32,7 @@ def test_a_glossary_is_a_bias_and_not_a_constraint(embedalign, files, model):
 @pytest.mark.parametrize(
     "flag, content, cause",
     [
-        ("--known-links", "0-0\n", "hint has links for 1 pairs, but the text has 2"),
+        ("--known-links", "\n\n0-0\n", "hint has links for 3 pairs, but the text has 2"),
         ("--known-links", "\n1-1\n", "hint, pair 2: link 1-1 is outside"),
         ("--glossary", "a\tb\na b\n", "hint, line 2: expected an L1 word, a tab"),
     ],
