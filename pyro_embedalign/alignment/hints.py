@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import index
 
 import numpy as np
 
-from pyro_embedalign.alignment.links import RULED_OUT, Gold, Link, check_fits
+from pyro_embedalign.alignment.links import RULED_OUT, Gold, Link, check_fits, parse_links
 from pyro_embedalign.alignment.partial import Choices, PartialLinks
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
@@ -17,7 +18,7 @@ from pyro_embedalign.text.tokens import normalize, split
 GLOSSARY_WEIGHT = 3.0  # a link in the glossary is about 20 times as likely as it would be
 
 Phrase = tuple[str, ...]
-GivenLinks = Gold | Iterable[Link] | None  # of one pair
+GivenLinks = Gold | Iterable[Link] | str | None  # of one pair; a string is a Pharaoh line
 
 
 @dataclass(frozen=True)
@@ -100,12 +101,14 @@ def with_knowledge(
     return bitext
 
 
-def fitting(links: Sequence[GivenLinks], m: np.ndarray, n: np.ndarray, name: str) -> dict[int, Gold]:
+def fitting(
+    links: Sequence[GivenLinks], m: np.ndarray, n: np.ndarray, name: str, unit: str = "pair"
+) -> dict[int, Gold]:
     """The pairs that have links, which must fit sentences of `m` and `n` tokens."""
-    gold = list(map(_as_gold, links))
+    gold = [_as_gold(some, f"{name}, {unit} {number}") for number, some in enumerate(links, 1)]
     while gold and not gold[-1].possible:
         gold.pop()
-    check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False)
+    check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False, unit=unit)
     return {k: pair for k, pair in enumerate(gold) if pair.possible}
 
 
@@ -124,8 +127,13 @@ def known_pairs(bitext: Bitext) -> dict[int, Gold]:
     return {k: gold for hint in bitext.hints if isinstance(hint, KnownLinks) for k, gold in hint.pairs.items()}
 
 
-def _as_gold(links: GivenLinks) -> Gold:
+def _as_gold(links: GivenLinks, place: str) -> Gold:
     if isinstance(links, Gold):
         return links
-    sure = frozenset((i, j) for i, j in links or ())
+    if isinstance(links, str):
+        return parse_links(links, place)
+    try:
+        sure = frozenset(() if links is None else ((index(i), index(j)) for i, j in links))
+    except (TypeError, ValueError):
+        raise InputError(f"{place}: expected a list of (i, j), a Pharaoh line or None") from None
     return Gold(sure, sure)

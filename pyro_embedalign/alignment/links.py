@@ -68,7 +68,12 @@ def stream_links(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[dict[L
 
 
 def check_fits(
-    gold: Sequence[Gold], l1_lengths: Sequence[int], l2_lengths: Sequence[int], name: str, flags: bool = True
+    gold: Sequence[Gold],
+    l1_lengths: Sequence[int],
+    l2_lengths: Sequence[int],
+    name: str,
+    flags: bool = True,
+    unit: str = "pair",
 ) -> None:
     """Refuses links that cannot belong to the sentences. If there are `flags`, guesses which would make them fit."""
     if len(gold) != len(l1_lengths):
@@ -89,7 +94,8 @@ def check_fits(
                 hint = "they look flipped: add or drop --flip (flip=true in a config)"
             else:
                 hint = "check the tokenisation, --flip and --one-based"
-            raise InputError(f"{name}, pair {number}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
+            place = f"{name}, {unit} {number}"
+            raise InputError(f"{place}: link {i}-{j} is outside sentences of {m} and {n} tokens; {hint}")
 
 
 def link_lines(path: PathLike, encoding: str) -> Iterator[str]:
