@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.alignment.result import Alignment
     from pyro_embedalign.alignment.scores import score
     from pyro_embedalign.alignment.symmetrize import symmetrize
-    from pyro_embedalign.api import train
+    from pyro_embedalign.api import align, train
     from pyro_embedalign.errors import InputError
     from pyro_embedalign.evaluation.tasks import evaluate
     from pyro_embedalign.labels.projection import Span, project
@@ -27,6 +27,7 @@ __all__ = [
     "InputError",
     "Span",
     "WordTypes",
+    "align",
     "evaluate",
     "lexicon",
     "load",
@@ -44,6 +45,7 @@ _MODULES = {
     "CountAligner": "aligner.counted",
     "Embedding": "meaning.types",
     "WordTypes": "meaning.types",
+    "align": "api",
     "evaluate": "evaluation.tasks",
     "InputError": "errors",
     "lexicon": "alignment.dictionary",

@@ -1,15 +1,18 @@
-"""Training from Python."""
+"""Training from Python, and aligning in the same call."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pyro_embedalign.alignment.hints import with_knowledge
-from pyro_embedalign.alignment.links import Link
+from pyro_embedalign.alignment.hints import GivenLinks
+from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, Texts
+from pyro_embedalign.alignment.partial import Choices
+from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.settings import aligner_config, continued_config, given_by_flags
 from pyro_embedalign.errors import require
+from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokens import moses
@@ -29,17 +32,20 @@ def train(
     device: str = "auto",
     progress: bool = True,
     fast: bool = False,
-    encoder: PathLike | None = None,
-    known_links: Sequence[Iterable[Link] | None] | None = None,
+    encoder: PathLike | bool | None = None,
+    known_links: Sequence[GivenLinks] | None = None,
     glossary: Iterable[tuple[str, str]] | None = None,
     tokenize: tuple[str, str] | None = None,
     init: "Aligner | CountAligner | None" = None,
     checkpoint: PathLike | None = None,
     resume: bool = False,
     counts_only: bool = False,
+    partial_links: Sequence[Choices | None] | None = None,
+    known_text: Iterable[KnownPair] | None = None,
 ) -> "Aligner | CountAligner":
     """Trains as `embedalign align` does, on (L1, L2) pairs. `settings` are its `--set` values.
 
+    `encoder=True` is the default encoder. With `known_text`, `known_links` are the links of its pairs.
     `init` is left as it was. The file `checkpoint` is removed once training has ended.
     """
     require(not tokenize or isinstance(tokenize, tuple | list), 'tokenize names the two languages, as ("en", "fr")')
@@ -55,12 +61,68 @@ def train(
         resume=resume,
         counts_only=counts_only,
     )
-    if tokenize:
-        training.config = training.config.tokenizing(tokenize)
-        pairs = tokenized(pairs, *map(moses, tokenize))
-    aligner = training.run(with_knowledge(Bitext.from_pairs(pairs), known_links, glossary))
+    texts = _read(training, pairs, tokenize, Knowledge(known_links, partial_links, glossary, known_text))
+    aligner = training.run(texts.training)
     training.finish()
     return aligner
+
+
+def align(
+    pairs: Iterable[Pair],
+    *,
+    method: str | None = None,
+    threshold: float | None = None,
+    settings: Sequence[str] = (),
+    seed: int | None = None,
+    device: str = "auto",
+    progress: bool = True,
+    fast: bool = False,
+    encoder: PathLike | bool | None = None,
+    known_links: Sequence[GivenLinks] | None = None,
+    glossary: Iterable[tuple[str, str]] | None = None,
+    tokenize: bool | tuple[str, str] | None = None,
+    init: "Aligner | CountAligner | None" = None,
+    checkpoint: PathLike | None = None,
+    resume: bool = False,
+    counts_only: bool = False,
+    partial_links: Sequence[Choices | None] | None = None,
+    known_text: Iterable[KnownPair] | None = None,
+) -> list[Alignment]:
+    """Trains on (L1, L2) pairs and gives their links. The arguments are those of `train` and `Aligner.align`."""
+    require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
+    training = Training(
+        settings=settings,
+        seed=seed,
+        device=device,
+        progress=progress,
+        fast=fast,
+        encoder=encoder,
+        init=init,
+        checkpoint=checkpoint,
+        resume=resume,
+        counts_only=counts_only,
+    )
+    training.config = training.config.decoding_by(method, threshold)
+    require(threshold is None or training.config.decode.method == "posterior", "threshold is for the method posterior")
+    given = list(pairs)  # the results point back to their text
+    languages = training.config.data.languages if tokenize is True else tokenize or None
+    corpus, whole = _read(training, given, languages, Knowledge(known_links, partial_links, glossary, known_text))
+    if corpus.complete.any():
+        found = list(training.run(whole).align_bitext(corpus))
+        training.finish()
+    else:
+        found = [Alignment({}, 0.0 if training.config.directions == "both" else None) for _ in given]
+    return [alignment.of(corpus.l1.written(k), corpus.l2.written(k), given[k]) for k, alignment in enumerate(found)]
+
+
+def _read(training: "Training", pairs: Iterable[Pair], languages: Sequence[str] | None, knowledge: Knowledge) -> Texts:
+    """Tokenises by the rules of any `languages`, which the model then records."""
+    if not languages:
+        return knowledge.texts(pairs)
+    require(len(languages) == 2, 'tokenize names the two languages, as ("en", "fr")')
+    training.config = training.config.tokenizing(languages)
+    tokenizers = list(map(moses, languages))
+    return knowledge.texts(tokenized(pairs, *tokenizers), tokenizers)
 
 
 class Training:
@@ -77,12 +139,13 @@ class Training:
         device: str = "auto",
         progress: bool = True,
         fast: bool = False,
-        encoder: PathLike | None = None,
+        encoder: PathLike | bool | None = None,
         init: "Aligner | CountAligner | None" = None,
         checkpoint: PathLike | None = None,
         resume: bool = False,
         counts_only: bool = False,
     ) -> None:
+        encoder = DEFAULT_ENCODER if encoder is True else encoder or None
         require(not (init and (fast or encoder)), "--init keeps its model's parts, so it takes no --fast or --encoder")
         require(bool(checkpoint) or not resume, "--resume needs the run's --checkpoint FILE or --save DIR")
         self.progress, self.init, self.checkpoint = progress, init, Path(checkpoint) if checkpoint else None
