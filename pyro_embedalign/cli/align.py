@@ -5,24 +5,23 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from pyro_embedalign.alignment.hints import Glossary, read_glossary, with_knowledge
-from pyro_embedalign.alignment.links import format_links, read_links
-from pyro_embedalign.alignment.symmetrize import METHODS
+from pyro_embedalign.alignment.hints import Glossary
+from pyro_embedalign.alignment.links import format_links
 from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import training
+from pyro_embedalign.cli import linking, training
 from pyro_embedalign.errors import require
 from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.lines import describe, new_file
+from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.training import ranks
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.base import BaseAligner
-    from pyro_embedalign.config.schema import Config
+    from pyro_embedalign.alignment.knowledge import Texts
+    from pyro_embedalign.api import Training
 
 log = logging.getLogger(__name__)
 
@@ -30,25 +29,15 @@ log = logging.getLogger(__name__)
 def configure(parser: argparse.ArgumentParser) -> None:
     text.configure(parser)
 
-    add = parser.add_argument_group("links").add_argument
-    add("--method", choices=METHODS, metavar="METHOD", help=f"{', '.join(METHODS)} (default: posterior)")
-    add("--threshold", type=float, metavar="P", help="for posterior: keep the links more probable than this")
+    add = parser.add_argument_group("output").add_argument
     add("--scores", action="store_true", help="add each link's probability, as 0-1:0.987")
     add(
         "--sentence-scores", metavar="FILE", help="write a score from 0 to 1 for each pair, low if it is no translation"
     )
-    add("--known-links", metavar="FILE", help="a Pharaoh line for each pair, empty where its links are not known")
-    add("--glossary", metavar="FILE", help="L1 <tab> L2 words or phrases, whose links are favoured")
+    add("--line-buffered", action="store_true", help="with --model or --no-train: answer each line as it arrives")
 
+    linking.configure(parser)
     training.configure(parser)
-
-    add = parser.add_argument_group("running").add_argument
-    add("--model", metavar="DIR", help="use a saved model, and do not train")
-    add("--into", metavar="LANGUAGE", help="with a --model of several L2 languages: the one that the text has")
-    add("--line-buffered", action="store_true", help="with --model: answer each line as it arrives")
-    add("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
-    add("--threads", type=int, metavar="N", help="use at most this many cores (default: all)")
-    add("-q", "--quiet", action="store_true", help="show no progress")
 
     add = parser.add_argument_group("as in fast_align").add_argument
     add("-r", dest="method", action="store_const", const="reverse", help="--method reverse")
@@ -57,22 +46,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     text.check(args)
-    given = training.flags_given(args)
-    require(not (args.model and given), f"--model does not train, so it takes no {', '.join(given)}")
-    require(
-        bool(args.model) or not args.line_buffered, "--line-buffered needs --model: training reads every line first"
-    )
-    require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
-    require(not (args.line_buffered and args.known_links), "--line-buffered takes no --known-links")
+    linking.check(args)
+    trains = not (args.model or args.no_train)
+    if args.line_buffered:
+        require(not trains, "--line-buffered needs --model or --no-train: training reads every line first")
+        require(not args.known_links, "--line-buffered takes no --known-links")
+        require(not args.partial_links, "--line-buffered takes no --partial-links")
     if ranks.size() > 1:
-        require(not args.model, "torchrun is for training; run --model on its own")
+        require(trains, f"torchrun is for training; run {'--model' if args.model else '--no-train'} on its own")
         require("-" not in (args.input, args.l1, args.l2), "under torchrun, the text must be in files")
         if ranks.rank() > 0:
             args.write_tokens = args.sentence_scores = None
     if args.resume:
         _take_over_files(args)
     with new_file(Path(args.sentence_scores)) if args.sentence_scores else nullcontext() as scores:
-        (_use_model if args.model else _train)(args, scores)
+        _align(args, scores)
 
 
 def _take_over_files(args: argparse.Namespace) -> None:
@@ -84,17 +72,24 @@ def _take_over_files(args: argparse.Namespace) -> None:
         scores.unlink()
 
 
-def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
-    from pyro_embedalign import load
-
-    aligner = load(args.model, args.device, counts_only=args.counts_only)
-    aligner = aligner.into(args.into) if args.into else aligner
-    aligner.config = _with_flags(aligner.config, args)
-    if not args.line_buffered:
-        _print_links(aligner, _read(args, aligner.config), args, scores, not args.quiet)
+def _align(args: argparse.Namespace, scores: TextIO | None) -> None:
+    linker = linking.Linker(args)
+    require(linker.config.directions == "both" or not scores, "--sentence-scores needs both directions")
+    if linker.training:
+        _train(linker.training, linker.read(), args, scores)
         return
-    hints = [Glossary.of(read_glossary(args.glossary, args.encoding))] if args.glossary else []
-    aligner.align([(aligner.l1.words[:1], aligner.l2.words[:1])])  # the first line need not wait for set-up
+    assert linker.aligner
+    if args.line_buffered:
+        hints = [Glossary.of(linker.knowledge.glossary)] if linker.knowledge.glossary else []
+        _answer_each_line(linker.aligner, hints, args, scores)
+    else:
+        _print_links(linker.aligner, linker.read().corpus, args, scores, not args.quiet)
+
+
+def _answer_each_line(
+    aligner: "BaseAligner", hints: list[Glossary], args: argparse.Namespace, scores: TextIO | None
+) -> None:
+    aligner.align([("a", "a")])  # the first line need not wait for set-up
     with text.pairs(args, aligner.config.data.languages) as pairs:
         for number, pair in enumerate(pairs, 1):
             _print_links(aligner, Bitext.from_pairs([pair], text.names(args), number).with_hints(*hints), args, scores)
@@ -102,38 +97,16 @@ def _use_model(args: argparse.Namespace, scores: TextIO | None) -> None:
                 file.flush()
 
 
-def _train(args: argparse.Namespace, scores: TextIO | None) -> None:
-    job = training.prepare(args)
-    job.config = _with_flags(job.config, args)
-    bitext = _read(args, job.config)
-    if not bitext.complete.any() and not args.save:  # nothing to train on, and every line is empty
-        print("\n" * len(bitext), end="")
+def _train(job: "Training", texts: "Texts", args: argparse.Namespace, scores: TextIO | None) -> None:
+    if not texts.corpus.complete.any() and not args.save:  # every line is empty, whatever is trained
+        print("\n" * len(texts.corpus), end="")
         if scores:
-            scores.write("0.0000\n" * len(bitext))
+            scores.write("0.0000\n" * len(texts.corpus))
         return
-    aligner = job.run(bitext)
+    aligner = job.run(texts.training)
     if ranks.rank() == 0:
         with training.saved(args, job, aligner):
-            _print_links(aligner, bitext, args, scores, not args.quiet)
-
-
-def _read(args: argparse.Namespace, config: "Config") -> Bitext:
-    known = read_links(args.known_links, encoding=args.link_encoding or args.encoding) if args.known_links else None
-    glossary = list(read_glossary(args.glossary, args.encoding)) if args.glossary else None
-    with text.pairs(args, config.data.languages) as pairs:  # a refusal leaves no file of tokens behind
-        return with_knowledge(Bitext.from_pairs(pairs, text.names(args)), known, glossary, describe(args.known_links))
-
-
-def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
-    config = config.decoding_by(args.method, args.threshold)
-    require(args.threshold is None or config.decode.method == "posterior", "--threshold is for --method posterior")
-    require(config.directions == "both" or not args.sentence_scores, "--sentence-scores needs both directions")
-    if args.threads is not None:
-        config = replace(config, threads=args.threads)
-    if args.tokenize:
-        return config.tokenizing(args.languages or config.data.languages)
-    text.warn_if_untokenized(args, config.data.tokenize)
-    return config
+            _print_links(aligner, texts.corpus, args, scores, not args.quiet)
 
 
 def _print_links(

@@ -37,10 +37,8 @@ def check(args: argparse.Namespace) -> None:
 
 
 def check_options(args: argparse.Namespace) -> None:
-    files = [
-        getattr(args, name, None)
-        for name in ("input", "l1", "l2", "links", "gold", "labels", "known_links", "glossary")
-    ]
+    knowledge = ("known_links", "partial_links", "known_text", "glossary")
+    files = [getattr(args, name, None) for name in ("input", "l1", "l2", "links", "gold", "labels", *knowledge)]
     require(files.count("-") < 2, "two files cannot both be standard input")
     require(args.tokenize or not args.languages, "--languages is for --tokenize")
     require(not (args.tokenize and args.join_pieces), "text in pieces is tokenised already, so it takes no --tokenize")

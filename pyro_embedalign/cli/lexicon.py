@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     text.check(args)
     require(0 <= args.min_probability <= 1, "--min-probability must be between 0 and 1")
     source = linked.Source(args)
-    alignments = source.alignments(text.read(args, source.languages))
+    alignments = source.alignments(source.read())
     entries = lexicon(
         alignments, min_count=args.min_count, min_probability=args.min_probability, keep_case=args.keep_case
     )

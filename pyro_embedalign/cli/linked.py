@@ -1,15 +1,17 @@
-"""The flags of the commands that work from links, which come from a file, from a saved model or from training."""
+"""The flags of the commands that work from links, which come from a file or as in `align`."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
+from pyro_embedalign.alignment.knowledge import Knowledge, Texts
 from pyro_embedalign.alignment.links import stream_links
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.cli import linking, training
+from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.bitext import Bitext, Pair
 from pyro_embedalign.text.lines import describe
 
 if TYPE_CHECKING:
@@ -18,38 +20,47 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     text.configure(parser)
-    group = parser.add_argument_group("links; with neither --links nor --model, a model is trained on the text")
-    add = group.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument_group("links from a file, in place of aligning the text").add_argument
     add("--links", metavar="FILE", help="from embedalign align or another aligner: 0-based Pharaoh, L1 index first")
-    add("--model", metavar="DIR", help="align the text with a saved model")
-    group.add_argument("--into", metavar="LANGUAGE", help="with a --model of several L2 languages: that of the text")
-    group.add_argument("--device", default="auto", help="auto (the default), cpu, cuda or cuda:N")
-    group.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    linking.configure(parser)
+    parser.set_defaults(**training.FLAGS)
 
 
 class Source:
     """`languages` are those to tokenise by, unless the flags name others."""
 
     def __init__(self, args: argparse.Namespace) -> None:
-        self.args, self.languages = args, ["en", "en"]
-        self.aligner: BaseAligner | None = None
-        require(bool(args.model) or not args.into, "--into is for a --model of several L2 languages")
-        if args.model:
-            from pyro_embedalign import load
+        linking.check(args)
+        self.args = args
+        self.linker = None if args.links else linking.Linker(args)
+        self.languages = self.linker.config.data.languages if self.linker else ["en", "en"]
 
-            whole = load(args.model, args.device)
-            self.aligner = whole.into(args.into) if args.into else whole
-            self.languages = self.aligner.config.data.languages
-            text.warn_if_untokenized(args, self.aligner.config.data.tokenize)
+    def texts(self, pairs: Iterable[Pair], names: tuple[str, str]) -> Texts:
+        """`pairs` are tokenised already."""
+        return self.linker.texts(pairs, names) if self.linker else Knowledge().texts(pairs, names=names)
 
-    def alignments(self, bitext: Bitext) -> Iterator[Alignment]:
-        """One for each pair, with its tokens."""
-        if not (self.args.links or self.aligner):
-            from pyro_embedalign.api import Training
+    def read(self) -> Texts:
+        with text.pairs(self.args, self.languages) as pairs:
+            return self.texts(pairs, text.names(self.args))
 
-            self.aligner = Training(device=self.args.device, progress=not self.args.quiet).run(bitext)
-        found = self.aligner.align_bitext(bitext) if self.aligner else self._from_file(bitext)
-        return (alignment.of(bitext.l1.written(k), bitext.l2.written(k)) for k, alignment in enumerate(found))
+    def aligner(self, texts: Texts) -> "BaseAligner | None":
+        """Trains it if need be. There is none for links from a file, or for a text in which nothing can be linked."""
+        if not self.linker or not texts.corpus.complete.any():
+            return None
+        if self.linker.training and not self.linker.aligner:
+            self.linker.aligner = self.linker.training.run(texts.training)
+        return self.linker.aligner
+
+    def alignments(self, texts: Texts) -> Iterator[Alignment]:
+        """One for each pair of the corpus, with its tokens."""
+        corpus = texts.corpus
+        if self.args.links:
+            found = self._from_file(corpus)
+        elif aligner := self.aligner(texts):
+            found = aligner.align_bitext(corpus)
+        else:
+            found = (Alignment({}) for _ in range(len(corpus)))
+        return (alignment.of(corpus.l1.written(k), corpus.l2.written(k)) for k, alignment in enumerate(found))
 
     def _from_file(self, bitext: Bitext) -> Iterator[Alignment]:
         name, lines = (

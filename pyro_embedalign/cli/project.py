@@ -16,7 +16,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.labels.conll import TaggedSentence, read_conll
 from pyro_embedalign.labels.json_lines import Record, read_records
 from pyro_embedalign.labels.projection import Span, project
-from pyro_embedalign.text.bitext import Bitext, read_joined, read_parallel
+from pyro_embedalign.text.bitext import read_joined, read_parallel
 from pyro_embedalign.text.lines import describe, new_file, read_lines
 from pyro_embedalign.text.tokens import Tokenizer
 
@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack:
         report = stack.enter_context(new_file(Path(args.unplaced))) if args.unplaced else None
         pairs = stack.enter_context(text.tokens_written(args, zip((s.tokens for s in sentences), tokens, strict=True)))
-        bitext = Bitext.from_pairs(pairs, (describe(args.labels), describe(args.input or args.l2)))
-        alignments, unplaced = list(source.alignments(bitext)), []
+        texts = source.texts(pairs, (describe(args.labels), describe(args.input or args.l2)))
+        alignments, unplaced = list(source.alignments(texts)), []
         for number, (sentence, alignment) in enumerate(zip(sentences, alignments, strict=True)):
             placed = _place(sentence, alignment)
             sys.stdout.write(sentence.translated(translations[number], tokens[number], placed))

@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
+from pyro_embedalign.alignment.hints import excerpt
 from pyro_embedalign.alignment.links import check_fits, read_links
 from pyro_embedalign.alignment.page import grid, page, section
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe, new_file
-from pyro_embedalign.text.sentences import Sentences
 
 log = logging.getLogger(__name__)
 
@@ -41,25 +40,24 @@ def run(args: argparse.Namespace) -> None:
 
 def _page(args: argparse.Namespace) -> Iterator[str]:
     source = linked.Source(args)
-    bitext = text.read(args, source.languages)
+    texts = source.read()
+    bitext = texts.corpus
     shown = _lines(args.lines, len(bitext))
     gold = read_links(args.gold, args.flip, args.one_based, args.link_encoding or args.encoding) if args.gold else []
     m, n = (side.lengths[: len(gold)].tolist() for side in (bitext.l1, bitext.l2))
     check_fits(gold, m, n, describe(args.gold))
 
-    l1, l2 = (Sentences.from_tokens(map(side.written, shown)) for side in (bitext.l1, bitext.l2))
-    drawn = Bitext(l1, l2)
-    if source.aligner:  # it need not align the rest
-        alignments = list(source.alignments(drawn))
+    drawn = excerpt(bitext, shown)
+    if aligner := source.aligner(texts):  # it need not align the rest
+        alignments = list(aligner.align_bitext(drawn))
+        faint = list(aligner.align_bitext(drawn, method="posterior", threshold=_FAINTEST))
     else:
-        alignments = [alignment for k, alignment in enumerate(source.alignments(bitext)) if k in shown]
-    faint = (
-        source.aligner.align_bitext(drawn, method="posterior", threshold=_FAINTEST) if source.aligner else alignments
-    )
-    sections = (
-        section(f"Line {k + 1}", a.l1, a.l2, grid(a.l1, a.l2, a.scores, b.scores, gold[k] if k < len(gold) else None))
-        for k, a, b in zip(shown, alignments, faint, strict=True)
-    )
+        alignments = faint = [alignment for k, alignment in enumerate(source.alignments(texts)) if k in shown]
+    sections = []
+    for place, k in enumerate(shown):
+        l1, l2 = drawn.l1.written(place), drawn.l2.written(place)
+        cells = grid(l1, l2, alignments[place].scores, faint[place].scores, gold[k] if k < len(gold) else None)
+        sections.append(section(f"Line {k + 1}", l1, l2, cells))
     return page(sections, bool(gold))
 
 

@@ -1,4 +1,4 @@
-"""The flags that say how to train."""
+"""Training for a command, and the flags that start a run from earlier work or keep its results."""
 
 import argparse
 from collections.abc import Iterator
@@ -13,23 +13,15 @@ if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.api import Training
 
+FLAGS = {"save": None, "init": None, "checkpoint": None, "resume": False}  # as in a command that lacks them
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("training").add_argument
     add("--save", metavar="DIR", help="keep the trained model in this new folder")
-    add("--fast", action="store_true", help="a smaller model: less time and memory, and a little less accurate")
-    add("--counts-only", action="store_true", help="no neural model: the least time and memory, and no embeddings")
-    add("--encoder", metavar="NAME", help="start from a multilingual Hugging Face encoder, by name or folder")
     add("--init", metavar="DIR", help="start from a saved model, and add this text's new words to it")
     add("--checkpoint", metavar="FILE", help="save the run here as it goes (with --save DIR: DIR.checkpoint)")
     add("--resume", action="store_true", help="continue the run in the checkpoint")
-    add("--seed", type=int, help="default: 0")
-    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a config key, as trainer.epochs=3")
-
-
-def flags_given(args: argparse.Namespace) -> list[str]:
-    names = ("save", "fast", "encoder", "init", "checkpoint", "resume", "set")
-    return [f"--{name}" for name in names if getattr(args, name)] + ["--seed"] * (args.seed is not None)
 
 
 def prepare(args: argparse.Namespace) -> "Training":
