@@ -13,6 +13,8 @@ defaults:
   - decoder: linear
   - baseline: none
   - counts: none
+  - similarity: none
+  - corrector: none
   - trainer: paper
   - override hydra/job_logging: none # Hydra logs to standard output, which is for results
   - override hydra/hydra_logging: none
@@ -20,7 +22,7 @@ defaults:
 directions: forward
 ensemble: 1
 counts_only: false
-decode: { method: forward, threshold: null, shortlist: null, rule: mean }
+decode: { method: forward, threshold: null, shortlist: null, rule: mean, calibration: 1 }
 dim: 100
 max_vocabulary: 200000
 seed: 0

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.aligner.counted import CountAligner
     from pyro_embedalign.aligner.loading import load
     from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner.untrained import EncoderAligner, from_encoder
     from pyro_embedalign.alignment.dictionary import lexicon
     from pyro_embedalign.alignment.links import read_links
     from pyro_embedalign.alignment.result import Alignment
@@ -24,11 +25,13 @@ __all__ = [
     "Alignment",
     "CountAligner",
     "Embedding",
+    "EncoderAligner",
     "InputError",
     "Span",
     "WordTypes",
     "align",
     "evaluate",
+    "from_encoder",
     "lexicon",
     "load",
     "project",
@@ -44,9 +47,11 @@ _MODULES = {
     "Alignment": "alignment.result",
     "CountAligner": "aligner.counted",
     "Embedding": "meaning.types",
+    "EncoderAligner": "aligner.untrained",
     "WordTypes": "meaning.types",
     "align": "api",
     "evaluate": "evaluation.tasks",
+    "from_encoder": "aligner.untrained",
     "InputError": "errors",
     "lexicon": "alignment.dictionary",
     "load": "aligner.loading",

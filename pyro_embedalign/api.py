@@ -157,7 +157,8 @@ class Training:
         elif init:
             config = continued_config(init.config, settings, seed, device)
             require(bool(init.counts) or not counts_only, "the model of --init has no link counts for --counts-only")
-            config = replace(config, counts_only=counts_only or config.counts_only or init.config.counts_only)
+            if counts_only or init.config.counts_only:
+                config = replace(config, counts_only=True, similarity={}, revision=None)
         else:
             config = aligner_config(settings, seed, device, fast, encoder, counts_only)
         self.config = replace(config, resume=resume)
@@ -172,6 +173,7 @@ class Training:
             from pyro_embedalign.training.trainer import Trainer as kind  # type: ignore[no-redef]
 
         self.trainer = kind(self.config, bitext, self.progress, self.checkpoint, self.init)
+        self.trainer.warn_if_guessing()
         return self.trainer.train()
 
     def finish(self) -> None:

@@ -11,6 +11,7 @@ from pyro_embedalign import load
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.ops.memory import collect_seldom
+from pyro_embedalign.text import sample
 
 FIXTURES = Path(__file__).parent / "fixtures"
 collect_seldom()
@@ -86,3 +87,24 @@ def encoder(tmp_path_factory):
 def model():
     """The folder of a small aligner that was trained on the synthetic sample."""
     return FIXTURES / "format1" / "model"
+
+
+@pytest.fixture(scope="session")
+def bilingual(tmp_path_factory):
+    """The folder of a tiny BERT that knows the sample's two languages: each French word is near its translations."""
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder, pairs = tmp_path_factory.mktemp("bilingual"), sample.generate(300, 1)
+    words = sorted({word for pair in pairs for word in pair.l1 + pair.l2})
+    ids = {word: k for k, word in enumerate(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])}
+    BertTokenizerFast(vocab=ids, do_lower_case=False).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 8}
+    bert = BertModel(BertConfig(vocab_size=len(ids), max_position_embeddings=24, **sizes))
+    own, vectors = torch.randn(len(ids), 64), bert.embeddings.word_embeddings.weight.data.zero_()
+    for x, y in sorted({(pair.l1[i], pair.l2[j]) for pair in pairs for i, j in pair.links}):
+        vectors[ids[y]] += own[ids[x]]
+    english = [ids[word] for word in {"[UNK]", *(word for pair in pairs for word in pair.l1)}]
+    vectors[english] = own[english]
+    bert.save_pretrained(folder)
+    return folder

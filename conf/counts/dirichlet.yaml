@@ -25,4 +25,5 @@ implies:
   shortlist: 16
   rule: compounds
   threshold: 0.5
+  calibration: 0.6
   fast: { dim: 32, effort: 25, negatives: 32, processes: 1 }

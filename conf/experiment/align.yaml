@@ -8,6 +8,7 @@ defaults:
   - override /likelihood: frequency_css
   - override /l1_likelihood: frequency_css
   - override /counts: dirichlet
+  - override /corrector: conv
   - override /trainer: sparse
 
 directions: both
@@ -19,3 +20,4 @@ decode:
   threshold: ${oc.select:counts.implies.threshold,null}
   shortlist: ${oc.select:counts.implies.shortlist,256}
   rule: ${oc.select:counts.implies.rule,mean}
+  calibration: ${oc.select:counts.implies.calibration,1}

@@ -1,5 +1,5 @@
 # @package _global_
-# `embedalign align --encoder NAME`: the aligner, with a multilingual encoder as its guide.
+# `embedalign align --encoder NAME --set guide=pretrained`: the aligner, with a multilingual encoder as its guide.
 defaults:
   - align
   - override /guide: pretrained

@@ -1,22 +1,37 @@
 """What every kind of aligner does: it takes strings and gives links. It needs no torch."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
-from pyro_embedalign.aligner.decoding import LinkFinder, Source
+import numpy as np
+
+from pyro_embedalign.aligner.decoding import Beliefs, LinkFinder, Source
+from pyro_embedalign.aligner.scoring import Scorer
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.partial import Choices, without_required
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
+from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.vocabulary import Vocabularies
+
+if TYPE_CHECKING:
+    from pyro_embedalign.correction.corrector import Corrector
+    from pyro_embedalign.pretrained.evidence import EncoderEvidence
 
 
 class BaseAligner:
     """A sentence is a string of tokens with spaces between them, or a list of tokens."""
 
     config: Config
+    vocabularies: Vocabularies
+    _evidence: "EncoderEvidence | None" = None
+    _corrector: "Corrector | None" = None
 
     def align(
         self,
@@ -59,7 +74,35 @@ class BaseAligner:
 
     def _finder(self, bitext: Bitext, method: str | None, threshold: float | None) -> LinkFinder:
         decode = self.config.decoding_by(method, threshold).decode
-        return LinkFinder(self._source(without_required(bitext)), bitext, decode, self.config.directions == "both")
+        source, scorer = self._reader(without_required(bitext))
+        if self._corrector:
+            from pyro_embedalign.ops.devices import using_threads  # it imports torch, as a corrector has
+
+            scorer = replace(scorer, corrected=self._corrector.reading(bitext, self.vocabularies))
+            source = replace(source, working=partial(using_threads, 1), threshold=0.5)
+        return LinkFinder(source, scorer, bitext, decode)
+
+    def _planes(self, bitext: Bitext, pairs: Sequence[int]) -> dict[int, np.ndarray]:
+        """What a corrector would be given of some pairs."""
+        source, scorer = self._reader(without_required(bitext))
+        source.prepare(np.array(pairs))
+        found: dict[int, np.ndarray] = {}
+        for batch in pair_batches(bitext, np.array(pairs), source.batch_size):
+            found |= zip(batch.tolist(), scorer.planes(source.beliefs(batch, True)), strict=True)
+        return found
+
+    def _reader(self, bitext: Bitext) -> tuple[Source, Scorer]:
+        """The model's beliefs, joined with any encoder's."""
+        if not (self._evidence and self._evidence.is_used):
+            return self._source(bitext), Scorer(self.config)
+        reading = self._evidence.reading(bitext, self.config.threads)
+        model = self._source(bitext.with_hints(reading))
+
+        def beliefs(pairs: np.ndarray, precise: bool) -> Beliefs:
+            return model.beliefs(pairs, precise)._replace(opinion=reading.opinion(pairs))
+
+        source = replace(model, beliefs=beliefs, prepare=reading.prepare)
+        return source, Scorer(self.config, self._evidence.settings.earned_share)
 
     def _source(self, bitext: Bitext) -> Source:
         raise NotImplementedError

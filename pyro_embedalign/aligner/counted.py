@@ -46,7 +46,9 @@ class CountAligner(BaseAligner):
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
-        storage.write(Path(folder), self.config, self.vocabularies, {storage.COUNTS: to_arrays(self.counts)})
+        files = {storage.COUNTS: to_arrays(self.counts)}
+        files |= {storage.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
+        storage.write(Path(folder), self.config, self.vocabularies, files)
 
     def into(self, language: str) -> "CountAligner":
         ours = self.config.data.languages[1]

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pyro_embedalign.aligner.found import Found
-from pyro_embedalign.aligner.rules import RULES
+from pyro_embedalign.aligner.scoring import Scorer, calibrated, uncalibrated
 from pyro_embedalign.alignment.hints import known_pairs
 from pyro_embedalign.alignment.links import Link, format_links
 from pyro_embedalign.alignment.partial import enforced, partial_pairs
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.config.schema import DecodeConfig
+from pyro_embedalign.pretrained.opinion import Opinion
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
@@ -28,10 +29,12 @@ class Beliefs(NamedTuple):
 
     marginals: [batch, n, 1 + m] and [batch, m, 1 + n], P(a_j = i), zero at padding.
     paths: gives each word's link, [batch, n] and [batch, m], where 0 is NULL.
+    opinion: that of a pretrained encoder on its own.
     """
 
     marginals: list[np.ndarray]
     paths: Callable[[], list[np.ndarray]]
+    opinion: Opinion | None = None
 
     @property
     def grids(self) -> list[np.ndarray]:
@@ -46,6 +49,7 @@ class Source:
     beliefs: takes the numbers of some pairs, and whether to work in double precision.
     threads: how many may call it at once, inside `working`. threshold: where the config gives none.
     is_compiled: it uses no torch. A pair's beliefs are then the same to the last digit in any batch.
+    prepare: is told which pairs are wanted next.
     """
 
     beliefs: Callable[[np.ndarray, bool], Beliefs]
@@ -54,6 +58,7 @@ class Source:
     batch_size: int = 192
     working: Callable[[], AbstractContextManager[object]] = nullcontext
     is_compiled: bool = False
+    prepare: Callable[[np.ndarray], None] = lambda pairs: None
 
 
 class Decoded(NamedTuple):
@@ -70,15 +75,18 @@ class LinkFinder:
     works in double precision. Unless the scores must be exact too, it does so only for the pairs with a close call.
     """
 
-    def __init__(self, source: Source, bitext: Bitext, config: DecodeConfig, has_reverse: bool) -> None:
-        self.source, self.bitext, self.config, self.has_reverse = source, bitext, config, has_reverse
+    def __init__(self, source: Source, scorer: Scorer, bitext: Bitext, config: DecodeConfig) -> None:
+        self.source, self.scorer, self.bitext, self.config = source, scorer, bitext, config
+        self.has_reverse = scorer.config.directions == "both"
         self.by_threshold = config.method == "posterior"
+        self.threshold = uncalibrated(config.threshold or source.threshold, scorer.calibration)
         self.known = known_pairs(bitext) if self.by_threshold else {}
         self.partial = partial_pairs(bitext)
 
     def __call__(self, exact: bool = True) -> Iterator[Alignment]:
         """Yields an alignment for every pair, in order."""
         for window, links, shares in self._windows(exact, with_shares=self.has_reverse):
+            links = links._replace(score=calibrated(links.score, self.scorer.calibration))
             for k, scores, share in zip(window, links.scored(window), shares.tolist(), strict=True):
                 alignment = Alignment(scores, share if self.has_reverse else None)
                 known = self.known.get(k) if self.bitext.l1.lengths[k] and self.bitext.l2.lengths[k] else None
@@ -101,7 +109,9 @@ class LinkFinder:
         complete, quick = self.bitext.complete, self.by_threshold and not exact and not self.source.is_compiled
         for start in range(0, len(complete), _WINDOW):
             window = range(start, min(start + _WINDOW, len(complete)))
-            batches = self._decode(start + complete[start : window.stop].nonzero()[0], not quick, with_shares)
+            pairs = start + complete[start : window.stop].nonzero()[0]
+            self.source.prepare(pairs)
+            batches = self._decode(pairs, not quick, with_shares)
             links = Found.joined([batch.links for batch in batches])
             close = [k for batch in batches for k in batch.close] if quick else []
             if close:
@@ -123,9 +133,9 @@ class LinkFinder:
     def _decode_batch(self, pairs: np.ndarray, precise: bool, with_shares: bool) -> Decoded:
         beliefs = self.source.beliefs(pairs, precise)
         grids, m, n = beliefs.grids, self.bitext.l1.lengths[pairs], self.bitext.l2.lengths[pairs]
-        scores = np.ascontiguousarray(RULES[self.config.rule](*grids) if self.has_reverse else grids[0], np.float32)
+        scores = self.scorer(pairs, beliefs)
         if self.by_threshold:
-            links, close = Found.over(self.config.threshold or self.source.threshold, scores, pairs)
+            links, close = Found.over(self.threshold, scores, pairs)
         else:
             joined = _joined_paths(beliefs.paths(), m, n, self.config.method)
             links, close = Found.listed(joined, scores, pairs), pairs[:0]

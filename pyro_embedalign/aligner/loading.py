@@ -15,17 +15,21 @@ from pyro_embedalign.text.lines import PathLike
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.correction.corrector import Corrector
 
 
 def load(folder: PathLike, device: str = "auto", *, counts_only: bool = False) -> "Aligner | CountAligner":
-    """Opens a saved model, on any device. With `counts_only`, any neural part of it is left out."""
+    """Opens a saved model, on any device. With `counts_only`, all but its link counts is left out."""
     folder = Path(folder)
     stored = storage.read_description(folder)
     if not (counts_only or stored.config.counts_only):
         return _with_networks(folder, stored, device)
     require(storage.COUNTS in stored.files, f"{folder} has no link counts, so it takes no --counts-only")
-    config = replace(stored.config, threads=None, counts_only=True)
-    return CountAligner(config, stored.vocabularies, _read_counts(folder, stored))
+    config = replace(stored.config, threads=None, counts_only=True, similarity={}, revision=None)
+    aligner = CountAligner(config, stored.vocabularies, _read_counts(folder, stored))
+    if stored.config.counts_only:  # a neural model's corrector learned from other beliefs
+        aligner._corrector = _read_corrector(folder, stored)
+    return aligner
 
 
 def load_neural(folder: PathLike, device: str = "auto") -> "Aligner":
@@ -55,6 +59,9 @@ def _with_networks(folder: Path, stored: storage.Description, device: str) -> "A
     read_weights(folder, aligner, stored.version)
     aligner.training_types = storage.read_types(folder)
     aligner.counts = _read_counts(folder, stored) if storage.COUNTS in stored.files else None
+    aligner._corrector = _read_corrector(folder, stored)
+    if encoder := aligner._frozen_encoder:
+        encoder.expect(config.revision)
     return aligner
 
 
@@ -62,3 +69,12 @@ def _read_counts(folder: Path, stored: storage.Description) -> LinkCounts:
     settings = component("counts", stored.config.counts, DirichletCounts)
     with tensor_files.reading(folder / storage.COUNTS) as path:
         return from_arrays(dict(tensor_files.read(path)), settings, stored.vocabularies)
+
+
+def _read_corrector(folder: Path, stored: storage.Description) -> "Corrector | None":
+    if storage.CORRECTOR not in stored.files:
+        return None
+    from pyro_embedalign.correction.corrector import Corrector
+
+    with tensor_files.reading(folder / storage.CORRECTOR) as path:
+        return Corrector.from_arrays(dict(tensor_files.read(path)))

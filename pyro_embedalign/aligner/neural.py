@@ -29,6 +29,9 @@ from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import private
 from pyro_embedalign.ops.devices import available_threads
+from pyro_embedalign.pretrained.encoder import FrozenEncoder
+from pyro_embedalign.pretrained.evidence import EncoderEvidence
+from pyro_embedalign.pretrained.guide import PretrainedGuide
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
@@ -47,6 +50,7 @@ class Aligner(BaseAligner):
         sides = [vocabularies, vocabularies.flipped()] if config.directions == "both" else [vocabularies]
         directions = [build_direction(config, side, blank) for _ in range(config.ensemble or 1) for side in sides]
         self._hold(config, vocabularies, device, directions)
+        self._evidence = EncoderEvidence(config, str(device)) if config.similarity else None
 
     def _hold(
         self, config: Config, vocabularies: Vocabularies, device: torch.device, directions: list[EmbedAlign]
@@ -69,6 +73,7 @@ class Aligner(BaseAligner):
         require(self._whole, "this is one language of a larger model; save that model")
         files = {storage.WEIGHTS: as_arrays(weights(self.directions))}
         files |= {storage.COUNTS: to_arrays(self.counts)} if self.counts else {}
+        files |= {storage.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
         storage.write(Path(folder), self.config, self.vocabularies, files, self.training_types)
 
     def into(self, language: str) -> "Aligner":
@@ -168,6 +173,14 @@ class Aligner(BaseAligner):
     def encode(self, bitext: Bitext) -> Bitext:
         """The same pairs with this model's word ids, and with any hints that its guide has."""
         return self.vocabularies.encode(bitext).with_hints(*self.forward.encoder.hints())
+
+    @property
+    def _frozen_encoder(self) -> FrozenEncoder | None:
+        """The pretrained encoder that the model names and does not save."""
+        if self._evidence:
+            return self._evidence.encoder
+        guide = self.forward.encoder
+        return guide.frozen if isinstance(guide, PretrainedGuide) and (guide.similarity or not guide.tuned) else None
 
     def _source(self, bitext: Bitext) -> Source:
         require(self.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")

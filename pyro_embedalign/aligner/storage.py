@@ -19,7 +19,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
-WEIGHTS, COUNTS = "weights.safetensors", "counts.safetensors"
+WEIGHTS, COUNTS, CORRECTOR = "weights.safetensors", "counts.safetensors", "corrector.safetensors"
 _MANIFEST, _VOCABULARIES, _TYPES = "model.json", "vocabularies.json", "types.npz"
 
 Arrays = Mapping[str, np.ndarray]

@@ -19,6 +19,8 @@ def resumed_config(path: Path, stored: Config, given: Mapping[str, Any]) -> Conf
         if key == "preset":  # format 1 tells `fast` from the rest, and no more
             same = value == stored.preset or (stored.preset is None and value not in ("fast", "counts_only"))
             changed += [] if same else [f"it did not use {value}"]
+        elif key == "encoder":
+            changed += [] if value == before.get("similarity.name", before.get("guide.name")) else ["encoder"]
         elif _is_free(key):
             _put(values, key, value)
         elif value != before.get(key) and (key, value) != ("ensemble", None):  # that one is stored as a number

@@ -15,7 +15,7 @@ from pyro_embedalign.errors import InputError, require
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (
     "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline",
-    "counts",
+    "counts", "similarity", "corrector",
 )  # fmt: skip
 
 
@@ -145,6 +145,7 @@ class DecodeConfig:
     threshold: float | None = None
     shortlist: int | None = None
     rule: str = "mean"
+    calibration: float = 1.0
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
@@ -153,6 +154,7 @@ class DecodeConfig:
             f"the threshold must be between 0 and 1, not {self.threshold}",
         )
         require(self.rule in ("mean", "compounds"), f"decode.rule must be mean or compounds, not {self.rule!r}")
+        require(0.1 <= self.calibration <= 10, "decode.calibration must be from 0.1 to 10")
         _require_positive(self, "decode.", "shortlist")
 
 
@@ -184,6 +186,9 @@ class Config:
     preset: str | None = None  # the experiment that it was composed from, for a resumed run to compare
     counts: Component = field(default_factory=dict)
     counts_only: bool = False
+    similarity: Component = field(default_factory=dict)
+    corrector: Component = field(default_factory=dict)
+    revision: str | None = None  # of the pretrained encoder that the model was trained with
 
     def __post_init__(self) -> None:
         _require_positive(self, "", "ensemble", "dim", "max_vocabulary", "threads")
@@ -195,6 +200,8 @@ class Config:
         require(self.directions == "forward" or not self.data.others, "data.others needs directions=forward")
         require(not (self.baseline and self.data.others), "a baseline takes no data.others")
         require(bool(self.counts) or not self.counts_only, "--counts-only needs counts, and counts=none has none")
+        require(not (self.similarity and self.counts_only), "--counts-only takes no similarity")
+        require(not (self.similarity and self.data.others), "data.others takes no similarity")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")
 
     def decoding_by(self, method: str | None, threshold: float | None) -> "Config":

@@ -21,6 +21,9 @@ from pyro_embedalign.text.lines import PathLike
 
 _GROUPS = (*COMPONENTS, "trainer")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
+_WITHOUT_TRAINING = (
+    "similarity.layers", "similarity.sharpness", "decode.method", "decode.threshold", "decode.calibration", "threads",
+)  # fmt: skip
 
 
 def compose(*overrides: str) -> Config:
@@ -41,17 +44,25 @@ def aligner_config(
     Only the names of config files reach Hydra, whose grammar refuses commas, `#` and accents in values.
     """
     choices, values = _split(settings)
-    preset = _preset(fast, encoder, counts_only) or "align"
+    preset = _preset(fast, encoder, counts_only, _is_guide(choices, values)) or "align"
     outside = {group: option for group, option in choices.items() if _is_class(option)}
     files = [f"{group}={option}" for group, option in choices.items() if group not in outside]
     config = _compose([f"+experiment={preset}", f"+preset={preset}", "data=files", *files])
     for group, target in outside.items():
         config[group] = {"_target_": target}
     if encoder:
-        guide = choices.get("guide", "pretrained")
-        require(guide == "pretrained", "an encoder is the guide, so guide cannot be set too")
-        config.guide.name = as_data({"name": _encoder_name(encoder)})["name"]
+        group, option = ("guide", "pretrained") if preset == "encoder" else ("similarity", "encoder")
+        require(choices.get(group, option) == option, f"the encoder is the {group}, so {group} cannot be set too")
+        config[group].name = as_data({"name": _encoder_name(encoder)})["name"]
     return _updated(config, values, seed, device)
+
+
+def untrained_config(encoder: PathLike, settings: Sequence[str], device: str) -> Config:
+    """For aligning by the `encoder` alone."""
+    choices, values = _split(settings)
+    unused = [*choices, *(key for key in values if key not in _WITHOUT_TRAINING)]
+    require(not unused, f"with no training, {', '.join(unused)} cannot be set, only {', '.join(_WITHOUT_TRAINING)}")
+    return aligner_config(["decode.calibration=1", *settings], device=device, encoder=encoder)
 
 
 def continued_config(
@@ -83,10 +94,10 @@ def given_by_flags(
     given: dict[str, Any] = {"device": device, "threads": None}
     for group, option in choices.items():
         given |= _given_by_choice(group, option)
-    if preset := _preset(fast, encoder, counts_only):
+    if encoder:  # the checkpoint says which use it made of it
+        given["encoder"] = _encoder_name(encoder)
+    if (preset := _preset(fast, encoder, counts_only)) and not encoder:
         given["preset"] = preset
-    if encoder:
-        given["guide.name"] = _encoder_name(encoder)
     given |= dict(flattened(values))
     return given if seed is None else given | {"seed": seed}
 
@@ -115,12 +126,21 @@ def _given_by_choice(group: str, option: str) -> dict[str, Any]:
     return {f"{group}._target_": targets(group)[option]} if option in targets(group) else {}
 
 
-def _preset(fast: bool, encoder: PathLike | None, counts_only: bool) -> str | None:
+def _preset(fast: bool, encoder: PathLike | None, counts_only: bool, as_guide: bool = False) -> str | None:
     require(not (fast and encoder), "--fast takes no --encoder")
     require(
         not (counts_only and (fast or encoder)), "--counts-only has no neural model, so it takes no --fast or --encoder"
     )
-    return "encoder" if encoder else "fast" if fast else "counts_only" if counts_only else None
+    if encoder:
+        return "encoder" if as_guide else "similarity"
+    return "fast" if fast else "counts_only" if counts_only else None
+
+
+def _is_guide(choices: dict[str, str], values: dict[str, Any]) -> bool:
+    """Whether the settings are for an encoder as the guide: they choose that guide, or set one of its keys."""
+    if "guide" in choices:
+        return choices["guide"] == "pretrained"
+    return any(f"guide.{key}" in values for key in OmegaConf.load(CONF / "guide" / "pretrained.yaml"))  # type: ignore[str-bytes-safe]
 
 
 def _encoder_name(encoder: PathLike) -> str:

@@ -31,6 +31,13 @@ def moves(tallies: Tallies, x: Tokens, null_probability: float) -> np.ndarray:
     return _moves(weights.astype(np.float32), leaving, landing, x.lengths, np.float32(1 - null_probability))
 
 
+def fixed_moves(decay: float, floor: float, m: np.ndarray, null_probability: float) -> np.ndarray:
+    """For when nothing is counted. A jump's weight falls by `decay` for each word from the next, towards `floor`."""
+    distance = np.arange(-m.max(), m.max() + 2)
+    weights, no_lifts = np.exp(-decay * abs(distance - 1)) + floor, np.ones((len(m), 1 + m.max(), NEAR), np.float32)
+    return _moves(weights.astype(np.float32), no_lifts, no_lifts, m, np.float32(1 - null_probability))
+
+
 @compiled
 def _lifts(counts: np.ndarray, words: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """[batch, 1 + m, NEAR]: (P(jump | word) / P(jump)) ** 0.75. The start of a sentence has no word, and so 1."""

@@ -26,6 +26,15 @@ class Memory:
         keys, first = np.unique(_keys(bitext, pairs), return_index=True)
         return cls(keys, links.compacted(pairs[first]))
 
+    def updated(self, bitext: Bitext, pairs: np.ndarray, links: Links) -> "Memory":
+        """With these `links` for `pairs`, whether or not it had any for them."""
+        new = OwnLinks.empty(np.bincount(links.pair, minlength=len(pairs)))
+        new.replace(np.arange(len(pairs)), links)
+        starts = np.concatenate([new.starts[:-1], len(new.slots) + self.links.starts])
+        both = OwnLinks(np.concatenate([new.slots, self.links.slots]), starts)
+        keys, first = np.unique(np.concatenate([_keys(bitext, pairs), self.keys]), return_index=True)
+        return Memory(keys, both.compacted(first))
+
     def places(self, bitext: Bitext, pairs: np.ndarray) -> np.ndarray:
         """Each pair's number in `links`, or -1."""
         if not len(self.keys):

@@ -78,6 +78,14 @@ class LinkCounts:
         for ours, theirs, moved in zip(self.tallies, other.tallies, places, strict=True):
             ours.add(theirs, moved)
 
+    def relink(self, text: Text, indices: np.ndarray, links: Links) -> None:
+        """Counts `links` for some pairs, in place of those that `memory` has of them."""
+        pairs = text.pairs(indices)
+        self.count(pairs, self.memory.recall(text.bitext, indices), -1)
+        self.count(pairs, links)
+        if len(self.memory.keys):
+            self.memory = self.memory.updated(text.bitext, indices, links)
+
     def emitted(self, pairs: Pairs, own: Links) -> Both:
         """With the pairs' `own` links taken out of the counts, so that a rare word cannot explain itself."""
         x, y, hints = pairs

@@ -1,9 +1,11 @@
 """A Hugging Face encoder that gives one state for each of the user's tokens."""
 
+import hashlib
+import logging
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -12,13 +14,23 @@ from torch import Tensor, nn
 
 from pyro_embedalign.errors import InputError, optional, require
 
+log = logging.getLogger(__name__)
+
 MAX_CACHE_BYTES = 2 * 2**30
 _MAX_CHARACTERS = 64  # of a token that are read
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
+_SAMPLED = 4096  # numbers of each tensor that tell a revision
 _LOADING = Lock()  # or each decoding thread would load a copy
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
+
+
+class Pieces(NamedTuple):
+    """Of a sentence. states: [layers, pieces, width]. sizes: [tokens], how many pieces each token has."""
+
+    states: Tensor
+    sizes: np.ndarray
 
 
 class Encoder(nn.Module):
@@ -40,8 +52,7 @@ class Encoder(nn.Module):
     def forward(self, text: Text) -> list[Tensor]:
         """[tokens, width] for each sentence. A long one is read in windows that overlap by half."""
         tokens = [self._pieces(sentence) for sentence in text]
-        flat = [[piece for token in sentence for piece in token] for sentence in tokens]
-        windows = [(k, start) for k, pieces in enumerate(flat) for start in self._starts(len(pieces))]
+        flat, windows = self._windows(tokens)
         states = self._run([flat[k][start : start + self.window] for k, start in windows])
 
         owners = [torch.tensor([i for i, token in enumerate(sentence) for _ in token]) for sentence in tokens]
@@ -51,6 +62,36 @@ class Encoder(nn.Module):
             owner = owners[k][start : start + self.window].to(state.device)
             sums[k], counts[k] = sums[k].index_add(0, owner, state), counts[k] + owner.bincount(minlength=len(sums[k]))
         return [total / count[:, None] for total, count in zip(sums, counts, strict=True)]
+
+    def pieces(self, text: Text, layers: Sequence[int]) -> list[Pieces]:
+        """The states in some `layers`, or in the last of a model that has fewer. It reads windows as `forward` does."""
+        tokens = [self._pieces(sentence) for sentence in text]
+        flat, windows = self._windows(tokens)
+        depths = [min(layer, self.config.num_hidden_layers) for layer in layers]
+        states = self._run([flat[k][start : start + self.window] for k, start in windows], depths)
+
+        sums = [states[0].new_zeros(len(layers), len(pieces), self.config.hidden_size) for pieces in flat]
+        counts = [states[0].new_zeros(len(pieces), 1) for pieces in flat]
+        for (k, start), state in zip(windows, states, strict=True):
+            sums[k][:, start : start + self.window] += state.transpose(0, 1)
+            counts[k][start : start + self.window] += 1
+        sizes = [np.array(list(map(len, sentence))) for sentence in tokens]
+        return [Pieces(total.div_(count), size) for total, count, size in zip(sums, counts, sizes, strict=True)]
+
+    @property
+    def revision(self) -> str:
+        """A digest of a sample of the weights. A hub's commit changes with the model card, and a folder has none."""
+        digest = hashlib.sha256()
+        for name, tensor in sorted(self.network.named_parameters()):
+            if not name.startswith("pooler"):  # it is not read, and is random in a model that was saved without one
+                sample = tensor.detach().flatten()[:: 1 + tensor.numel() // _SAMPLED]
+                digest.update(sample.cpu().numpy().tobytes())
+        return digest.hexdigest()[:12]
+
+    def _windows(self, tokens: list[list[list[int]]]) -> tuple[list[list[int]], list[tuple[int, int]]]:
+        """Each sentence's pieces, and the sentence and the start of each window."""
+        flat = [[piece for token in sentence for piece in token] for sentence in tokens]
+        return flat, [(k, start) for k, pieces in enumerate(flat) for start in self._starts(len(pieces))]
 
     def _pieces(self, sentence: Sequence[str]) -> list[list[int]]:
         # A lone surrogate is no text to the tokenizer, and "[SEP]" in a sentence is no separator.
@@ -62,14 +103,16 @@ class Encoder(nn.Module):
         last = max(0, length - self.window)
         return [*range(0, last, max(1, self.window // 2)), last]
 
-    def _run(self, windows: list[list[int]]) -> list[Tensor]:
+    def _run(self, windows: list[list[int]], layers: Sequence[int] = ()) -> list[Tensor]:
+        """For each window, the last layer's states [pieces, width], or those of `layers` [pieces, layers, width]."""
         states: dict[int, Tensor] = {}
         device, skip = self.network.device, len(self.before)
         for batch in _by_length(windows):
             rows = [torch.tensor(self.before + windows[k] + self.after) for k in batch]
             ids = nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id or 0).to(device)
             mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], True).to(device)
-            hidden = self.network(input_ids=ids, attention_mask=mask).last_hidden_state
+            output = self.network(input_ids=ids, attention_mask=mask, output_hidden_states=bool(layers))
+            hidden = torch.stack([output.hidden_states[k] for k in layers], 2) if layers else output.last_hidden_state
             states |= {k: hidden[row, skip : skip + len(windows[k])] for row, k in enumerate(batch)}
         return [states[k] for k in range(len(windows))]
 
@@ -79,17 +122,30 @@ class FrozenEncoder:
 
     def __init__(self, name: str, layers: int, device: str) -> None:
         self.key, self.cache, self.size = (name, layers, device), dict[tuple[str, ...], np.ndarray](), 0
+        self.expected: set[str] = set()
 
     @cached_property
     def encoder(self) -> Encoder:
         """Loaded late: a process that was sent the results may never need it."""
         return Encoder(*self.key[:2]).to(self.key[2]).eval()
 
+    def loaded(self) -> Encoder:
+        with _LOADING, torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
+            encoder = self.encoder
+            if changed := self.expected and self.expected - {encoder.revision}:
+                message = "the encoder %s has changed since the model was trained (revision %s, now %s), %s"
+                log.warning(message, self.key[0], min(changed), encoder.revision, "so its results may differ")
+            self.expected = set()
+        return encoder
+
+    def expect(self, revision: str | None) -> None:
+        """Warns when the encoder is next used, if it is not the one that a model was trained with."""
+        self.expected |= {revision} if revision else set()
+
     def __call__(self, text: Text) -> list[np.ndarray]:
         sentences = list(map(tuple, text))
         missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.cache]
-        with _LOADING, torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
-            encoder = self.encoder if missing else None
+        encoder = self.loaded() if missing else None
         with torch.no_grad():
             states = encoder(missing) if encoder else []
         fresh = {sentence: state.cpu().numpy() for sentence, state in zip(missing, states, strict=True)}

@@ -24,6 +24,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import ranks
 from pyro_embedalign.training.checkpoint import Checkpoint, check_checkpoint
+from pyro_embedalign.training.known import Lesson
 from pyro_embedalign.training.schedules import ensemble_size, trainable
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_GUESSING = 2_000  # tokens
 OTHER_JOB = "every process of a job needs the same text, settings and checkpoint"
 
 
@@ -63,12 +65,31 @@ class BaseTrainer:
             self.checkpoint.check()
         self.progress, self.earlier_counts = progress and ranks.rank() == 0, start.counts if start else None
         self.sweeps: Sweeps | None = None
+        self.lesson = Lesson(self.config, bitext)
+        self.earlier_corrector = start._corrector if start and _believes_alike(start.config, config) else None
+        self.is_unaided = not start
+        self.tokens = int((bitext.l1.lengths + bitext.l2.lengths)[self.chosen].sum())
         self.saved = time.monotonic()
 
     def remove_checkpoint(self) -> None:
         """Once the run's results are safe."""
         if self.checkpoint and ranks.rank() == 0:
             self.checkpoint.remove()
+
+    def warn_if_guessing(self) -> None:
+        if self.is_unaided and self.tokens < _GUESSING and ranks.rank() == 0:
+            log.warning(
+                "%d pair(s) are too little text to learn from, so the links are largely guesses; "
+                "add more text, or use --encoder, or --model with a model of a larger text",
+                self.chosen.sum(),
+            )
+
+    def _correct(self, aligner: "Aligner | CountAligner") -> None:
+        """Once it is trained. The corrector of a model that it started from stays, unless a new one is tried."""
+        if not self.lesson.gold:
+            aligner._corrector = self.earlier_corrector
+        elif ranks.rank() == 0:
+            self.lesson.teach(aligner)
 
     def _count(
         self, bitext: Bitext, threads: int, signals: list[int], total: Callable[[np.ndarray], np.ndarray]
@@ -112,3 +133,8 @@ class BaseTrainer:
 
     def _stop(self, place: str, signals: list[int]) -> NoReturn:
         raise Stopped(f"stopped at {place}; resuming continues from there", signals[0] if signals else signal.SIGTERM)
+
+
+def _believes_alike(old: Config, new: Config) -> bool:
+    """Whether the two models give a corrector the same kinds of input."""
+    return all(getattr(old, key) == getattr(new, key) for key in ("counts_only", "similarity", "directions"))

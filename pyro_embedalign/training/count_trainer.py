@@ -30,13 +30,15 @@ class CountTrainer(BaseTrainer):
         start: "Aligner | CountAligner | None" = None,
     ) -> None:
         super().__init__(config, bitext, progress, checkpoint, start)
-        self.bitext = self.vocabularies.encode(bitext)
+        self.bitext = self.vocabularies.encode(self.lesson.text)
 
     def train(self) -> CountAligner:
         with deferred_signals(self.checkpoint is not None) as signals, _sum_over_ranks() as total:
             sweeps = self._count(self.bitext, self.config.threads or available_cores(), signals, total)
         self.sweeps = None  # each pair's own links are much of a run's memory
-        return CountAligner(self.config, self.vocabularies, sweeps.counts)
+        aligner = CountAligner(self.config, self.vocabularies, sweeps.counts)
+        self._correct(aligner)
+        return aligner
 
 
 @contextmanager

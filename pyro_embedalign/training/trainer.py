@@ -1,7 +1,9 @@
 """From a config and a bitext to a trained model."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +27,8 @@ from pyro_embedalign.training.sibling import Sibling
 from pyro_embedalign.training.signals import deferred_signals
 from pyro_embedalign.training.warm_start import copy_weights
 
+log = logging.getLogger(__name__)
+
 
 class Trainer(BaseTrainer):
     """Builds `aligner` with the vocabularies of `bitext`: untrained, or with what `start` has learned."""
@@ -42,15 +46,17 @@ class Trainer(BaseTrainer):
         self._resumed = self.checkpoint if self.checkpoint and self.resume and self.checkpoint.has("forward") else None
         torch.manual_seed(config.seed)
         self.aligner = Aligner(self.config, self.vocabularies, choose_device(config.device))
-        self.bitext = self.aligner.encode(bitext)
+        self.bitext = self.aligner.encode(self.lesson.text)
         if start:
             copy_weights(start.directions, self.aligner.directions)
         elif not self._resumed:
             self._prepare()
+        self._read_encoder()
 
     def train(self) -> Aligner:
         for _ in self.epochs(inspect=False):
             pass
+        self._correct(self.aligner)
         return self.aligner
 
     def epochs(self, inspect: bool = True) -> Iterator[Epoch]:
@@ -90,6 +96,23 @@ class Trainer(BaseTrainer):
                     with member.own_params():
                         member.encoder.prepare(text, indices, member.l2.given_z.vectors)
 
+    def _read_encoder(self) -> None:
+        """Records its revision and its fit, and encodes the text. This comes before a signal is made to wait."""
+        aligner, evidence = self.aligner, self.aligner._evidence
+        if not (encoder := aligner._frozen_encoder):
+            return
+        aligner.config = replace(aligner.config, revision=encoder.loaded().revision)
+        indices = (self.chosen & self.bitext.complete).nonzero()[0]
+        with using_threads(available_threads(aligner.config.threads)):
+            if evidence and evidence.settings.fit is None:
+                fit = evidence.measure_fit(self.bitext, indices)
+                aligner.config = replace(aligner.config, similarity=aligner.config.similarity | {"fit": fit})
+                verdict = "" if evidence.is_used else ": it does not know these languages, and is left out"
+                log.info("the encoder's fit to this text is %.2f of 1%s", fit, verdict)
+            if evidence and evidence.is_used and self.count_settings:
+                evidence.keep(self.bitext, indices, self.progress)
+        self.is_unaided &= bool(evidence and not evidence.is_used)
+
     def _start(self, stack: ExitStack, signals: list[int]) -> tuple[Loop, Partner | Sibling | None]:
         aligner, config, resumed = self.aligner, self.aligner.config, self._resumed
         in_turns = config.trainer.processes == 1 and config.trainer.agreement.start >= 1  # agreement needs both at once
@@ -119,7 +142,9 @@ class Trainer(BaseTrainer):
 
     def _taught(self, threads: int, signals: list[int]) -> Bitext:
         """Trains the counts, and returns the text with their links as a hint."""
-        sweeps = self._count(self.bitext, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
+        evidence = self.aligner._evidence
+        text = self.bitext.with_hints(evidence.reading(self.bitext)) if evidence and evidence.is_used else self.bitext
+        sweeps = self._count(text, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
         self.aligner.counts = sweeps.counts
         return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt))
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pyro_embedalign import from_encoder
 from pyro_embedalign.cli import parser
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 
@@ -71,3 +72,14 @@ def test_mistakes_are_named(arguments, cause, embedalign, files):
     files(text=CAR * 2, gold="a ||| x ||| 0-0\n", bad="\n3-0\n")
     status, lines, messages = embedalign(*arguments.split())
     assert (status, lines) == (2, []) and cause in messages
+
+
+def test_an_encoder_alone_links_a_file_or_a_stream_as_in_python(embedalign, files, encoder):
+    pairs = [("the red car", "the red car"), ("a", ""), ("one two", "two one")]
+    files(text="".join(f"{x} ||| {y}\n" for x, y in pairs), known="0-1\n")
+    expected = list(map(str, from_encoder(encoder, "cpu").align(pairs)))
+    flags = "-i", "text", "--encoder", encoder, "--no-train", "--device", "cpu"
+    assert expected[0] and not expected[1]
+    assert embedalign("align", *flags)[:2] == embedalign("align", *flags, "--line-buffered")[:2] == (0, expected)
+    assert embedalign("align", *flags, "--known-links", "known")[1] == ["0-1", *expected[1:]]
+    assert embedalign("lexicon", *flags)[0] == embedalign("show", *flags)[0] == 0

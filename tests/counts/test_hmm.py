@@ -88,3 +88,10 @@ def test_the_jumps_that_were_counted_become_the_likeliest_moves():
     assert hmm.moves(counts.tallies[0], pairs.x, 0.2)[0, 1:, :4].argmax(0).tolist() == [0, 1, 2, 3]
     counts.count(pairs, as_links([(b, i, j, ONE) for b in range(200) for j, i in enumerate([2, 0, 3, 1])]))
     assert hmm.moves(counts.tallies[0], pairs.x, 0.2)[0, 1:].argmax(0)[[0, 3, 1, 4]].tolist() == [2, 0, 3, 1]
+
+
+def test_fixed_moves_fall_with_the_distance_from_the_next_word():
+    moves, places = hmm.fixed_moves(0.5, 0.1, np.array([2, 4]), 0.3), np.arange(5)
+    for found, m in zip(moves, (2, 4), strict=True):
+        weights = np.exp(-0.5 * abs(places[1 : 1 + m, None] - places[: 1 + m] - 1)) + 0.1
+        assert_allclose(found[1 : 1 + m, : 1 + m], 0.7 * weights / weights.sum(0), rtol=1e-5)

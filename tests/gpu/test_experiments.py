@@ -38,9 +38,10 @@ def check_run(gpu, config, folder, caplog, captured=True):
 def test_experiment(name, tiny, request, tmp_path, caplog, capfd):
     settings = [f"+experiment={name}", *tiny]
     pretrained = "pretrained" in (CONF / "experiment" / f"{name}.yaml").read_text()
-    if pretrained:
+    if pretrained or name == "similarity":
         (tmp_path / "encoder").symlink_to(request.getfixturevalue("encoder"))
-        settings.append(f"guide.name={tmp_path}/encoder")
+        settings.append(f"{'guide' if pretrained else name}.name={tmp_path}/encoder")
+        settings += [] if pretrained else ["similarity.fit=1"]
     gpu = request.getfixturevalue("gpu")  # after the encoder, which other tests share
     check_run(gpu, compose(*settings), tmp_path, caplog, captured=not pretrained)
     assert "slower" not in capfd.readouterr().err  # where the second process would warn

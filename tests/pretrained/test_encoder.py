@@ -10,7 +10,7 @@ from pyro_embedalign import InputError, load, train
 from pyro_embedalign.pretrained.encoder import Encoder, frozen
 from tests.tiny import PAIRS
 
-SMALL = ["dim=8", "trainer.epochs=2", "directions=forward"]
+SMALL = ["guide=pretrained", "dim=8", "trainer.epochs=2", "directions=forward"]
 
 
 def test_a_token_is_the_mean_of_its_pieces_in_any_batch(encoder):

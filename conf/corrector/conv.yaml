@@ -1,0 +1,5 @@
+_target_: pyro_embedalign.correction.settings.ConvCorrector
+pairs: 400
+folds: 4
+epochs: 15
+width: 24

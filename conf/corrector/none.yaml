@@ -1,0 +1,2 @@
+# Known links only steer training.
+{}

@@ -1,0 +1,8 @@
+# @package _global_
+# `embedalign align --encoder`: the aligner, with a multilingual encoder's similarities as further evidence.
+defaults:
+  - align
+  - override /similarity: encoder
+  - _self_
+
+decode: { calibration: 0.8 }

@@ -1,0 +1,2 @@
+# No pretrained encoder weighs the links.
+{}

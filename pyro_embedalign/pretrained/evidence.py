@@ -1,0 +1,107 @@
+"""An encoder's similarities as evidence of links, weighed by how well the encoder fits the text."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pyro_embedalign.config.components import component
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.pretrained.cosines import Cosines, Tokens
+from pyro_embedalign.pretrained.encoder import frozen
+from pyro_embedalign.pretrained.opinion import Opinion, nearest
+from pyro_embedalign.pretrained.settings import EncoderSimilarity
+from pyro_embedalign.progress import progress_bar
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.sentences import Sentences
+
+_NULL = 0.1  # as a share of all that a word could link to
+_SAMPLE = 200  # pairs that the fit is measured on, at most
+_SAMPLE_TOKENS = 30_000
+_FEWEST = 10  # with fewer there is no telling, and nothing else to go by
+_PAIRS_AT_ONCE = 512
+
+
+class EncoderEvidence:
+    """The encoder is loaded when a pair first needs it."""
+
+    def __init__(self, config: Config, device: str) -> None:
+        self.settings = component("similarity", config.similarity, EncoderSimilarity)
+        self.encoder = frozen(self.settings.name, max(self.settings.layers), str(choose_device(device)))
+        self.cosines = Cosines(self.encoder, self.settings.layers)
+
+    @property
+    def is_used(self) -> bool:
+        return bool(self.settings.earned_weight or self.settings.earned_share)
+
+    def measure_fit(self, bitext: Bitext, indices: np.ndarray) -> float:
+        """Sets the fit, from 0 to 1: how many words find a partner in a translation, beyond those that would by chance.
+
+        Chance is measured on the wrong translations, since punctuation and like places match in any two sentences.
+        """
+        drawn = np.random.default_rng(0).choice(indices, min(len(indices), _SAMPLE), replace=False)
+        drawn = drawn[(bitext.l1.lengths + bitext.l2.lengths)[drawn].cumsum() <= _SAMPLE_TOKENS]
+        distinct = {tuple(y): (x, y) for x, y in _tokens(bitext, drawn)}
+        fit = 1.0
+        if len(distinct) >= _FEWEST:
+            sample = sorted(distinct.values(), key=lambda pair: len(pair[1]))
+            matched, chance = map(self._partnered, self.cosines.crossed(sample))
+            fit = round(max(0.0, matched - chance) / max(1 - chance, 0.01), 2)
+        self.settings = replace(self.settings, fit=fit)
+        return fit
+
+    def keep(self, bitext: Bitext, indices: np.ndarray, progress: bool) -> None:
+        """Encodes the pairs that training will read."""
+        with progress_bar("encoding", len(indices), "pair", progress) as bar:
+            for start in range(0, len(indices), _PAIRS_AT_ONCE):
+                if not self.cosines.is_full:
+                    bar.update(len(self.cosines(_tokens(bitext, indices[start : start + _PAIRS_AT_ONCE]), keep=True)))
+
+    def reading(self, bitext: Bitext, threads: int | None = None) -> "Reading":
+        return Reading(self, bitext, threads)
+
+    def _partnered(self, grids: list[np.ndarray]) -> float:
+        """The share of all words that are the nearest of their nearest."""
+        mutual = sum(np.multiply(*nearest(grid, self.settings.sharpness)).sum() for grid in grids)
+        return float(2 * mutual / sum(sum(grid.shape) for grid in grids))
+
+
+@dataclass
+class Reading:
+    """The evidence about one text. It is a `text.bitext.Hint`."""
+
+    evidence: EncoderEvidence
+    bitext: Bitext
+    threads: int | None = None
+    ready: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def prepare(self, pairs: np.ndarray) -> None:
+        """Encodes the pairs that are wanted next, which is faster than a batch at a time."""
+        with using_threads(available_threads(self.threads)):
+            self.ready = dict(zip(pairs.tolist(), self.evidence.cosines(_tokens(self.bitext, pairs)), strict=True))
+
+    def opinion(self, pairs: np.ndarray) -> Opinion:
+        """It heeds the text's own hints."""
+        text = self.bitext
+        size = text.l1.lengths[pairs].max(), text.l2.lengths[pairs].max()
+        hints = text.hint_grids(pairs, *size) if text.hints else None
+        return Opinion.of(self._cosines(pairs), self.evidence.settings.sharpness, hints)
+
+    def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
+        """In either direction, this weighs a word's links by a power of its softmax, and NULL by that of `_NULL`."""
+        settings = self.evidence.settings
+        for grid, cosines in zip(grids, self._cosines(indices), strict=True):
+            (m, n), logits = cosines.shape, settings.sharpness * cosines
+            grid[1 : 1 + m, 1 : 1 + n] += settings.earned_weight * logits
+            grid[0, 1 : 1 + n] += settings.earned_weight * np.log(_NULL * np.exp(logits).sum(0))
+            grid[1 : 1 + m, 0] += settings.earned_weight * np.log(_NULL * np.exp(logits).sum(1))
+
+    def _cosines(self, pairs: np.ndarray) -> list[np.ndarray]:
+        if all(k in self.ready for k in pairs.tolist()):
+            return [self.ready[k] for k in pairs.tolist()]
+        return self.evidence.cosines(_tokens(self.bitext, pairs))
+
+
+def _tokens(bitext: Bitext, indices: Iterable[int]) -> list[Tokens]:
+    return [(bitext.l1.written(k), bitext.l2.written(k)) for k in indices]

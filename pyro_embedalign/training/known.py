@@ -1,0 +1,100 @@
+"""What a run makes of known links: some are kept from training, to train a corrector, and are counted afterwards."""
+
+import logging
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pyro_embedalign.alignment.hints import KnownLinks, known_pairs
+from pyro_embedalign.alignment.links import Gold
+from pyro_embedalign.alignment.partial import PartialLinks
+from pyro_embedalign.config.components import component
+from pyro_embedalign.config.schema import Config
+from pyro_embedalign.correction.inputs import FREQUENT, Reader
+from pyro_embedalign.correction.settings import ConvCorrector
+from pyro_embedalign.counts.links import ONE, Links
+from pyro_embedalign.text.batches import pair_batches
+from pyro_embedalign.text.bitext import Bitext
+
+if TYPE_CHECKING:
+    from pyro_embedalign.aligner.counted import CountAligner
+    from pyro_embedalign.aligner.neural import Aligner
+
+log = logging.getLogger(__name__)
+
+FEWEST = 8  # distinct pairs that a corrector can be judged on
+_LONGEST = 150  # tokens a side
+_UNRELATED = 0.85  # of the AER that the links of other pairs get
+_SMALL = 20_000  # pairs. For more, one network corrects, and not each fold's too.
+_EXPECTED = "expected AER, by cross-validation on %d known pairs: %.1f with the corrector and %.1f without, so it %s"
+_MISMATCH = (
+    "the corrector stands aside, and the model learns nothing from %d known pairs: its AER on them is %.0f, "
+    "and chance gives %.0f; check that the links are on the right lines, count from 0 and have the L1 index first"
+)
+
+
+class Lesson:
+    """The known pairs that the corrector learns from, in `gold`, and the `text` to train on, which lacks their links.
+
+    An aligner that had seen their links would get them all right, and leave the corrector nothing to learn.
+    """
+
+    def __init__(self, config: Config, bitext: Bitext) -> None:
+        self.text, self.gold, self.seed = bitext, dict[int, Gold](), config.seed
+        if not config.corrector or config.directions != "both":
+            return
+        self.settings = component("corrector", config.corrector, ConvCorrector)
+        known, copies = known_pairs(bitext), dict[tuple, list[int]]()
+        for k in known:
+            x, y = tuple(bitext.l1.ids(k)), tuple(bitext.l2.ids(k))
+            if x and y and max(len(x), len(y)) <= _LONGEST:
+                copies.setdefault((x, y), []).append(k)
+        groups = list(copies.values())
+        chosen = [groups[k] for k in np.random.default_rng(config.seed).permutation(len(groups))[: self.settings.pairs]]
+        if len(chosen) >= FEWEST:
+            self.gold = {group[0]: known[group[0]] for group in chosen}
+            self.text = _without(bitext, {k for group in chosen for k in group})
+        elif known:
+            log.info("the known links steer training; %d or more known pairs would train a corrector too", FEWEST)
+
+    def teach(self, aligner: "Aligner | CountAligner") -> None:
+        """Gives a trained `aligner` a corrector if that helps, and adds the links to its counts."""
+        if not self.gold:
+            return
+        from pyro_embedalign.correction import learning  # --counts-only needs torch for this alone
+        from pyro_embedalign.correction.corrector import Corrector
+
+        frequent = [aligner.l1.words[:FREQUENT], aligner.l2.words[:FREQUENT]]
+        read, beliefs = Reader(self.text, aligner.vocabularies, frequent), aligner._planes(self.text, list(self.gold))
+        examples = [learning.Example(read(k, beliefs[k]), gold) for k, gold in self.gold.items()]
+        scores = [example.inputs.planes[0] for example in examples]
+        without, chance = learning.aer_of(examples, scores), learning.aer_of(examples, scores[1:] + scores[:1])
+        if without > _UNRELATED * chance:
+            log.warning(_MISMATCH, len(examples), without, chance)
+            return
+        with learning.seeded(self.seed):
+            folds = learning.cross_validate(examples, self.settings)
+            if helps := folds.aer < without:
+                members = [learning.fit(examples, self.settings), *(folds.members if len(self.text) <= _SMALL else [])]
+                aligner._corrector = Corrector(members, frequent, folds.slope, folds.offset)
+        log.info(_EXPECTED, len(examples), folds.aer, without, "is used" if helps else "stands aside")
+        if aligner.counts:
+            self._count(aligner)
+
+    def _count(self, aligner: "Aligner | CountAligner") -> None:
+        assert aligner.counts
+        bitext = replace(aligner.vocabularies.encode(self.text), hints=())
+        text = aligner.counts.read(bitext)
+        for batch in pair_batches(bitext, np.array(list(self.gold)), 128):
+            places = [(b, i, j, ONE) for b, k in enumerate(batch.tolist()) for i, j in sorted(self.gold[k].sure)]
+            aligner.counts.relink(text, batch, Links(*np.array(places, np.int32).reshape(-1, 4).T.copy()))
+
+
+def _without(bitext: Bitext, pairs: set[int]) -> Bitext:
+    hints = []
+    for hint in bitext.hints:
+        if isinstance(hint, KnownLinks | PartialLinks):
+            hint = replace(hint, pairs={k: links for k, links in hint.pairs.items() if k not in pairs})  # type: ignore[arg-type]
+        hints.append(hint)
+    return replace(bitext, hints=tuple(hints))
