@@ -1,50 +1,81 @@
-"""What a pretrained encoder and a few known links are worth on XL-WA: `python -m benchmarks.knowledge`.
+"""What a pretrained encoder and a few known links are worth: `python -m benchmarks.knowledge`.
 
 The known links are the dev split's. With `--split dev` they are those of its first half, and its second is scored.
 Needs EMBEDALIGN_DATA and the `bench` extra.
 """
 
 import argparse
+import random
 import tempfile
 from pathlib import Path
 
-from benchmarks.align import HEADER, ours, print_row
-from benchmarks.peers import BERT
+from benchmarks.align import Result, measure, ours, print_row, scored_links, write_text
 from benchmarks.tasks import Task, load_task
-from pyro_embedalign.alignment.links import format_links
+from pyro_embedalign.alignment.links import Gold
+from pyro_embedalign.alignment.scores import score
 
-SYSTEMS = ("default", "known", "encoder", "both")
+SYSTEMS = ("labse", "no-train", "default", "encoder", "known", "both")
+OTHERS = ("known-5", "known-32", "shuffled", "guide")
+_FLAGS = {
+    "no-train": ["--encoder", "--no-train"],
+    "encoder": ["--encoder"],
+    "both": ["--encoder"],
+    "guide": ["--encoder", "--set=guide=pretrained"],
+}
 
 
-def with_known_links(name: str, split: str) -> tuple[Task, list[str]]:
-    """The task, and a line of known links for each of its pairs. In either split, dev stands just before the scored."""
+def with_known_links(name: str, split: str, system: str) -> tuple[Task, list[str]]:
+    """The task, and lines of known links for its first pairs. In either split, dev stands just before the scored."""
     task, known = load_task(name, split), load_task(name, "dev").gold
     if split == "dev":
         task, known = Task(task.pairs, known[len(known) // 2 :]), known[: len(known) // 2]
     before = len(task.pairs) - len(task.gold) - len(known)
-    return task, [""] * before + [format_links(gold.sure) for gold in known] + [""] * len(task.gold)
+    if system == "shuffled":
+        known = random.Random(0).sample(known[:100], len(known[:100]))
+    elif system.startswith("known-"):
+        known = known[: int(system.removeprefix("known-"))]
+    return task, [""] * before + list(map(_line, known, task.pairs[before:]))
+
+
+def _line(gold: Gold, pair: tuple[str, str]) -> str:
+    """Without the links that are outside the pair, as some of another pair's are: those would be refused."""
+    m, n = (len(side.split()) for side in pair)
+    inside = sorted((i, j) for i, j in gold.possible if i < m and j < n)
+    return " ".join(f"{i}{'-' if (i, j) in gold.sure else '?'}{j}" for i, j in inside)
+
+
+def labse(task: Task, folder: Path) -> Result:
+    cost = measure(["benchmarks.peers", "labse", *write_text(task.pairs, folder), folder], folder / "log")
+    return Result(score(task.gold, scored_links(task, folder / "links"))["aer"], *cost)
+
+
+def run(name: str, split: str, system: str, settings: list[str], folder: Path) -> tuple[Task, Result]:
+    task, flags = load_task(name, split), [*_FLAGS.get(system, []), *(f"--set={setting}" for setting in settings)]
+    if system.startswith(("known", "both", "shuffled")):
+        task, lines = with_known_links(name, split, system)
+        (folder / "known").write_text("".join(line + "\n" for line in lines))
+        flags += ["--known-links", folder / "known"]
+    elif split == "dev":
+        task = Task(task.pairs, task.gold[len(task.gold) // 2 :])
+    return task, labse(task, folder) if system == "labse" else ours(task, folder, *flags)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, epilog=load_task.__doc__)
     parser.add_argument("--tasks", nargs="+", default=["xlwa/es", "xlwa/ru"])
     parser.add_argument("--split", choices=("dev", "test"), default="test")
-    parser.add_argument(
-        "--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS[1:3], help="benchmarks.align has the first"
-    )
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS + OTHERS, default=SYSTEMS)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
 
-    print(HEADER.replace("test", args.split))
-    for name in args.tasks:
-        task, lines = with_known_links(name, args.split)
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            (folder / "known").write_text("".join(line + "\n" for line in lines))
-            known, encoder = ["--known-links", folder / "known"], ["--encoder", BERT]
-            flags = dict(zip(SYSTEMS, ([], known, encoder, known + encoder), strict=True))
+    print(f"| data | pairs | system | {args.split} AER | seconds | ÷ labse's | peak MB | note |\n" + "| --- " * 8 + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in args.tasks:
+            peer = None
             for system in args.systems:
-                print_row(name, task, system, ours(task, folder, *flags[system], *(f"--set={s}" for s in args.set)))
+                task, result = run(name, args.split, system, args.set, Path(scratch))
+                peer = result if system == "labse" else peer
+                print_row(name, task, system, result, peer)
 
 
 if __name__ == "__main__":

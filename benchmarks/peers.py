@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pyro_embedalign.alignment.links import Link, format_links
+from pyro_embedalign.pretrained import DEFAULT_ENCODER
 
 BERT = "google-bert/bert-base-multilingual-cased"
 
@@ -54,5 +55,33 @@ def mbert(l1: Path, l2: Path, folder: Path) -> None:
     (folder / "links").write_text("".join(format_links(pair) + "\n" for pair in links))
 
 
+def labse(l1: Path, l2: Path, folder: Path) -> None:
+    """AccAlign without its adapter (Wang et al., 2022): pieces that attend to each other in LaBSE's layer 6.
+
+    It encodes batches of like lengths, so its time is a fair one to compare with.
+    """
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
+    encoder = AutoModel.from_pretrained(DEFAULT_ENCODER, num_hidden_layers=6).eval()
+    sources, targets = (path.read_text(encoding="utf-8").splitlines() for path in (l1, l2))
+    waiting, states, owners = sorted({*sources, *targets}, key=len), {}, {}
+    while batch := waiting[-32:]:
+        del waiting[-32:]
+        words = [line.split() for line in batch]
+        inputs = tokenizer(words, is_split_into_words=True, padding=True, truncation=True, return_tensors="pt")
+        with torch.no_grad():
+            hidden = encoder(**inputs).last_hidden_state
+        for row, line in enumerate(batch):
+            owners[line] = [word for word in inputs.word_ids(row) if word is not None]
+            states[line] = hidden[row, 1 : 1 + len(owners[line])]
+    with open(folder / "links", "w") as output:
+        for x, y in zip(sources, targets, strict=True):
+            similarity = states[x] @ states[y].T
+            mutual = torch.minimum(similarity.softmax(0), similarity.softmax(1)) > 0.1
+            print(format_links({(owners[x][i], owners[y][j]) for i, j in mutual.nonzero().tolist()}), file=output)
+
+
 if __name__ == "__main__":
-    {"eflomal": eflomal, "mbert": mbert}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"eflomal": eflomal, "mbert": mbert, "labse": labse}[sys.argv[1]](*map(Path, sys.argv[2:]))

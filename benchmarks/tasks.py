@@ -1,6 +1,7 @@
 """The benchmarks' data: text to align, whose last pairs have gold links that no aligner sees."""
 
 import os
+import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -25,8 +26,11 @@ class Task:
 def load_task(name: str, split: str) -> Task:
     """`name` is hansards, hansards100k, ende, or a set in xlwa/, lowres/ or gold/, with `:N` to keep N pairs in all.
 
-    The first half of a set in gold/ is dev, and the rest test.
+    The first half of a set in gold/ is dev, and the rest test. With `cipher:` before it, L2's letters are swapped.
     """
+    if name.startswith("cipher:"):
+        task = load_task(name.removeprefix("cipher:"), split)
+        return Task(_enciphered(task.pairs), task.gold)
     name, _, size = name.partition(":")
     root = Path(os.environ["EMBEDALIGN_DATA"])
     if name.startswith("hansards"):
@@ -58,6 +62,16 @@ def load_task(name: str, split: str) -> Task:
 
 def parse_pharaoh(line: str) -> Iterable[tuple[int, int]]:
     return ((int(i), int(j)) for i, j in (link.split("-") for link in line.split()))
+
+
+def _enciphered(pairs: Pairs) -> Pairs:
+    """L2 becomes a language that no encoder knows."""
+    letters = sorted(
+        {letter for _, y in pairs for letter in y.lower() if letter.isalpha() and len(letter.upper()) == 1}
+    )
+    plain, swapped = "".join(letters), "".join(random.Random(0).sample(letters, len(letters)))
+    table = str.maketrans(plain + plain.upper(), swapped + swapped.upper())
+    return [(x, y.translate(table)) for x, y in pairs]
 
 
 def _rows(folder: Path, split: str) -> list[list[str]]:
