@@ -7,6 +7,8 @@ l2: null
 languages: [en, en]
 encoding: utf-8-sig
 tokenize: false
+raw: false
+text_version: 2
 also: []
 others: []
 limit: null

@@ -73,6 +73,7 @@ def _from_format_1(config: Mapping[str, Any]) -> dict[str, Any]:
         by_path = {f"pyro_embedalign.{path}": option for path, option in options.items()}
         if option := by_path.get(arguments.pop("_target_", None)):
             values[group] = {"_option_": option} | arguments
+    values["data"] = {**values.get("data", {}), "text_version": 1}
     trainer = values["trainer"]
     if trainer["opening"] == 20_000 or trainer["batch_scale"] == 1.5:  # no other preset had either
         values["preset"] = "fast"

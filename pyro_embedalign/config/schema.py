@@ -11,6 +11,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.languages import language_code
+from pyro_embedalign.text.normalization import LOWER, TURKIC, TURKIC_LANGUAGES
+from pyro_embedalign.text.tokens import TEXT_VERSION, Tokenizer, tokenizer
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (
@@ -37,6 +40,7 @@ class TextConfig:
     l1: str
     l2: str
     tokenize: bool = False
+    raw: bool = False
 
 
 @dataclass
@@ -48,6 +52,7 @@ class OtherConfig:
     l1: str | None = None
     tokenize: bool = False
     test: GoldConfig = field(default_factory=GoldConfig)
+    raw: bool = False
 
 
 @dataclass
@@ -65,6 +70,8 @@ class DataConfig:
     limit: int | None = None
     dev: GoldConfig = field(default_factory=GoldConfig)
     test: GoldConfig = field(default_factory=GoldConfig)
+    raw: bool = False
+    text_version: int = TEXT_VERSION
 
     def __post_init__(self) -> None:
         require(len(self.languages) == 2, "data.languages must name two languages, as [en,fr]")
@@ -72,6 +79,19 @@ class DataConfig:
         names = [other.language for other in self.others]
         require(all(re.fullmatch(r"[\w-]+", name) for name in names), "a language in data.others is a code, as de")
         require(len(set(names)) == len(names), "data.others names a language twice")
+        require(1 <= self.text_version <= TEXT_VERSION, f"data.text_version must be from 1 to {TEXT_VERSION}")
+
+    def tokenizers(self, languages: Sequence[str] | None = None, raw: bool = False) -> list[Tokenizer]:
+        """For L1 and L2: raw, or else this model's version of Moses, by `languages` or else by its own."""
+        return [tokenizer(language, raw, self.text_version) for language in languages or self.languages]
+
+    def normalizations(self) -> list[str | None]:
+        """For a new model's L1, L2 and others. None leaves the choice to the text."""
+        languages = [*self.languages, *(other.language for other in self.others)]
+        if self.text_version == 1:
+            return [LOWER] * len(languages)
+        # Most runs name no language, and need not load the tables of codes.
+        return [TURKIC if name != "en" and language_code(name) in TURKIC_LANGUAGES else None for name in languages]
 
 
 @dataclass
@@ -210,9 +230,10 @@ class Config:
         decode = replace(self.decode, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
         return replace(self, decode=decode)
 
-    def tokenizing(self, languages: Sequence[str]) -> "Config":
-        """A copy for text that the tokenizer has split, by the rules of `languages`."""
-        return replace(self, data=replace(self.data, tokenize=True, languages=list(languages)))
+    def tokenizing(self, languages: Sequence[str] | None, raw: bool = False) -> "Config":
+        """A copy for text that Moses or the raw tokenizer has split, by the rules of `languages` or else its own."""
+        data = replace(self.data, tokenize=not raw, raw=raw, languages=list(languages or self.data.languages))
+        return replace(self, data=data)
 
     @classmethod
     def parse(cls, values: Any) -> "Config":

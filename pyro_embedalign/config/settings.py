@@ -105,6 +105,8 @@ def given_by_flags(
 def given_by_overrides(overrides: Sequence[str], config: Config) -> dict[str, Any]:
     """Likewise for Hydra's `overrides`, which composed `config`. Its text and its machine count as given."""
     values = dict(flattened(asdict(config)))
+    if not any("data.text_version=" in override for override in overrides):
+        del values["data.text_version"]  # a run keeps the tokens and words that it began with
     given, keys = {}, ["data", "device", "threads"]
     for override in overrides:
         key, _, value = override.lstrip("+~").partition("=")

@@ -9,8 +9,8 @@ from itertools import count
 
 import numpy as np
 
+from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS, normalization_of
 from pyro_embedalign.text.token_file import TokenFile
-from pyro_embedalign.text.tokens import normalize
 
 _CHUNK = 50_000  # sentences whose tokens are in memory at once
 
@@ -28,6 +28,7 @@ class Sentences:
     forms: list[str]
     words: list[str]
     word_of: np.ndarray
+    normalization: str = FOLDED  # which made the words from the forms
 
     @classmethod
     def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "Sentences":
@@ -64,6 +65,13 @@ class Sentences:
         places = self.offsets[indices, None] + np.minimum(np.arange(width), self.lengths[indices, None] - 1)
         return self.word_of[self.tokens.array[places]]
 
+    def normalized(self, normalization: str) -> "Sentences":
+        """The same tokens, as the words that a model with this normalisation takes them for."""
+        if normalization == self.normalization:
+            return self
+        words, word_of = _words(self.forms, normalization)
+        return replace(self, words=words, word_of=word_of, normalization=normalization)
+
     def placed(self, start: int, size: int) -> "Sentences":
         """These sentences from number `start` on, among empty ones that make `size` in all."""
         return replace(self, offsets=np.pad(self.offsets, (start, size - start - len(self)), "edge"))
@@ -83,7 +91,13 @@ class SentencesBuilder:
         self._offsets.append(self._tokens.extend(map(self._numbers.__getitem__, tokens)))
 
     def finish(self) -> Sentences:
-        words: dict[str, int] = {}
-        word_of = np.array([words.setdefault(normalize(form), len(words)) for form in self._numbers], np.int32)
         self._tokens.finish()
-        return Sentences(self._tokens, np.asarray(self._offsets), list(self._numbers), list(words), word_of)
+        forms = list(self._numbers)
+        normalization = normalization_of(forms)
+        return Sentences(self._tokens, np.asarray(self._offsets), forms, *_words(forms, normalization), normalization)
+
+
+def _words(forms: list[str], normalization: str) -> tuple[list[str], np.ndarray]:
+    numbers: dict[str, int] = {}
+    word_of = [numbers.setdefault(word, len(numbers)) for word in map(NORMALIZERS[normalization], forms)]
+    return list(numbers), np.array(word_of, np.int32)

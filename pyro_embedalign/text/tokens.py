@@ -1,24 +1,19 @@
-"""From a line to tokens, and from a token to the word that the model knows."""
+"""From a line to tokens."""
 
 import logging
 import re
-import unicodedata
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Callable
+
+from pyro_embedalign.text.languages import language_code
+from pyro_embedalign.text.normalization import folded as normalize  # noqa: F401
+from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens  # noqa: F401
 
 log = logging.getLogger(__name__)
 
 Tokenizer = Callable[[str], list[str]]
 
+TEXT_VERSION = 2  # of the Moses tokeniser and of normalisation; models of format 1 have 1
 PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un ##tie
-
-_OTHER_SPACE = re.compile(r"\s")
-# Scripts written without spaces, each with the most characters that its words have on average.
-_UNSPACED_SCRIPTS = (
-    (re.compile("[\u3400-\u9fff]"), 3),  # Han
-    (re.compile("[\u3040-\u30ff]"), 5),  # kana
-    (re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"), 9),  # Thai, Lao, Burmese, Khmer
-)
 
 
 def split(line: str) -> list[str]:
@@ -26,41 +21,27 @@ def split(line: str) -> list[str]:
     return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
-def moses(language: str) -> Tokenizer:
-    """The Moses tokenizer. A language that it has no rules for gets its general ones."""
-    from sacremoses import MosesTokenizer  # slow to import, and most runs do not tokenise
+def tokenizer(language: str | None, raw: bool = False, version: int = TEXT_VERSION) -> Tokenizer:
+    """That of `--raw`, or else of `--tokenize`, whose rules with no language are those of English."""
+    if not raw:
+        return moses("en" if language is None else language, version)
+    from pyro_embedalign.text.raw import RawTokenizer  # most runs do not tokenise
 
-    tokenizer = MosesTokenizer(language)
-    # Moses would cut a word at a combining accent, and some have no composed form, as in Yoruba.
-    symbols, padded = tokenizer.PAD_NOT_ISALNUM
-    tokenizer.PAD_NOT_ISALNUM = re.compile(f"(?![{_marks()}]){symbols.pattern}"), padded
-    return lambda line: tokenizer.tokenize(unicodedata.normalize("NFC", line), escape=False)
+    return RawTokenizer(None if language is None else _code(language))
 
 
-@cache
-def _marks() -> str:
-    """Those that belong to the letter before them, and the joiners that Persian and Indic words hold."""
-    return "".join(c for c in map(chr, range(0x300, 0x10000)) if unicodedata.category(c)[0] == "M") + "\u200c\u200d"
+def moses(language: str, version: int = TEXT_VERSION) -> Tokenizer:
+    """A language that Moses has no rules for gets its general ones. Version 1 takes the code as it is spelt."""
+    from pyro_embedalign.text.moses import Moses  # slow to import
+
+    return Moses(language, corrected=False) if version == 1 else Moses(_code(language) or language, corrected=True)
 
 
-def normalize(token: str) -> str:
-    """Lower case and NFC: `The` and `the` are one word, and so are both encodings of `é`."""
-    return unicodedata.normalize("NFC", token.lower().lstrip("\ufeff"))  # a mark left by joining files
-
-
-def warn_of_odd_tokens(words: Sequence[str], counts: Sequence[int], name: str) -> None:
-    """Warns where the tokens of the text called `name` may not be those that its author has in mind."""
-    spaced = next(filter(None, map(_OTHER_SPACE.search, words)), None)
-    if spaced:
-        log.warning(
-            "%s: U+%04X is kept inside tokens, where other tools may count two tokens", name, ord(spaced.group())
-        )
-    tokens = expected_words = 0.0
-    for word, count in zip(words, counts, strict=True):
-        if not word.isascii() and (size := sum(len(script.findall(word)) / most for script, most in _UNSPACED_SCRIPTS)):
-            tokens, expected_words = tokens + count, expected_words + count * size
-    if expected_words > max(tokens, sum(counts) / 2):
-        log.warning("%s looks unsegmented: put spaces between its words, or links will join whole phrases", name)
+def _code(language: str) -> str | None:
+    code = language_code(language)
+    if code is None:
+        log.warning("%r names no language, so it gets the general rules; a code is such as fr or pt-BR", language)
+    return code
 
 
 def pieces_joined(scheme: str) -> Tokenizer:

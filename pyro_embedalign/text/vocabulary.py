@@ -1,12 +1,15 @@
 """The words of one language that a model has rows for."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.normalization import LOWER, NORMALIZERS
 from pyro_embedalign.text.sentences import Sentences
 
 
@@ -16,20 +19,25 @@ class Vocabulary:
 
     words: list[str]
     counts: list[int]
+    normalization: str = LOWER  # a model of format 1 names none
+
+    def __post_init__(self) -> None:
+        known = self.normalization in NORMALIZERS
+        require(known, f"the normalisation {self.normalization!r} is from a newer version; upgrade pyro-embedalign")
 
     @classmethod
     def from_sentences(cls, sentences: Sentences, chosen: np.ndarray, max_size: int) -> "Vocabulary":
         """The most frequent words of the sentences where the mask `chosen` is true."""
         counts = sentences.counts(chosen)
         kept = np.argsort(-counts, kind="stable")[: min(max_size, int(np.count_nonzero(counts)))]
-        return cls([sentences.words[k] for k in kept], counts[kept].tolist())
+        return cls([sentences.words[k] for k in kept], counts[kept].tolist(), sentences.normalization)
 
     def joined(self, other: "Vocabulary", max_size: int) -> "Vocabulary":
         """The most frequent words of both, with their counts added."""
         counts = Counter(dict(zip(self.words, self.counts, strict=True)))
         counts.update(dict(zip(other.words, other.counts, strict=True)))
         kept = dict(counts.most_common(max_size))
-        return Vocabulary(list(kept), list(kept.values()))
+        return Vocabulary(list(kept), list(kept.values()), self.normalization)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -40,6 +48,7 @@ class Vocabulary:
 
     def encode(self, sentences: Sentences) -> Sentences:
         """The same sentences with this vocabulary's ids. Words that it lacks are numbered after its own."""
+        sentences = sentences.normalized(self.normalization)
         unseen = {word: k for k, word in enumerate((w for w in sentences.words if w not in self.ids), len(self))}
         new_ids = np.array([unseen[w] if w in unseen else self.ids[w] for w in sentences.words], np.int32)
         return replace(
@@ -56,10 +65,19 @@ class Vocabularies:
     others: dict[str, Vocabulary] = field(default_factory=dict)
 
     @classmethod
-    def from_bitext(cls, bitext: Bitext, chosen: np.ndarray, max_size: int) -> "Vocabularies":
-        sides = bitext.l1, bitext.l2, *bitext.others.values()
+    def from_bitext(
+        cls, bitext: Bitext, chosen: np.ndarray, max_size: int, normalizations: Sequence[str | None] = ()
+    ) -> "Vocabularies":
+        """`normalizations` are for L1, L2 and the others. A side that is given none has the one that suits its text."""
+        sides = [bitext.l1, bitext.l2, *bitext.others.values()]
+        for k, normalization in enumerate(normalizations[: len(sides)]):
+            sides[k] = sides[k].normalized(normalization or sides[k].normalization)
         l1, l2, *others = (Vocabulary.from_sentences(side, chosen, max_size) for side in sides)
         return cls(l1, l2, dict(zip(bitext.others, others, strict=True)))
+
+    @property
+    def normalizations(self) -> list[str]:
+        return [side.normalization for side in (self.l1, self.l2, *self.others.values())]
 
     def joined(self, other: "Vocabularies", max_size: int) -> "Vocabularies":
         return Vocabularies(self.l1.joined(other.l1, max_size), self.l2.joined(other.l2, max_size))

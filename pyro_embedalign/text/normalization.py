@@ -1,0 +1,55 @@
+"""From a token to the word that a model knows. Saved models name these rules, so a change needs a new name."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from pyro_embedalign.text.scripts import INVISIBLE, VARIATION_SELECTORS
+
+LOWER, FOLDED, TURKIC = "lower", "folded", "turkic"
+TURKIC_LANGUAGES = frozenset({"tr", "az", "crh", "gag"})  # in which the lower case of I is ı
+
+_LEAST_DOTLESS = 0.15  # ı is over a third of ı and i in Turkish, and next to none where only names have it
+_IGNORED = re.compile(f"[{INVISIBLE}{VARIATION_SELECTORS}]|^[\u200c\u200d]|\u200c$")
+_APOSTROPHE = re.compile(r"[’ʼ]|(?<=\w)[‘´](?=\w)")
+_HYPHEN = re.compile("[\u2010\u2011]")
+_TURKIC_LETTER = re.compile("[ıİğĞ]")
+
+
+def lower(token: str) -> str:
+    """Lower case and NFC, as in models of format 1."""
+    return unicodedata.normalize("NFC", token.lower().lstrip("\ufeff"))  # a mark left by joining files
+
+
+def folded(token: str) -> str:
+    """As `lower`, with one apostrophe, one hyphen and nothing invisible. A plainly Turkish word has Turkish case."""
+    if token.isascii():
+        return token.lower()
+    token = _plain(token)
+    return _turkic_lower(token) if _TURKIC_LETTER.search(token) else lower(token)
+
+
+def turkic(token: str) -> str:
+    """As `folded`, with Turkish case for every word."""
+    return _turkic_lower(_plain(token))
+
+
+NORMALIZERS: dict[str, Callable[[str], str]] = {LOWER: lower, FOLDED: folded, TURKIC: turkic}
+
+
+def normalization_of(forms: Iterable[str]) -> str:
+    """The one that suits a text with these distinct tokens."""
+    letters = "".join(forms)
+    dotless = letters.count("ı")
+    return TURKIC if dotless and dotless >= _LEAST_DOTLESS * (dotless + letters.count("i")) else FOLDED
+
+
+def _plain(token: str) -> str:
+    if not token.isalpha() or "ʼ" in token:  # that apostrophe counts as a letter
+        token = _IGNORED.sub("", token) or token
+        token = _HYPHEN.sub("-", _APOSTROPHE.sub("'", token))
+    return unicodedata.normalize("NFC", token)
+
+
+def _turkic_lower(token: str) -> str:
+    return lower(token.replace("İ", "i").replace("I", "ı"))

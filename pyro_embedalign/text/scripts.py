@@ -1,0 +1,21 @@
+"""Classes of characters, each as the inside of a `[...]` that both `re` and `regex` read."""
+
+HAN = "\u2e80-\u2fdf\u3005-\u3007\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+KANA = "\u3041-\u3096\u3099\u309a\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+HANGUL = "\u1100-\u11ff\u3131-\u318e\ua960-\ua97f\uac00-\ud7ff"
+# Thai, Lao, Burmese and Khmer, without their digits and punctuation.
+SOUTHEAST_ASIAN = (
+    "\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u0edc-\u0edf"
+    "\u1000-\u103f\u104c-\u108f\u109a-\u109f\u1780-\u17d3\u17d7\u17dc\u17dd"
+)
+UNSPACED = HAN + KANA + SOUTHEAST_ASIAN
+
+# They have no shape and spell nothing: the soft hyphen, zero-width spaces, marks of direction and fillers.
+INVISIBLE = "\xad\u034f\u061c\u115f\u1160\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164\ufeff\uffa0"
+VARIATION_SELECTORS = "\ufe00-\ufe0f\U000e0100-\U000e01ef"
+JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indic words
+# No token of raw text starts with one of these.
+BLANK = (
+    rf"\s\x00-\x1f\x7f-\x9f{INVISIBLE}{VARIATION_SELECTORS}{JOINERS}"
+    "\u17b4\u17b5\u180b-\u180f\u2800\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e007f"
+)
