@@ -123,24 +123,31 @@ def tokens_of(sentence: Sentence | None) -> Sequence[str]:
 
 def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
     """Reads `L1 ||| L2` lines or, if the first line with text has no bars, `L1 <tab> L2` lines."""
-    separator, first, warned = "", 0, False
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    return split_joined(read_lines(path, encoding), describe(path))
+
+
+def split_joined(lines: Iterable[str | None], name: str, quiet: bool = False) -> Iterator[Pair]:
+    """What `read_joined` yields, from the lines of the file called `name`."""
+    separator, first, warned = "", 0, quiet
+    for number, line in enumerate(lines, 1):
         if line is None or not line.strip(" \t"):
             yield line, line
             continue
         if not separator:
-            separator, first = "\t" if "\t" in line and "|||" not in line else "|||", number
+            separator, first = separator_of(line), number
         if separator == "\t" and "|||" in line:
-            raise InputError(f"{describe(path)}, line {first}: no ||| between the sides, though line {number} has one")
+            raise InputError(f"{name}, line {first}: no ||| between the sides, though line {number} has one")
         sides = line.split(separator)
         if len(sides) != 2:
             wanted = "tab" if separator == "\t" else separator
-            raise InputError(
-                f"{describe(path)}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}"
-            )
+            raise InputError(f"{name}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}")
         if separator == "\t" and not warned and (warned := any(map(_QUOTED.fullmatch, sides))):
-            log.warning("%s, line %d: quotation marks are kept as text; export without quoting", describe(path), number)
+            log.warning("%s, line %d: quotation marks are kept as text; export without quoting", name, number)
         yield sides[0], sides[1]
+
+
+def separator_of(first_line: str) -> str:
+    return "\t" if "\t" in first_line and "|||" not in first_line else "|||"
 
 
 def read_parallel(l1: PathLike, l2: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:

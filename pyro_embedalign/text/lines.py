@@ -2,22 +2,33 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
+
+from backports import zstd
 
 from pyro_embedalign.errors import InputError, require
 
 PathLike = str | Path
 MAX_LINE_CHARACTERS = 1_000_000
 STANDARD_INPUT = "-"
+ENCODING_OPTION = "--encoding (data.encoding in a config)"
+CHUNK_BYTES = 1 << 16
+COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open, ".zst": zstd.open}
 
-_OPENERS: dict[str, Callable[..., TextIO]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}  # type: ignore[dict-item]
+_COMPRESSED = {
+    ".gz": re.compile(rb"\x1f\x8b\x08"),
+    ".xz": re.compile(rb"\xfd7zXZ\0"),
+    ".bz2": re.compile(rb"BZh[1-9]1AY&SY"),
+    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),  # pzstd starts with a frame to skip
+}
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -26,47 +37,112 @@ def describe(path: PathLike) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
 
 
-def read_lines(
-    path: PathLike, encoding: str = "utf-8-sig", option: str = "--encoding (data.encoding in a config)"
-) -> Iterator[str | None]:
+def is_pipe(path: PathLike) -> bool:
+    """Whether a file can be read only once."""
+    return path == STANDARD_INPUT or not Path(path).is_file() or Path(path).parent in (Path("/dev"), Path("/dev/fd"))
+
+
+def read_lines(path: PathLike, encoding: str = "utf-8-sig", option: str = ENCODING_OPTION) -> Iterator[str | None]:
     """Yields each line without its ending, or None for one longer than `MAX_LINE_CHARACTERS`.
 
-    Only LF and CRLF end a line. `path` may end in .gz, .xz or .bz2, or be "-" for standard input.
+    Only LF and CRLF end a line. The file may be compressed, and "-" is standard input.
     """
-    name, number = describe(path), 0
-    advice = f"name its encoding with {option}"
+    return decode_lines(read_chunks(path), describe(path), encoding, option)
+
+
+def read_chunks(path: PathLike) -> Iterator[bytes]:
+    """Yields a file's bytes, decompressed, as soon as they arrive."""
     try:
-        with _open(path, encoding) as file:
-            while line := file.readline(MAX_LINE_CHARACTERS + 2):
-                number += 1
-                # UTF-16 without a byte order mark can be valid UTF-8, but shows NULs at once.
-                if (not line.isascii() and _UNDECODED_BYTE.search(line)) or (number <= 2 and line.count("\0") > 1):
-                    raise InputError(f"{name}, line {number}: not {encoding.removesuffix('-sig')} text; {advice}")
-                text = line.removesuffix("\n").removesuffix("\r")
-                if number == 1:
-                    text = text.removeprefix("\ufeff")  # also under --encoding utf-8
-                if len(text) <= MAX_LINE_CHARACTERS:
-                    yield text
-                    continue
-                while line and not line.endswith("\n"):
-                    line = file.readline(MAX_LINE_CHARACTERS)
-                yield None
-    except LookupError:
-        raise InputError(f"{encoding!r} is not a text encoding; try utf-8, latin-1 or utf-16") from None
-    except UnicodeError:
-        raise InputError(f"{name}: not {encoding} text; {advice}") from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
+        with ExitStack() as stack:
+            is_standard = path == STANDARD_INPUT
+            target = sys.stdin.fileno() if is_standard else path
+            file = stack.enter_context(open(target, "rb", closefd=not is_standard))
+            if compression := _compression(Path(path).suffix.lower(), file.peek()):
+                file = stack.enter_context(COMPRESSIONS[compression](file, "rb"))
+            while chunk := file.read1(CHUNK_BYTES):
+                yield chunk
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
+        raise InputError(f"cannot read {describe(path)}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _compression(suffix: str, start: bytes) -> str | None:
+    if suffix in (".gz", ".xz", ".bz2"):  # not .zst: plain text under that name has always been read
+        return suffix
+    return next((name for name, magic in _COMPRESSED.items() if magic.match(start)), None)
+
+
+def decode_lines(
+    chunks: Iterable[bytes],
+    name: str,
+    encoding: str,
+    option: str = ENCODING_OPTION,
+    *,
+    newline: str = "\n",
+    keep_ends: bool = False,
+) -> Iterator[str | None]:
+    """What `read_lines` yields, from the bytes of the file called `name`."""
+    number = 0
+    with _decoding(chunks, name, encoding, option, newline) as file:
+        while line := file.readline(MAX_LINE_CHARACTERS + 2):
+            number += 1
+            # UTF-16 without a byte order mark can be valid UTF-8, but shows NULs at once.
+            if (not line.isascii() and _UNDECODED_BYTE.search(line)) or (number <= 2 and line.count("\0") > 1):
+                raise _not_text(f"{name}, line {number}", encoding, option)
+            if number == 1:
+                line = line.removeprefix("\ufeff")  # also under --encoding utf-8
+            text = line.removesuffix("\n").removesuffix("\r")
+            if len(text) <= MAX_LINE_CHARACTERS:
+                yield line if keep_ends else text
+                continue
+            while line and not line.endswith(newline):
+                line = file.readline(MAX_LINE_CHARACTERS)
+            yield None
     if number == 0:
         raise InputError(f"{name} is empty")
 
 
-def _open(path: PathLike, encoding: str) -> TextIO:
-    # surrogateescape keeps a bad byte in its line, so that the error can say which line that is.
-    if path == STANDARD_INPUT:
-        return open(sys.stdin.fileno(), encoding=encoding, errors="surrogateescape", newline="\n", closefd=False)
-    opener = _OPENERS.get(Path(path).suffix.lower(), open)
-    return opener(path, "rt", encoding=encoding, errors="surrogateescape", newline="\n")
+def decode_blocks(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+    """Yields text in blocks of any length, for a format whose lines mean nothing and may be huge."""
+    number, mark = 1, "\ufeff"
+    with _decoding(chunks, name, encoding, ENCODING_OPTION, "\n") as file:
+        while block := file.read(CHUNK_BYTES):
+            if not block.isascii() and (byte := _UNDECODED_BYTE.search(block)):
+                number += block.count("\n", 0, byte.start())
+                raise _not_text(f"{name}, line {number}", encoding, ENCODING_OPTION)
+            yield block.removeprefix(mark)
+            number, mark = number + block.count("\n"), ""
+
+
+@contextmanager
+def _decoding(chunks: Iterable[bytes], name: str, encoding: str, option: str, newline: str) -> Iterator[TextIO]:
+    try:
+        # surrogateescape keeps a bad byte in its line, so that the error can say which line that is.
+        yield io.TextIOWrapper(io.BufferedReader(_ChunkFile(chunks)), encoding, "surrogateescape", newline)
+    except LookupError:
+        raise InputError(f"{encoding!r} is not a text encoding; try utf-8, latin-1 or utf-16") from None
+    except UnicodeError:
+        raise _not_text(name, encoding, option) from None
+
+
+def _not_text(place: str, encoding: str, option: str) -> InputError:
+    return InputError(f"{place}: not {encoding.removesuffix('-sig')} text; name its encoding with {option}")
+
+
+class _ChunkFile(io.RawIOBase):
+    """Chunks as a file, so that bytes which were looked at can be put back before the rest of a pipe."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = filter(None, chunks)
+        self._left = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        left = self._left or memoryview(next(self._chunks, b""))
+        size = min(len(buffer), len(left))
+        buffer[:size], self._left = left[:size], left[size:]
+        return size
 
 
 @contextmanager
@@ -74,7 +150,7 @@ def new_file(path: Path) -> Iterator[TextIO]:
     """Opens a file that must not exist yet, and removes it if writing it fails. Its suffix may compress it."""
     require(str(path) != STANDARD_INPUT, "this output needs the name of a file, not -")
     try:
-        file = _OPENERS.get(path.suffix.lower(), open)(path, "xt", encoding="utf-8", newline="\n")
+        file = COMPRESSIONS.get(path.suffix.lower(), open)(path, "xt", encoding="utf-8", newline="\n")
     except OSError as error:
         raise InputError(f"cannot create {path}: {error.strerror}") from None
     try:

@@ -1,0 +1,133 @@
+"""From the lines of a table to rows of cells."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
+
+from pyro_embedalign.text.formats.fields import is_number
+from pyro_embedalign.text.formats.records import MAX_RECORD_CHARACTERS
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
+
+_ENCLOSED = re.compile(r'"((?:[^"]|"")*+)"')
+_OPENED = re.compile(r'"(?:[^"]|"")*+')
+_MOST_LINES_IN_A_ROW = 1_000  # of a TSV, where a quotation mark that is never closed is text
+
+Lines = Iterable[tuple[int, str | None]]  # numbered, and with their endings
+
+
+class Row(NamedTuple):
+    """`cells` is None for a line too long to read."""
+
+    line: int
+    cells: list[str] | None
+
+
+class BadRow(Exception):
+    def __init__(self, line: int, cause: str) -> None:
+        self.line, self.cause = line, cause
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """With tabs, a cell in quotation marks loses them only if it holds one of `quoted_for`, or that is empty."""
+
+    separator: str
+    width: int = 0
+    quoted_for: str = '"'
+    is_spaced: bool = False  # after each separator
+
+    def rows(self, lines: Lines) -> Iterator[Row]:
+        if self.separator == "|||":
+            return (Row(number, line and line.rstrip("\r\n").split("|||")) for number, line in lines)  # type: ignore[arg-type]
+        return self._tab_rows(iter(lines)) if self.separator == "\t" else self._quoted_rows(iter(lines))
+
+    def _quoted_rows(self, lines: Iterator[tuple[int, str | None]]) -> Iterator[Row]:
+        for number, line in lines:
+            if line is None:
+                yield Row(number, None)
+            elif '"' not in line and not self.is_spaced:
+                yield Row(number, line.rstrip("\r\n").split(self.separator))
+            else:
+                try:
+                    cells = self._parse(chain([line], (_readable(later) for _, later in lines)))
+                except csv.Error as error:
+                    is_open = "end of data" in str(error) or "limit" in str(error)
+                    cause = "a quotation mark is never closed" if is_open else "a quotation mark inside a quoted cell"
+                    raise BadRow(number, cause if is_open else f"{cause} must be doubled") from None
+                yield Row(number, cells)
+
+    def _tab_rows(self, lines: Iterator[tuple[int, str | None]]) -> Iterator[Row]:
+        """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
+        ahead: deque[tuple[int, str | None]] = deque()
+        while item := ahead.popleft() if ahead else next(lines, None):
+            number, line = item
+            cells = None if line is None else line.rstrip("\r\n").split("\t")
+            if line and cells and '"' in line:
+                cells = self._joined(line, cells, ahead, lines) or list(map(self._unquoted, cells))
+            yield Row(number, cells)
+
+    def _joined(
+        self, line: str, cells: list[str], ahead: deque[tuple[int, str | None]], lines: Iterator[tuple[int, str | None]]
+    ) -> list[str] | None:
+        """The row, if quoted tabs or line breaks explain why this line or the next has the wrong width."""
+
+        def following() -> Iterator[str]:
+            nonlocal used
+            for used in range(1, _MOST_LINES_IN_A_ROW):  # noqa: B007
+                if used > len(ahead):
+                    if (item := next(lines, None)) is None:
+                        return
+                    ahead.append(item)
+                yield _readable(ahead[used - 1][1])
+
+        used = 0
+        if not any(map(_OPENED.fullmatch, cells[-1:] if len(cells) == self.width else cells)):
+            return None
+        try:
+            if len(cells) == self.width and next(following(), "").count("\t") + 1 == self.width:
+                return None
+            used = 0
+            joined = self._parse(chain([line], following()))
+        except csv.Error:
+            return None
+        if self.width and len(joined) != self.width:
+            return None
+        for _ in range(used):
+            ahead.popleft()
+        return joined
+
+    def _unquoted(self, cell: str) -> str:
+        inside = _ENCLOSED.fullmatch(cell)
+        if inside and (not self.quoted_for or not inside[1] or any(mark in inside[1] for mark in self.quoted_for)):
+            return inside[1].replace('""', '"')
+        return cell
+
+    def _parse(self, lines: Iterator[str]) -> list[str]:
+        # csv would take a lone CR for the end of a row.
+        whole = (line.rstrip("\r\n").replace("\r", " ") + line[len(line.rstrip("\r\n")) :] for line in lines)
+        reader = csv.reader(whole, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=True)
+        previous = csv.field_size_limit(MAX_RECORD_CHARACTERS)  # the limit is the whole process's, so it is put back
+        try:
+            return next(reader)
+        finally:
+            csv.field_size_limit(previous)
+
+
+def tab_quoting(lines: Sequence[str]) -> str:
+    """What made the writer of these lines quote a cell, as `Dialect.quoted_for`."""
+    rows = [line.rstrip("\r\n").split("\t") for line in lines if "\t" in line]
+    cells = [cell for row in rows[1:] or rows for cell in row if cell.strip() and not is_number(cell)]
+    bare = [cell for cell in cells if not (cell.startswith('"') or cell.endswith('"'))]
+    if cells and not bare:
+        return ""
+    return '"' if any("," in cell or '"' in cell for cell in bare) else '",'  # Excel also quotes for a comma
+
+
+def _readable(line: str | None) -> str:
+    if line is None:
+        raise csv.Error(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
+    return line

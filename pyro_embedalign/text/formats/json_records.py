@@ -1,0 +1,139 @@
+"""JSON Lines, a JSON array, or objects that follow each other. The text decides, since .json names all three."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pyro_embedalign.text.formats.fields import Fields
+from pyro_embedalign.text.formats.objects import TOO_LONG, read_objects
+from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, SAMPLE_RECORDS, Records
+from pyro_embedalign.text.formats.source import Source
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
+
+_DECODER = json.JSONDecoder(strict=False)  # lets a string hold a tab
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
+
+
+def read(source: Source, fields: Fields | None, format: str = "json") -> Records:
+    if _has_a_record_a_line(source, format):
+        return read_objects("jsonl", _lines(source), fields, source.name, "line", _sample_size(source))
+    return read_objects("json", _Scanner(source).values(), fields, source.name, "line", SAMPLE_RECORDS)
+
+
+def read_lines(source: Source, fields: Fields | None) -> Records:
+    return read(source, fields, "jsonl")
+
+
+def _sample_size(source: Source) -> int:
+    return 1 if source.is_pipe else SAMPLE_RECORDS
+
+
+def _has_a_record_a_line(source: Source, format: str) -> bool:
+    first, _, rest = source.start.lstrip().partition(source.newline)
+    first = first.rstrip()
+    if first.startswith("{"):
+        return first.endswith("}") or len(first) > MAX_LINE_CHARACTERS
+    if re.match(r"\[\s*\[", first) and first.endswith("]"):  # two lists of tokens, or else a whole array of pairs
+        return format == "jsonl" or rest.lstrip().startswith("[")
+    return bool(re.match(r"\[\s*[^\s\[\]{]", first))
+
+
+def _lines(source: Source) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(source.lines(), 1):
+        if line is None:
+            yield number, TOO_LONG
+        elif text := line.lstrip("\ufeff").strip():  # joining files leaves their marks
+            try:
+                value = _DECODER.decode(text)
+            except (ValueError, RecursionError) as error:
+                raise source.error(number, _cause(error)) from None
+            if _is_too_deep(value, text):
+                raise source.error(number, _TOO_DEEP)
+            yield number, value
+
+
+class _Scanner:
+    """Hands `json` one value at a time, from a window on the text."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.blocks = source, source.blocks()
+        self.text, self.at, self.line = "", 0, 1
+
+    def values(self) -> Iterator[tuple[int, Any]]:
+        while character := self._peek():
+            if character == "[":
+                yield from self._array()
+            else:
+                yield self.line, self._value()
+
+    def _array(self) -> Iterator[tuple[int, Any]]:
+        self.at += 1
+        while (character := self._peek()) != "]":
+            if not character:
+                raise self.source.error(self.line, "the file ends inside its JSON array")
+            yield self.line, self._value()
+            if self._peek() == ",":
+                self.at += 1
+            elif self._peek() not in ("]", ""):
+                raise self.source.error(self.line, "not JSON: expected a comma or ] after a record")
+        self.at += 1
+
+    def _peek(self) -> str:
+        """Moves to the next character that is not a space. It is empty at the end of the file."""
+        while not (found := _NOT_SPACE.search(self.text, self.at)):
+            self._move_to(len(self.text))
+            if not self._widen():
+                return ""
+        self._move_to(found.start())
+        return found.group()
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self.text, self.at)
+            except json.JSONDecodeError as error:
+                line = self.line + self.text.count("\n", self.at, error.pos)
+                may_be_cut = error.pos > len(self.text) - 20 or error.msg.startswith("Unterminated")
+                if not (may_be_cut and self._widen()):
+                    raise self.source.error(line, _cause(error)) from None
+            except (ValueError, RecursionError) as error:
+                raise self.source.error(self.line, _cause(error)) from None
+            else:
+                if _is_too_deep(value, self.text[self.at : end]):
+                    raise self.source.error(self.line, _TOO_DEEP)
+                self._move_to(end)
+                return value
+
+    def _move_to(self, position: int) -> None:
+        self.line += self.text.count("\n", self.at, position)
+        self.at = position
+
+    def _widen(self) -> bool:
+        """Doubles what is left of the window, so that a long value is parsed only a few times."""
+        kept = self.text = self.text[self.at :]
+        self.at = 0
+        if len(kept) > MAX_RECORD_CHARACTERS:
+            raise self.source.error(self.line, f"a record of over {MAX_RECORD_CHARACTERS:,} characters")
+        for block in self.blocks:
+            self.text += block
+            if len(self.text) > min(2 * len(kept), MAX_RECORD_CHARACTERS):
+                break
+        return len(self.text) > len(kept)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return _TOO_DEEP
+    return f"not JSON: {getattr(error, 'msg', str(error)).removesuffix(' at').removesuffix(' starting')}"
+
+
+def _is_too_deep(value: Any, text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return False
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        level = [child for children in inner for child in children if isinstance(child, dict | list)]
+    return bool(level)

@@ -1,0 +1,79 @@
+"""CSV and TSV, and columns between bars."""
+
+import logging
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.formats.cells import BadRow
+from pyro_embedalign.text.formats.fields import Column, Fields, choose, id_column, languages_of, matches, number_of
+from pyro_embedalign.text.formats.layout import Layout, find_layout
+from pyro_embedalign.text.formats.records import Record, Records, one_line
+from pyro_embedalign.text.formats.source import Source
+
+log = logging.getLogger(__name__)
+
+_USUAL_NAME = re.compile(r"source|target|src|tgt|trg|text|sent|trans|orig|lang|msg|input|output|^l?[012]$", re.I)
+
+
+def _read(format: str, source: Source, fields: Fields | None) -> Records:
+    layout = find_layout(source.first_lines(), format, fields)
+    while not _is_enough(layout) and source.look_further():
+        layout = find_layout(source.first_lines(), format, fields)
+    if "\ufffd" in source.start or "\0" in source.start:
+        source.check_encoding()  # so that a header which was not decoded is not blamed on `fields`
+    if layout is None or not _is_enough(layout):
+        cause = (
+            "has a header but no records" if layout else "has no two columns" if source.start.strip() else "is empty"
+        )
+        raise InputError(f"{source.name} {cause}")
+    if layout.titles and not layout.has_header and fields is None:
+        raise source.error(layout.titles[0], f"expected {layout.dialect.width} columns with text, found 1")
+    columns = layout.columns
+    sides = choose(columns, fields, source.name)
+    _warn_of_guesses(layout, columns, sides, fields, source.name)
+    records = _records(source, layout, sides, id_column(columns, sides), may_be_wider=bool(fields) and format == "tsv")
+    return Records(format, records, languages_of(columns[sides[0]], columns[sides[1]]))
+
+
+read_csv, read_tsv, read_barred = partial(_read, "csv"), partial(_read, "tsv"), partial(_read, "pairs")
+
+
+def _is_enough(layout: Layout | None) -> bool:
+    return layout is not None and len(layout.rows) > layout.has_header
+
+
+def _warn_of_guesses(
+    layout: Layout, columns: list[Column], sides: tuple[int, int], fields: Fields | None, name: str
+) -> None:
+    if layout.titles and not layout.has_header:
+        log.warning("%s, line %d: taken for a title, and left out", name, layout.titles[-1])
+    is_named = any(number_of(wanted) is None and matches(columns, wanted) for wanted in fields or ())
+    if layout.has_header and not is_named:
+        usual = any(_USUAL_NAME.search(one.name) or one.is_named_as_id for one in columns)
+        if not usual and not languages_of(columns[sides[0]], columns[sides[1]]):
+            advice = "if it is a pair, give --input-format tsv"
+            log.warning("%s, line %d: taken for the header; %s", name, layout.first_line, advice)
+
+
+def _records(
+    source: Source, layout: Layout, sides: tuple[int, int], identifier: int | None, may_be_wider: bool
+) -> Iterator[Record]:
+    width, (x, y) = layout.dialect.width, sides
+    rows = layout.dialect.rows(islice(enumerate(source.lines(keep_ends=True), 1), layout.first_line - 1, None))
+    try:
+        for line, cells in islice(rows, layout.has_header, None):
+            if cells is None:
+                yield Record(None, None)
+                continue
+            if not any(map(str.strip, cells)):
+                continue
+            is_too_wide = any(map(str.strip, cells[width:])) and (layout.has_header or not may_be_wider)
+            if is_too_wide or len(cells) <= max(sides):
+                raise source.error(line, f"expected {width} columns, found {len(cells)}")
+            has_id = identifier is not None and identifier < len(cells)
+            yield Record(one_line(cells[x]), one_line(cells[y]), cells[identifier or 0] or None if has_id else None)
+    except BadRow as error:
+        raise source.error(error.line, error.cause) from None
