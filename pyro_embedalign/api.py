@@ -12,6 +12,7 @@ from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.settings import aligner_config, continued_config, given_by_flags
 from pyro_embedalign.errors import require
+from pyro_embedalign.ops.processes import GLOBAL_STATE
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
 from pyro_embedalign.text.lines import PathLike
@@ -131,6 +132,7 @@ class Training:
     Making one checks the arguments and composes `config`, so that a mistake is found before a large text is read.
     """
 
+    @GLOBAL_STATE.taken()  # Hydra composes one config at a time
     def __init__(
         self,
         *,
@@ -168,11 +170,16 @@ class Training:
             choose_device(config.device)
 
     def run(self, bitext: Bitext) -> "Aligner | CountAligner":
-        kind: Any = CountTrainer
-        if not self.config.counts_only:
-            from pyro_embedalign.training.trainer import Trainer as kind  # type: ignore[no-redef]
+        arguments: Any = self.config, bitext, self.progress, self.checkpoint, self.init
+        if self.config.counts_only:
+            self.trainer: Any = CountTrainer(*arguments)
+        else:
+            from pyro_embedalign.ops.devices import choose_device
+            from pyro_embedalign.ops.isolation import isolated
+            from pyro_embedalign.training.trainer import Trainer
 
-        self.trainer = kind(self.config, bitext, self.progress, self.checkpoint, self.init)
+            with isolated(choose_device(self.config.device)):
+                self.trainer = Trainer(*arguments)
         self.trainer.warn_if_guessing()
         return self.trainer.train()
 

@@ -1,5 +1,6 @@
 """The errors that entry points report as one line."""
 
+import errno
 import re
 import sys
 from importlib import import_module
@@ -21,11 +22,14 @@ class DeviceError(RuntimeError):
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal stopped training, and the run is in its checkpoint."""
+    """A signal stopped the run. The message says so if it is in its checkpoint."""
 
     def __init__(self, message: str, signal: int) -> None:
         super().__init__(message)
         self.signal = signal
+
+    def __reduce__(self) -> tuple:
+        return Stopped, (str(self), self.signal)
 
 
 def require(condition: bool, message: str) -> None:
@@ -41,12 +45,16 @@ def as_device_error(error: BaseException) -> DeviceError | None:
     """What to tell the user, if `error` is a lack of memory or a failure of the GPU."""
     if isinstance(error, DeviceError):
         return error
+    if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+        return DeviceError(f"out of memory; {USE_LESS_MEMORY}")
     if not isinstance(error, MemoryError | RuntimeError):
         return None
     line = first_line(error)
     # torch's allocator for the CPU, cuBLAS and cuDNN all raise a plain RuntimeError.
     if isinstance(error, MemoryError) or re.search("DefaultCPUAllocator|std::bad_alloc", line):
         return DeviceError(f"out of memory; {USE_LESS_MEMORY}")
+    if line == "can't start new thread":
+        return DeviceError("out of memory, or of threads; lower threads")
     torch = sys.modules.get("torch")  # some commands run without it
     if not torch:
         return None

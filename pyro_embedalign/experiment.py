@@ -20,6 +20,7 @@ from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
 from pyro_embedalign.meaning.embeddings import mean_over_contexts
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.ops.signals import deferred_signals
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import CHECKPOINT, check_checkpoint
 from pyro_embedalign.training.count_trainer import CountTrainer
@@ -46,8 +47,9 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     if cluster.rank() > 0:
         return {}
     metrics = {"data": config.data.name, "seed": config.seed} | figures
-    (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
-    (folder / CHECKPOINT).unlink(missing_ok=True)
+    with deferred_signals():  # a run that has this file is finished
+        (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+        (folder / CHECKPOINT).unlink(missing_ok=True)
     return metrics
 
 
@@ -117,5 +119,5 @@ def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, fl
 
 def _score_links(aligner: BaseAligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
     alignments = list(aligner.align_bitext(gold.bitext))
-    links_file.write_text("".join(f"{alignment}\n" for alignment in alignments))
+    links_file.write_text("".join(f"{alignment}\n" for alignment in alignments), newline="\n")
     return score(gold.links, alignments)

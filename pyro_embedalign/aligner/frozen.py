@@ -72,4 +72,5 @@ def _vectors(table: WordVectors, words: list[str], first: int) -> np.ndarray:
 
 
 def _array(tensor: torch.Tensor) -> np.ndarray:
-    return tensor.detach().float().contiguous().numpy()
+    """A copy: sending a tensor to a worker moves it to shared memory, and would leave a view pointing at nothing."""
+    return tensor.detach().float().numpy().copy()

@@ -48,13 +48,12 @@ def read_weights(folder: Path, aligner: "Aligner", version: int) -> None:
 
 
 def _with_networks(folder: Path, stored: storage.Description, device: str) -> "Aligner":
-    import torch
-
     from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.ops.devices import choose_device
+    from pyro_embedalign.ops.isolation import isolated
 
     config = replace(stored.config, threads=None)  # threads suit one machine
-    with torch.random.fork_rng([]):  # loading leaves the caller's random numbers as they were
+    with isolated():
         aligner = Aligner(config, stored.vocabularies, choose_device(device), blank=True)
     read_weights(folder, aligner, stored.version)
     aligner.training_types = storage.read_types(folder)
@@ -75,6 +74,7 @@ def _read_corrector(folder: Path, stored: storage.Description) -> "Corrector | N
     if storage.CORRECTOR not in stored.files:
         return None
     from pyro_embedalign.correction.corrector import Corrector
+    from pyro_embedalign.ops.isolation import isolated
 
-    with tensor_files.reading(folder / storage.CORRECTOR) as path:
+    with isolated(), tensor_files.reading(folder / storage.CORRECTOR) as path:
         return Corrector.from_arrays(dict(tensor_files.read(path)))

@@ -29,6 +29,7 @@ from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import private
 from pyro_embedalign.ops.devices import available_threads
+from pyro_embedalign.ops.isolation import isolated
 from pyro_embedalign.pretrained.encoder import FrozenEncoder
 from pyro_embedalign.pretrained.evidence import EncoderEvidence
 from pyro_embedalign.pretrained.guide import PretrainedGuide
@@ -67,6 +68,15 @@ class Aligner(BaseAligner):
         self.model, self.guide = self.forward.model, self.forward.guide
         self.training_types: WordTypes | None = None
         self.counts: LinkCounts | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The snapshots are large, and some cannot be pickled. They are made again on first use."""
+        return vars(self) | {"_snapshots": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if encoder := self._frozen_encoder:
+            encoder.expect(self.config.revision)
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
@@ -138,7 +148,7 @@ class Aligner(BaseAligner):
         """
         encoded = self._l1_sentences([_with_position(sentence, position)])[1]
         words = Words.of(encoded, np.array([0]), self.device)
-        with self.forward.own_params():
+        with isolated(self.device), self.forward.own_params():
             return self.substituter.sample(words, position, samples, temperature, pivot, seed)
 
     def rank(

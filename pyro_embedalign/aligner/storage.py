@@ -17,6 +17,7 @@ from pyro_embedalign.config.options import to_stored
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
 from pyro_embedalign.meaning.types import WordTypes
+from pyro_embedalign.ops.signals import deferred_signals
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
 WEIGHTS, COUNTS, CORRECTOR = "weights.safetensors", "counts.safetensors", "corrector.safetensors"
@@ -43,6 +44,10 @@ def check_can_save(folder: Path) -> None:
     require(can_create(folder), f"cannot save to {folder}: cannot write in {folder.resolve().parent}")
 
 
+def is_model(folder: Path) -> bool:
+    return (folder / _MANIFEST).exists()
+
+
 def can_create(path: Path) -> bool:
     parent = next(parent for parent in path.resolve().parents if parent.exists())
     return parent.is_dir() and os.access(parent, os.W_OK)
@@ -57,6 +62,7 @@ def write(
 ) -> None:
     """`files` has the arrays of each safetensors file, under its name."""
     check_can_save(folder)
+    target = folder.resolve()
     with _staged(folder) as staging:
         manifest = {"format_version": migrations.FORMAT_VERSION, "files": list(files), "config": to_stored(config)}
         (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
@@ -65,7 +71,9 @@ def write(
             tensor_files.write(staging / name, arrays)
         if types:
             _write_types(staging, types)
-        staging.replace(folder.resolve())
+        if target.exists():
+            target.rmdir()  # Windows renames onto no folder, even an empty one
+        staging.replace(target)
 
 
 def replace_weights(folder: Path, arrays: Arrays) -> None:
@@ -109,10 +117,11 @@ def _write_types(folder: Path, types: WordTypes) -> None:
 
 @contextmanager
 def _staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder beside `folder`, so that a rename between them is atomic."""
+    """A scratch folder beside `folder`, so that a rename between them is atomic. A signal waits until it is gone."""
     staging = folder.resolve().with_name(f".{folder.resolve().name}.{uuid.uuid4().hex[:8]}.partial")
-    staging.mkdir(parents=True)
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+    with deferred_signals():
+        staging.mkdir(parents=True)
+        try:
+            yield staging
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)

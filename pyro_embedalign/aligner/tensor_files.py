@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, as_device_error
 
 
 def write(path: Path, arrays: Mapping[str, np.ndarray], metadata: Mapping[str, str] | None = None) -> None:
@@ -23,7 +23,8 @@ def write(path: Path, arrays: Mapping[str, np.ndarray], metadata: Mapping[str, s
         safetensors.numpy.save_file(arrays, path, {**(metadata or {}), "sha256": digest.hexdigest()})
     except SafetensorError as error:
         raise OSError(f"cannot write {path.name}: {error}") from None
-    path.chmod(path.parent.stat().st_mode & 0o666)  # safetensors ignores the umask
+    # safetensors ignores the umask. On Windows a folder that says it is read-only can still be written in.
+    path.chmod(path.parent.stat().st_mode & 0o666 | 0o600)
 
 
 def read(path: Path, needs_checksum: bool = True) -> Iterator[tuple[str, np.ndarray]]:
@@ -57,4 +58,6 @@ def reading(path: Path) -> Iterator[Path]:
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, SafetensorError) as error:
+        if as_device_error(error):  # no memory to map it
+            raise
         raise InputError(f"{path} is missing, truncated or damaged: {error}") from None

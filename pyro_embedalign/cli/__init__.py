@@ -35,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:
         collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # whatever the locale and the system
     with console():
         args = parser().parse_args(arguments)
         _COMMANDS[args.command].run(args)

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
-from tqdm import tqdm
-
 from pyro_embedalign.errors import InputError, Stopped, TrainingDiverged, as_device_error
+from pyro_embedalign.ops.signals import signals_as_errors
+from pyro_embedalign.progress import Bar
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # tqdm writes above a progress bar instead of through it.
-        tqdm.write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
+        Bar.write(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), sys.stderr)
 
 
 _HANDLER = _Handler()  # one, so that nesting `console` prints nothing twice
@@ -23,13 +23,15 @@ _HANDLER = _Handler()  # one, so that nesting `console` prints nothing twice
 
 @contextmanager
 def console() -> Iterator[None]:
-    """Exits with status 2 for bad input, 1 for a failure, 130 for Ctrl-C and 141 for a closed pipe."""
+    """Exits with status 2 for bad input, 1 for a failure, 141 for a closed pipe, and 128 plus a signal's number."""
     logger = logging.getLogger("pyro_embedalign")
+    level = logger.level
     logger.setLevel(logging.INFO)
     logger.addHandler(_HANDLER)
     try:
-        yield
-        sys.stdout.flush()
+        with signals_as_errors():
+            yield
+            sys.stdout.flush()
     except InputError as error:
         fail(str(error), 2)
     except BrokenPipeError:
@@ -42,6 +44,8 @@ def console() -> Iterator[None]:
             fail(str(failure), 1)
         raise
     except OSError as error:
+        if failure := as_device_error(error):
+            fail(str(failure), 1)
         with suppress(OSError):  # the failure may be another file's
             sys.stdout.flush()
         _drop_output()
@@ -52,10 +56,12 @@ def console() -> Iterator[None]:
         fail("interrupted", 130)
     finally:
         logger.removeHandler(_HANDLER)
+        logger.setLevel(level)
 
 
 def fail(message: str, status: int) -> NoReturn:
-    print("error:", " ".join(message.splitlines()), file=sys.stderr)
+    with suppress(OSError):  # after SIGHUP there is no terminal
+        print("error:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(status)
 
 

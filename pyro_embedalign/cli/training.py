@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,14 +30,21 @@ def prepare(args: argparse.Namespace) -> "Training":
     from pyro_embedalign import load
     from pyro_embedalign.aligner import storage
     from pyro_embedalign.api import Training
+    from pyro_embedalign.cli.saved_run import SavedRun
 
-    if args.save:
+    checkpoint = _checkpoint(args)
+    is_saved = bool(args.resume and args.save and checkpoint and checkpoint.exists()) and storage.is_model(
+        Path(args.save)
+    )
+    if args.save and not is_saved:
         storage.check_can_save(Path(args.save))
+    if args.save:
         files = {"--write-tokens": args.write_tokens, "--checkpoint": args.checkpoint}
         for flag, path in (files | {"--sentence-scores": args.sentence_scores}).items():
             inside = path and Path(path).resolve().is_relative_to(Path(args.save).resolve())
             require(not inside, f"{flag} cannot write inside the folder of --save")
-    return Training(
+    kind = partial(SavedRun, Path(args.save)) if is_saved else Training
+    return kind(
         settings=args.set,
         seed=args.seed,
         device=args.device,
@@ -44,7 +52,7 @@ def prepare(args: argparse.Namespace) -> "Training":
         fast=args.fast,
         encoder=args.encoder,
         init=load(args.init, "cpu", counts_only=args.counts_only) if args.init else None,
-        checkpoint=_checkpoint(args),
+        checkpoint=checkpoint,
         resume=args.resume,
         counts_only=args.counts_only,
     )
@@ -52,16 +60,21 @@ def prepare(args: argparse.Namespace) -> "Training":
 
 @contextmanager
 def saved(args: argparse.Namespace, training: "Training", aligner: "Aligner | CountAligner") -> Iterator[None]:
-    """Saves the model if asked to. Without that, the checkpoint stays until the model's use has ended well."""
+    """Saves the model if asked to. The checkpoint stays for `--resume` while there is anything left to resume."""
+    from pyro_embedalign.cli.saved_run import SavedRun
+
     try:
-        if args.save:
+        if args.save and not isinstance(training, SavedRun):
             aligner.save(args.save)
     except (InputError, OSError):
         yield  # the training was not for nothing
         raise
-    if args.save:
-        training.finish()
-    yield
+    try:
+        yield
+    except BrokenPipeError:  # the reader has all that it wants
+        if args.save:
+            training.finish()
+        raise
     training.finish()
 
 

@@ -1,7 +1,8 @@
 """`pyro.module` and `pyro.param` without the global param store, in which two models in one process would collide."""
 
 import weakref
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from torch.distributions import constraints, transform_to
 
 from pyro_embedalign.errors import require
+from pyro_embedalign.ops.processes import GLOBAL_STATE
 
 
 def local_module(module: nn.Module) -> None:
@@ -37,9 +39,14 @@ class ParamStore(nn.Module):
         self.constraints: dict[str, constraints.Constraint] = {}
         self.is_open = False
 
-    def serving(self, owner: nn.Module) -> AbstractContextManager[Any]:
+    @contextmanager
+    def serving(self, owner: nn.Module) -> Iterator[None]:
         """Inside, `pyro.param` reads this store. `owner` is the model that holds it."""
-        return LocalParams(self, owner) if self.constraints or self.is_open else nullcontext()
+        if self.constraints or self.is_open:
+            with GLOBAL_STATE.taken(), LocalParams(self, owner):
+                yield
+        else:
+            yield
 
     def add(self, name: str, initial: Any, constraint: constraints.Constraint) -> None:
         require(self.is_open, f"pyro.param({name!r}) must be called for every batch, so that it is found at the start")
@@ -73,8 +80,15 @@ class LocalParams(Messenger):
         msg["value"] = self.store.value(name)
 
 
+class _Reference(weakref.ref):
+    """A parameter is pickled with its attributes. This one becomes None, and is set again at the next use."""
+
+    def __reduce__(self) -> tuple:
+        return type(None), ()
+
+
 def _for_svi(value: Any, unconstrained: Tensor) -> Any:
-    value.unconstrained = weakref.ref(unconstrained)  # where SVI looks
+    value.unconstrained = _Reference(unconstrained)  # where SVI looks
     return value
 
 

@@ -1,1 +1,1 @@
-"""Compiled kernels beside their references in torch, and the devices that run them."""
+"""Compiled kernels beside their references in torch, and the devices and the process that run them."""

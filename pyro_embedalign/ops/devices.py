@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,8 +12,12 @@ import torch
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops import private
+from pyro_embedalign.ops.processes import Turns
 
 log = logging.getLogger(__name__)
+
+_COUNTING = Turns()
+_callers_threads: dict[int, int] = {}  # the count that each thread had before it entered `using_threads`
 
 
 def choose_device(name: str) -> torch.device:
@@ -73,14 +78,27 @@ def has_fast_bfloat16(tensor: torch.Tensor) -> bool:
 
 def available_threads(limit: int | None) -> int:
     """`limit`, or else torch's own choice, which follows the cores that we may use and OMP_NUM_THREADS."""
-    return limit or torch.get_num_threads()
+    if limit:
+        return limit
+    with _COUNTING.taken():
+        # A new thread starts with the count that any thread set last, which for now is ours and not the caller's.
+        if _callers_threads and threading.get_ident() not in _callers_threads:
+            return next(iter(_callers_threads.values()))
+        return torch.get_num_threads()
 
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    thread = threading.get_ident()
+    with _COUNTING.taken():
+        before, is_outermost = available_threads(None), thread not in _callers_threads
+        _callers_threads.setdefault(thread, before)
+        torch.get_num_threads()  # a thread's first call sets its count, and must not undo the next line
+        torch.set_num_threads(count)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        with _COUNTING.taken():
+            torch.set_num_threads(before)
+            if is_outermost:
+                del _callers_threads[thread]

@@ -1,7 +1,8 @@
 """Every use of a private name of Pyro or torch. tests/ops/test_private.py fails if one of them goes or changes."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from pyro.infer import TraceEnum_ELBO, traceenum_elbo
 from pyro.poutine import Trace
 from pyro.poutine.runtime import Message
 from torch import Tensor
+from torch.distributions import Distribution
 
 
 def traces(elbo: TraceEnum_ELBO, model: Callable[..., None], guide: Callable[..., None], *args: Any) -> list[Trace]:
@@ -35,8 +37,18 @@ def rows_and_values(gradient: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def version(tensor: Tensor) -> int:
-    """Rises each time that `tensor` is changed in place."""
-    return tensor._version
+    """Rises each time that `tensor` is changed in place, unless it was made in inference mode."""
+    return 0 if tensor.is_inference() else tensor._version
+
+
+@contextmanager
+def keeping_torch_validation() -> Iterator[None]:
+    """`pyro.validation_enabled` ends by giving torch's distributions Pyro's setting, and not the one that they had."""
+    before = Distribution._validate_args
+    try:
+        yield
+    finally:
+        Distribution.set_default_validate_args(before)
 
 
 def processor_has_bfloat16() -> bool:

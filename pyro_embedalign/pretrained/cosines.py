@@ -3,17 +3,18 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from threading import Lock
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from pyro_embedalign.ops.processes import Turns
 from pyro_embedalign.pretrained.encoder import MAX_CACHE_BYTES, FrozenEncoder, Pieces
 
 _TOKENS_AT_ONCE = 30_000  # enough for batches of like lengths, and few enough for their states to be small
 _CENTRE_PRIOR = 3  # pieces of no direction, so that a short sentence is not centred down to nothing
+_ENCODING = Turns()  # one call keeps every core busy
 
 Tokens = tuple[Sequence[str], Sequence[str]]  # of one pair
 
@@ -24,7 +25,7 @@ class Cosines:
     def __init__(self, encoder: FrozenEncoder, layers: Sequence[int]) -> None:
         self.encoder, self.layers = encoder, layers
         self.kept: dict[bytes, np.ndarray] = {}
-        self.size, self.lock = 0, Lock()  # a tokenizer cannot be used by two threads
+        self.size = 0
 
     def __call__(self, pairs: Sequence[Tokens], keep: bool = False) -> list[np.ndarray]:
         """[m, n] for each pair."""
@@ -57,8 +58,9 @@ class Cosines:
 
     @torch.no_grad()
     def _encoded(self, pairs: Sequence[Tokens]) -> tuple[list[Pieces], list[Pieces]]:
-        with self.lock:
-            found = self.encoder.loaded().pieces([sentence for pair in pairs for sentence in pair], self.layers)
+        encoder = self.encoder.loaded()
+        with _ENCODING.taken():
+            found = encoder.pieces([sentence for pair in pairs for sentence in pair], self.layers)
         found = [Pieces(_directions(states), sizes) for states, sizes in found]
         return found[::2], found[1::2]
 

@@ -2,17 +2,21 @@
 
 import hashlib
 import logging
+import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
-from threading import Lock
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from pyro_embedalign.errors import InputError, optional, require
+from pyro_embedalign.errors import InputError, as_device_error, first_line, optional, require
+from pyro_embedalign.ops.isolation import isolated
+from pyro_embedalign.ops.processes import GLOBAL_STATE, Turns
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +25,7 @@ _MAX_CHARACTERS = 64  # of a token that are read
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
 _SAMPLED = 4096  # numbers of each tensor that tell a revision
-_LOADING = Lock()  # or each decoding thread would load a copy
+_TOKENIZING = Turns()  # a tokenizer cannot be used by two threads
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
 
@@ -40,7 +44,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.config = read_config(name, layers)
         self.tokenizer = _fetch("AutoTokenizer", name, add_prefix_space=True)
-        self.network = _fetch("AutoModel", name, config=self.config, use_safetensors=True, dtype=torch.float32)
+        self.network = _read_network(name, self.config)
         probe = self.tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self.before, self.after = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
@@ -96,7 +100,8 @@ class Encoder(nn.Module):
     def _pieces(self, sentence: Sequence[str]) -> list[list[int]]:
         # A lone surrogate is no text to the tokenizer, and "[SEP]" in a sentence is no separator.
         tokens = [token[:_MAX_CHARACTERS].encode(errors="replace").decode() for token in sentence]
-        found = self.tokenizer(tokens, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        with _TOKENIZING.taken():
+            found = self.tokenizer(tokens, add_special_tokens=False, split_special_tokens=True)["input_ids"]
         return [pieces or [self.tokenizer.unk_token_id or 0] for pieces in found]
 
     def _starts(self, length: int) -> list[int]:
@@ -130,7 +135,9 @@ class FrozenEncoder:
         return Encoder(*self.key[:2]).to(self.key[2]).eval()
 
     def loaded(self) -> Encoder:
-        with _LOADING, torch.random.fork_rng([]):  # loading draws numbers, in some runs and not others
+        if "encoder" in vars(self) and not self.expected:  # and so need not wait for a thread that is training
+            return self.encoder
+        with isolated():  # loading draws numbers, in some runs and not others
             encoder = self.encoder
             if changed := self.expected and self.expected - {encoder.revision}:
                 message = "the encoder %s has changed since the model was trained (revision %s, now %s), %s"
@@ -176,14 +183,50 @@ def read_config(name: str, layers: int) -> Any:
     return config
 
 
+def _read_network(name: str, config: Any) -> Any:
+    """From safetensors, or else from pytorch_model.bin, in which `weights_only` lets no code run."""
+    options = {"config": config, "dtype": torch.float32, "weights_only": True, "ignore_mismatched_sizes": True}
+    network, report = _fetch("AutoModel", name, output_loading_info=True, **options)
+    # transformers gives such a weight random values. We never read the pooler's.
+    unread = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
+    if lacking := sorted(key for key in unread if not key.startswith("pooler")):
+        cause = f"{len(lacking)} of its weights are missing or of the wrong shape, such as {lacking[0]}"
+        raise InputError(f"cannot load the encoder {name}: {cause}")
+    return network
+
+
 def _fetch(kind: str, name: str, **options: Any) -> Any:
     transformers = optional("transformers", "pretrained")
-    transformers.logging.set_verbosity_error()  # it would list the weights of the layers that we leave out
-    transformers.logging.disable_progress_bar()
     try:
-        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot load the encoder {name}: {str(error).splitlines()[0]}") from None
+        with GLOBAL_STATE.taken(), _quiet(transformers.logging):
+            return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except pickle.UnpicklingError:
+        raise InputError(
+            f"cannot load the encoder {name}: its weights are damaged, or hold more than tensors"
+        ) from None
+    except (OSError, ValueError, RuntimeError, EOFError, SafetensorError) as error:
+        if as_device_error(error):
+            raise
+        raise InputError(f"cannot load the encoder {name}: {first_line(error)}") from None
+
+
+@contextmanager
+def _quiet(messages: Any) -> Iterator[None]:
+    """transformers would draw a bar, and list the weights of the layers that we leave out."""
+    hub = optional("huggingface_hub.utils", "pretrained")
+    verbosity, bars = messages.get_verbosity(), messages.is_progress_bar_enabled()
+    hub_is_quiet = hub.are_progress_bars_disabled()
+    messages.set_verbosity_error()
+    if bars:
+        messages.disable_progress_bar()  # the hub's too
+    try:
+        yield
+    finally:
+        messages.set_verbosity(verbosity)
+        if bars:
+            messages.enable_progress_bar()
+        if bars and hub_is_quiet:
+            hub.disable_progress_bars()
 
 
 def _by_length(windows: list[list[int]]) -> Iterator[list[int]]:

@@ -1,5 +1,7 @@
 """q(z | x) from a pretrained encoder."""
 
+from typing import Any
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -58,6 +60,10 @@ class PretrainedGuide(Guide):
     def frozen(self) -> FrozenEncoder:
         self._frozen = frozen(self.name, self.layers, str(self.null.device))  # held, so that its results are kept
         return self._frozen
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the frozen encoder's results, which can be gigabytes."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_frozen"}
 
     def look_up(self, x: Words) -> Tensor:
         assert x.written

@@ -11,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 MAX_IN_MEMORY = 1_000_000
+_CHUNK_BYTES = 2**20
 
 
 class TokenFile:
@@ -44,19 +45,47 @@ class TokenFile:
         self._written, self._buffer = self._written + len(self._buffer), array("i")
 
 
-def dump_for_child(value: Any) -> bytes:
-    """Pickles `value` without copying its token files. The child must inherit their descriptors."""
-    buffer = io.BytesIO()
+class Parcel:
+    """`value`, pickled for another process. Its token files are streamed to files of that process's own.
 
-    class Pickler(pickle.Pickler):
-        def reducer_override(self, obj: Any) -> Any:
-            if not (isinstance(obj, TokenFile) and obj.file):
-                return NotImplemented
-            return _inherit, (obj.file.fileno(),)
+    The two cannot share them: the files have no names, and on Windows a child inherits no descriptors.
+    """
 
-    Pickler(buffer, protocol=5).dump(value)
-    return buffer.getvalue()
+    def __init__(self, value: Any) -> None:
+        files: list[TokenFile] = []
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, obj: Any) -> int | None:
+                if not (isinstance(obj, TokenFile) and obj.file):
+                    return None
+                if obj not in files:
+                    files.append(obj)
+                return files.index(obj)
+
+        self.files, self.pickled = files, io.BytesIO()
+        Pickler(self.pickled, protocol=5).dump(value)
+
+    def send(self, pipe: IO[bytes]) -> None:
+        pickle.dump([tokens.array.nbytes for tokens in self.files], pipe)
+        for tokens in self.files:
+            pipe.write(tokens.array.data)
+        pipe.write(self.pickled.getbuffer())
+        pipe.flush()
+
+    @staticmethod
+    def receive(pipe: IO[bytes]) -> Any:
+        files = [_copied(pipe, size) for size in pickle.load(pipe)]
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, number: int) -> TokenFile:
+                return files[number]
+
+        return Unpickler(pipe).load()
 
 
-def _inherit(descriptor: int) -> TokenFile:
-    return TokenFile(open(descriptor, "rb"))  # noqa: SIM115
+def _copied(pipe: IO[bytes], size: int) -> TokenFile:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    for start in range(0, size, _CHUNK_BYTES):
+        file.write(pipe.read(min(_CHUNK_BYTES, size - start)))
+    file.flush()
+    return TokenFile(file)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy as np
 
 from pyro_embedalign.aligner.counted import CountAligner
+from pyro_embedalign.aligner.storage import can_create
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.model import LinkCounts
@@ -50,7 +51,8 @@ class BaseTrainer:
         require(not config.baseline, "a baseline is trained by python -m pyro_embedalign.run")
         self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
         self.chosen = trainable(bitext, config.trainer.max_length)
-        self.vocabularies = Vocabularies.from_bitext(bitext, self.chosen, config.max_vocabulary)
+        normalizations = start.vocabularies.normalizations if start else config.data.normalizations()
+        self.vocabularies = Vocabularies.from_bitext(bitext, self.chosen, config.max_vocabulary, normalizations)
         if start:
             require(not start.vocabularies.others, "a model of several L2 languages cannot be trained further")
             self.vocabularies = start.vocabularies.joined(self.vocabularies, config.max_vocabulary)
@@ -69,7 +71,9 @@ class BaseTrainer:
         self.earlier_corrector = start._corrector if start and _believes_alike(start.config, config) else None
         self.is_unaided = not start
         self.tokens = int((bitext.l1.lengths + bitext.l2.lengths)[self.chosen].sum())
-        self.saved = time.monotonic()
+        self.saved, self.write_failed = time.monotonic(), False
+        if checkpoint and ranks.rank() == 0 and not can_create(checkpoint):  # said now, while stopping loses nothing
+            self._warn_unwritten(f"cannot write in {checkpoint.parent}")
 
     def remove_checkpoint(self) -> None:
         """Once the run's results are safe."""
@@ -89,7 +93,10 @@ class BaseTrainer:
         if not self.lesson.gold:
             aligner._corrector = self.earlier_corrector
         elif ranks.rank() == 0:
-            self.lesson.teach(aligner)
+            from pyro_embedalign.ops.isolation import isolated  # it imports torch, as a corrector does
+
+            with isolated():
+                self.lesson.teach(aligner)
 
     def _count(
         self, bitext: Bitext, threads: int, signals: list[int], total: Callable[[np.ndarray], np.ndarray]
@@ -125,14 +132,24 @@ class BaseTrainer:
         return time.monotonic() - self.saved >= self.config.trainer.checkpoint_seconds
 
     def _write(self, state: dict[str, np.ndarray]) -> None:
-        """A checkpoint of the counts and of `state`."""
+        """A checkpoint of the counts and of `state`. If it cannot be written, training goes on."""
         if self.checkpoint and ranks.rank() == 0:
             counted = self.sweeps.state() if self.sweeps else {}
-            self.checkpoint.write(state | {f"counts.{name}": array for name, array in counted.items()})
+            try:
+                self.checkpoint.write(state | {f"counts.{name}": array for name, array in counted.items()})
+                self.write_failed = False
+            except OSError as error:
+                self._warn_unwritten(str(error))
         self.saved = time.monotonic()
 
+    def _warn_unwritten(self, cause: str) -> None:
+        if self.checkpoint and not self.write_failed:
+            log.warning("the checkpoint %s cannot be written (%s), but training goes on", self.checkpoint.path, cause)
+        self.write_failed = True
+
     def _stop(self, place: str, signals: list[int]) -> NoReturn:
-        raise Stopped(f"stopped at {place}; resuming continues from there", signals[0] if signals else signal.SIGTERM)
+        outlook = "the checkpoint could not be written" if self.write_failed else "resuming continues from there"
+        raise Stopped(f"stopped at {place}; {outlook}", signals[0] if signals else signal.SIGTERM)
 
 
 def _believes_alike(old: Config, new: Config) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 from pyro_embedalign.aligner.counted import CountAligner
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.ops.cores import available_cores
+from pyro_embedalign.ops.signals import deferred_signals
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import ranks
 from pyro_embedalign.training.base import BaseTrainer
-from pyro_embedalign.training.signals import deferred_signals
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner
@@ -35,6 +35,7 @@ class CountTrainer(BaseTrainer):
     def train(self) -> CountAligner:
         with deferred_signals(self.checkpoint is not None) as signals, _sum_over_ranks() as total:
             sweeps = self._count(self.bitext, self.config.threads or available_cores(), signals, total)
+            self._write({})  # so that a run that is stopped from here on need not train again
         self.sweeps = None  # each pair's own links are much of a run's memory
         aligner = CountAligner(self.config, self.vocabularies, sweeps.counts)
         self._correct(aligner)

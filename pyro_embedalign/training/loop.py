@@ -1,5 +1,6 @@
 """The one training loop: SVI over one direction of each member of the ensemble."""
 
+import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.handlers.agreement import Exchange
 from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.ops.isolation import isolated, seed
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.captured import CapturedStep
@@ -89,9 +91,9 @@ class Loop:
     def _train(self, batches: list[np.ndarray]) -> Tensor:
         # Seeding here leaves no random state for a checkpoint to hold.
         seeds = np.random.SeedSequence([self.config.seed, int(self.done), self.flip, cluster.rank()])
-        torch.manual_seed(int(seeds.generate_state(1)[0]))
         totals = torch.zeros_like(self.totals)
-        with _training(self.members):
+        with isolated(self.device), _training(self.members):
+            seed(int(seeds.generate_state(1)[0]), self.device)
             for pairs in batches:
                 for step in self.steps:
                     step.set_progress(int(self.done), self.plan.steps, self.plan.opening)
@@ -112,11 +114,12 @@ class Loop:
 def _training(members: nn.Module) -> Iterator[None]:
     """Pyro's checks and denormal numbers both slow a step down a good deal."""
     members.train()
+    was_flushing = sys.float_info.min / 2 == 0  # torch has no way to ask
     torch.set_flush_denormal(True)
     try:
         with pyro.validation_enabled(False), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Encountered NaN")  # the loop reports it
             yield
     finally:
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(was_flushing)
         members.eval()

@@ -6,7 +6,6 @@ again, so the process is started as `python -c` and spoken to through its standa
 
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -27,20 +26,25 @@ from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import kernels
 from pyro_embedalign.ops.devices import choose_device
 from pyro_embedalign.ops.memory import release_freed
+from pyro_embedalign.ops.signals import STOP_SIGNALS
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.token_file import dump_for_child
+from pyro_embedalign.text.token_file import Parcel
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Loop
 from pyro_embedalign.training.restoring import restore
 
+# A terminal or a scheduler signals both processes. The first needs this one for its checkpoint, and then ends it.
 # Standard output becomes standard error before any import, so that a stray print cannot reach the pipe.
 _START = (
-    "import os; pipe = os.dup(1); os.dup2(2, 1); "
+    "import os, signal; "
+    f"[signal.signal(number, signal.SIG_IGN) for number in signal.Signals if number.name in {STOP_SIGNALS}]; "
+    "pipe = os.dup(1); os.dup2(2, 1); "
     "from pyro_embedalign.ops.memory import collect_seldom; collect_seldom(); "
     f"from {__name__} import main; main(pipe)"
 )
+_KILLED = -9  # by SIGKILL, which is how Linux ends a process when memory runs out
 
 
 @dataclass(frozen=True)
@@ -62,24 +66,22 @@ class Partner:
     processes works at a time from then on.
     """
 
-    def __init__(self, bitext: Bitext, take_turns: bool = False) -> None:
+    def __init__(self, take_turns: bool = False) -> None:
         self.take_turns = take_turns
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pass_fds=[side.tokens.file.fileno() for side in (bitext.l1, bitext.l2) if side.tokens.file],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path)},
-            process_group=0,  # Ctrl-C is for this process, which then stops the other
         )
         self._briefing: threading.Thread | None = None
         self._briefing_error: Exception | None = None
 
     def begin(self, job: Job, members: Sequence[EmbedAlign]) -> None:
-        """The second process trains copies of `members`, on a job with the same text."""
+        """The second process trains copies of `members`."""
         self.weights = weights(nn.ModuleList(members))
         # The job waits in the pipe until the second process has imported torch. Training here need not.
-        self._briefing = threading.Thread(target=self._brief, args=(dump_for_child(job),), daemon=True)
+        self._briefing = threading.Thread(target=self._brief, args=(Parcel(job),), daemon=True)
         self._briefing.start()
         self._await_turn()
 
@@ -117,18 +119,17 @@ class Partner:
         self.process.kill()
         if self._briefing:
             self._briefing.join()
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self.process.__exit__(None, None, None)
 
-    def _brief(self, job: bytes) -> None:
+    def _brief(self, job: Parcel) -> None:
         assert self.process.stdin
-        with suppress(BrokenPipeError):
-            self.process.stdin.write(job)
         try:
+            job.send(self.process.stdin)
             for tensor in self.weights.values():
                 self._send(tensor.cpu().numpy())
-        except (MemoryError, RuntimeError) as error:
-            self._briefing_error = error
+        except (MemoryError, RuntimeError, OSError) as error:
+            self._briefing_error = as_device_error(error) if isinstance(error, OSError) else error
             self.process.kill()  # or each process would wait for the other
 
     def _await_turn(self) -> None:
@@ -137,7 +138,8 @@ class Partner:
 
     def _send(self, message: Any) -> None:
         assert self.process.stdin
-        with suppress(BrokenPipeError):  # the next `_receive` says that the process has gone
+        # The next `_receive` says that the process has gone. Windows has no BrokenPipeError for that.
+        with suppress(OSError):
             _write(self.process.stdin, message)
 
     def _receive(self) -> Any:
@@ -151,7 +153,7 @@ class Partner:
                 self.process.wait(5)
             status = self.process.returncode
             ended = f"the process that trains the reverse direction ended with status {status}"
-            if status == -signal.SIGKILL:  # which is how Linux ends one when memory runs out
+            if status == _KILLED:
                 ended += f"; if memory ran out, {USE_LESS_MEMORY}"
             raise ChildProcessError(ended) from None
         if isinstance(message, Exception):
@@ -163,23 +165,23 @@ def main(pipe: int) -> None:
     """The second process."""
     inbox, outbox = sys.stdin.buffer, os.fdopen(pipe, "wb")
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a scheduler signals both, and the checkpoint needs this one
     try:
-        _train(lambda: pickle.load(inbox), lambda message: _write(outbox, message))
+        _set_up_numba()
+        _train(Parcel.receive(inbox), lambda: pickle.load(inbox), lambda message: _write(outbox, message))
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
         os._exit(1)  # the first process has gone
-    except (InputError, TrainingDiverged, ConnectionError) as error:
-        with suppress(BrokenPipeError):
+    except (InputError, TrainingDiverged, OSError) as error:
+        with suppress(OSError):
             _write(outbox, error)
     except (MemoryError, RuntimeError) as error:
         if not (failure := as_device_error(error)):
             raise
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             _write(outbox, failure)
     os._exit(0)
 
 
-def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
+def _train(job: Job, receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def ask(message: Any) -> Any:
         send(message)
         return receive()
@@ -187,8 +189,6 @@ def _train(receive: Callable[[], Any], send: Callable[[Any], None]) -> None:
     def exchange(marginals: Tensor) -> Tensor:
         return torch.from_numpy(ask(marginals.cpu().numpy())).to(marginals.device)
 
-    _set_up_numba()
-    job: Job = receive()
     torch.set_num_threads(job.threads)
     device = choose_device(str(job.device))
     members = [
@@ -225,6 +225,7 @@ def _write(pipe: IO[bytes], message: Any) -> None:
 
 
 def _exit_with(parent: int) -> None:
+    """On Windows the parent's number never changes, and this process ends when it next uses the pipe."""
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

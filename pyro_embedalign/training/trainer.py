@@ -15,7 +15,9 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.teacher import Teacher
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.ops.isolation import seed
 from pyro_embedalign.ops.memory import release_freed
+from pyro_embedalign.ops.signals import deferred_signals
 from pyro_embedalign.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
@@ -24,14 +26,16 @@ from pyro_embedalign.training.loop import Epoch, Loop
 from pyro_embedalign.training.partner import Job, Partner
 from pyro_embedalign.training.restoring import restore
 from pyro_embedalign.training.sibling import Sibling
-from pyro_embedalign.training.signals import deferred_signals
 from pyro_embedalign.training.warm_start import copy_weights
 
 log = logging.getLogger(__name__)
 
 
 class Trainer(BaseTrainer):
-    """Builds `aligner` with the vocabularies of `bitext`: untrained, or with what `start` has learned."""
+    """Builds `aligner` with the vocabularies of `bitext`: untrained, or with what `start` has learned.
+
+    Building seeds torch, so `api.py` does it `isolated`.
+    """
 
     def __init__(
         self,
@@ -44,8 +48,9 @@ class Trainer(BaseTrainer):
         super().__init__(config, bitext, progress, checkpoint, start)
         # A run that stopped while it was counting has no weights yet.
         self._resumed = self.checkpoint if self.checkpoint and self.resume and self.checkpoint.has("forward") else None
-        torch.manual_seed(config.seed)
-        self.aligner = Aligner(self.config, self.vocabularies, choose_device(config.device))
+        device = choose_device(config.device)
+        seed(config.seed, device)
+        self.aligner = Aligner(self.config, self.vocabularies, device)
         self.bitext = self.aligner.encode(self.lesson.text)
         if start:
             copy_weights(start.directions, self.aligner.directions)
@@ -54,8 +59,9 @@ class Trainer(BaseTrainer):
         self._read_encoder()
 
     def train(self) -> Aligner:
-        for _ in self.epochs(inspect=False):
-            pass
+        with torch.inference_mode(False):  # the caller's would make an optimiser that can never change
+            for _ in self.epochs(inspect=False):
+                pass
         self._correct(self.aligner)
         return self.aligner
 
@@ -79,8 +85,8 @@ class Trainer(BaseTrainer):
                 if epoch:
                     yield epoch
                 stop = int(cluster.total(torch.tensor(len(signals), device=loop.device))) > 0
-                # What the caller has saved of an epoch must have a checkpoint to go with it.
-                if stop or self._is_due() or (inspect and epoch):
+                # What the caller saves of an epoch needs a checkpoint to go with it, and so does the trained model.
+                if stop or self._is_due() or (epoch and (inspect or epoch.epoch == epoch.epochs)):
                     self._save(loop, partner)
                 if stop:
                     self._stop(f"step {loop.done} of {loop.plan.steps}", signals)
@@ -119,13 +125,13 @@ class Trainer(BaseTrainer):
         cores, alone = available_threads(config.threads), in_turns or not aligner.reverses
         threads = cores if alone else max(1, cores // 2)
         one_core = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
-        early = None if alone or one_core else stack.enter_context(closing(Partner(self.bitext)))
+        early = None if alone or one_core else stack.enter_context(closing(Partner()))
         stack.enter_context(cluster.joined(aligner.device, "forward", alone))
         bitext = self._taught(cores, signals) if self.count_settings else self.bitext
         stack.enter_context(using_threads(threads))
         partner: Partner | Sibling | None = None
         if not alone:
-            partner = early or stack.enter_context(closing(Partner(bitext, take_turns=True)))
+            partner = early or stack.enter_context(closing(Partner(take_turns=True)))
             partner.begin(Job(config, aligner.vocabularies, bitext, aligner.device, threads, resumed), aligner.reverses)
         elif aligner.reverses:
             partner = Sibling(aligner.reverses, bitext, config, resumed)

@@ -1,5 +1,6 @@
 """A lack of memory, or a failure of the GPU, ends a command in one line."""
 
+import errno
 import subprocess
 import sys
 import threading
@@ -26,6 +27,8 @@ def raising(error):
     [
         (lambda: np.empty(2**60, np.uint8), "error: out of memory; lower trainer.batch_size"),
         (lambda: torch.empty(2**60, dtype=torch.uint8), "error: out of memory; lower trainer.batch_size"),
+        (raising(OSError(errno.ENOMEM, "Cannot allocate memory")), "error: out of memory; lower trainer.batch_size"),
+        (raising(RuntimeError("can't start new thread")), "error: out of memory, or of threads; lower threads"),
         (raising(torch.OutOfMemoryError("CUDA out of memory. Tried to")), "GPU is out of memory; lower trainer."),
         (raising(torch.AcceleratorError("CUDA error: out of memory\nFor debugging")), "GPU is out of memory; lower"),
         (raising(RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling")), "GPU is out of memory; lower"),

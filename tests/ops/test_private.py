@@ -83,6 +83,11 @@ def test_the_version_rises_with_each_change_and_not_with_a_read():
     assert first < stepped < private.version(layer.weight)
 
 
+def test_a_tensor_of_inference_mode_has_a_version_too():
+    with torch.inference_mode():
+        assert private.version(torch.ones(1)) == 0
+
+
 def test_bfloat16_is_what_the_processor_reports():
     found, report = private.processor_has_bfloat16(), Path("/proc/cpuinfo")
     assert isinstance(found, bool)

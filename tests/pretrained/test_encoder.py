@@ -1,9 +1,11 @@
 import copy
 import pickle
+import shutil
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from torch.testing import assert_close
 
 from pyro_embedalign import InputError, load, train
@@ -68,6 +70,40 @@ def test_only_a_tuned_encoder_changes_and_is_saved(tune, encoder, tmp_path):
 def test_the_guide_sees_case(encoder):
     aligner = train(PAIRS, encoder=encoder, settings=SMALL, progress=False)
     assert not np.allclose(*(e.mean for e in aligner.embed(["a", "A"])))
+
+
+@pytest.fixture
+def emptied(encoder, tmp_path):
+    """The encoder's folder without its weights, and those weights."""
+    shutil.copytree(encoder, tmp_path / "copy", ignore=shutil.ignore_patterns("*.safetensors"))
+    return tmp_path / "copy", load_file(encoder / "model.safetensors")
+
+
+def test_weights_that_are_missing_or_damaged_are_refused(emptied):
+    (folder, weights), name = emptied, "encoder.layer.1.output.dense.weight"
+    path, others = folder / "model.safetensors", {key: value for key, value in weights.items() if key != name}
+    for damage, cause in [
+        (lambda: None, "model.safetensors"),
+        (lambda: save_file(others, path), name),
+        (lambda: save_file(others | {name: torch.zeros(1, 1)}, path), name),
+        (lambda: path.write_bytes(path.read_bytes()[:-100]), ""),
+    ]:
+        damage()
+        with pytest.raises(InputError, match=f"cannot load the encoder .*{cause}"):
+            Encoder(str(folder), 0)
+
+
+def test_pytorch_model_bin_is_loaded_and_needs_no_pooler(encoder, emptied):
+    folder, weights = emptied
+    torch.save({key: value for key, value in weights.items() if "pooler" not in key}, folder / "pytorch_model.bin")
+    assert_close(Encoder(str(folder), 0)([["a", "cat"]]), Encoder(str(encoder), 0)([["a", "cat"]]))
+
+
+def test_pytorch_model_bin_may_hold_nothing_but_tensors(emptied):
+    folder, weights = emptied
+    torch.save(weights | {"extra": InputError("an object")}, folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match="more than tensors"):
+        Encoder(str(folder), 0)
 
 
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -18,7 +19,8 @@ def test_text_on_disk_equals_text_in_memory_here_and_in_a_child(monkeypatch):
     assert [on_disk.written(k) for k in range(len(TEXT))] == [list(tokens) for tokens in TEXT]
     assert (on_disk.counts() == counts).all() and (on_disk.counts(chosen) == some_counts).all()
 
-    message, descriptors = token_file.dump_for_child(on_disk), [on_disk.tokens.file.fileno()]
-    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).counts().tolist())"
-    output = subprocess.check_output([sys.executable, "-c", script], input=message, pass_fds=descriptors)
-    assert output.decode().strip() == str(counts.tolist()) and on_disk.tokens.array[:20].tobytes() not in message
+    token_file.Parcel(on_disk).send(pipe := io.BytesIO())
+    script = "import sys; from pyro_embedalign.text import token_file as t; t._CHUNK_BYTES = 100\n"
+    script += "text = t.Parcel.receive(sys.stdin.buffer); print(bool(text.tokens.file), text.counts().tolist())"
+    output = subprocess.check_output([sys.executable, "-c", script], input=pipe.getvalue())
+    assert output.decode().strip() == f"True {counts.tolist()}"
