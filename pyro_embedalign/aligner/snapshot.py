@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from pyro_embedalign.aligner.counted import counted_beliefs
 from pyro_embedalign.aligner.decoding import Beliefs, Source
 from pyro_embedalign.aligner.frozen import Frozen
+from pyro_embedalign.aligner.long_pairs import banded_if_long
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
@@ -80,7 +81,7 @@ class Snapshot:
         posteriors, marginals = [], []
         for members, batch in self._sides(bitext, pairs, precise):
             assert batch.l2 is not None
-            posteriors.append(_pooled([member.links(batch) for member in members]))
+            posteriors.append(_pooled([banded_if_long(member.links(batch)) for member in members]))
             real: Tensor = batch.l2.mask[:, :, None] & batch.positions[:, None, :]
             marginals.append((posteriors[-1].marginals * real).cpu().numpy())
         return Beliefs(marginals, lambda: [posterior.best_path.cpu().numpy() for posterior in posteriors])

@@ -10,7 +10,9 @@ import numpy as np
 from pyro_embedalign.counts.links import ONE
 from pyro_embedalign.counts.tallies import AHEAD, BACK, NEAR, REACH, Tallies
 from pyro_embedalign.counts.units import Tokens
+from pyro_embedalign.ops.banded import LONG, Band
 from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.ops.signals import interruptible
 
 _DISTANCES = np.arange(-REACH, REACH + 1)
 _JUMP_PRIOR = ONE * (20 * np.exp(-0.6 * abs(_DISTANCES - 1)) + 0.1)
@@ -133,12 +135,22 @@ def under_diagonal(emissions: np.ndarray, m: np.ndarray, n: np.ndarray, null: np
     return links
 
 
-@compiled
 def under_hmm(emissions: np.ndarray, moves: np.ndarray, m: np.ndarray, n: np.ndarray, null: np.float32) -> np.ndarray:
-    """P(a_j = i), [batch, n, 1 + m], by forward-backward. A cell with no emission costs nothing.
+    """P(a_j = i), [batch, n, 1 + m]. The state is the last position that was linked, and a link to NULL keeps it."""
+    if len(m) > 1 or m[0] < LONG:
+        return _forward_backward(emissions, moves, m, n, null)
+    by_state = moves[0].T.astype(np.float64, order="C")
+    by_state[:, 0] = null
+    if band := Band.of(by_state, 0):  # `fixed_moves` have one
+        return band.marginals(emissions[0], moves[0, 0])[None].astype(np.float32)
+    return interruptible(_forward_backward, emissions, moves, m, n, null)
 
-    The state is the last position that was linked, and a link to NULL keeps it.
-    """
+
+@compiled
+def _forward_backward(
+    emissions: np.ndarray, moves: np.ndarray, m: np.ndarray, n: np.ndarray, null: np.float32
+) -> np.ndarray:
+    """A cell with no emission costs nothing."""
     _, words, positions = emissions.shape
     links, zero = np.zeros(emissions.shape, np.float32), np.float32(0)
     states, totals = np.zeros((words + 1, positions), np.float32), np.empty(words, np.float32)

@@ -15,6 +15,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyro_embedalign.ops import devices
+from pyro_embedalign.ops.banded import LONG
+from pyro_embedalign.ops.signals import interruptible
 
 LOG2_E = math.log2(math.e)
 
@@ -76,5 +78,6 @@ def compiled(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: T
     shift = emit.amax(-1, keepdim=True)
     emit, move = emit.sub_(shift).mul_(LOG2_E).exp2_(), (moves.detach().double() * LOG2_E).exp2_()  # exp is slower
     inputs = emit, move, shift[..., 0], l1_lengths, l2_lengths
-    results = kernels.forward_backward(*(tensor.contiguous().numpy() for tensor in inputs))
+    arrays, is_long = [tensor.contiguous().numpy() for tensor in inputs], emissions.shape[2] > LONG
+    results = interruptible(kernels.forward_backward, *arrays) if is_long else kernels.forward_backward(*arrays)
     return Expectations(*(torch.from_numpy(result).to(emissions.dtype) for result in results))
