@@ -1,6 +1,7 @@
 """Download the Hansards and Europarl corpora into a cache folder, as UTF-8 with one sentence a line."""
 
 import gzip
+import hashlib
 import lzma
 import re
 import shutil
@@ -15,9 +16,8 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple, cast
 from urllib.request import urlopen
 
-from tqdm import tqdm
-
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.progress import Bar
 
 _HANSARDS = "http://web.eecs.umich.edu/~mihalcea/wpt/data"
 _EUROPARL = "https://www.statmt.org/europarl/v7"
@@ -31,6 +31,7 @@ class _Archive(NamedTuple):
     file_name: str
     convert: Callable[..., None]  # called with the open archive, then a path for each of `files`
     files: list[str]
+    sha256: str | None = None  # of the archive as it is sent, where one has been published
 
 
 def can_download(name: str) -> bool:
@@ -67,7 +68,7 @@ def _install(archive: _Archive, url: str, cache: Path) -> None:
     cache.mkdir(parents=True, exist_ok=True)
     # Staging inside the cache keeps the renames on one file system, where they are atomic.
     with TemporaryDirectory(dir=cache, prefix=".partial-") as staging, TemporaryFile(dir=cache) as unzipped:
-        _fetch(url, unzipped)
+        _fetch(url, archive.sha256, unzipped)
         staged = [Path(staging, Path(name).name) for name in archive.files]
         with tarfile.open(fileobj=unzipped, mode="r:") as tar:
             archive.convert(tar, *staged)
@@ -76,14 +77,28 @@ def _install(archive: _Archive, url: str, cache: Path) -> None:
             path.replace(cache / name)
 
 
-def _fetch(url: str, out: IO[bytes]) -> None:
+class _Hashed:
+    """Reads `stream`, and hashes what it has read."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.digest = stream, hashlib.sha256()
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.stream.read(size)
+        self.digest.update(data)
+        return data
+
+
+def _fetch(url: str, sha256: str | None, out: IO[bytes]) -> None:
     # Unzipping it all first checks the gzip checksum, and makes seeking between members cheap.
     with (
         urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
-        tqdm.wrapattr(response, "read", total=response.length, desc=url.rpartition("/")[2], disable=None) as body,
-        gzip.open(body) as stream,
+        Bar.wrapattr(response, "read", total=response.length, desc=url.rpartition("/")[2], disable=None) as body,
+        gzip.open(cast(IO[bytes], hashed := _Hashed(body))) as stream,
     ):
         shutil.copyfileobj(stream, out)
+    if sha256 and hashed.digest.hexdigest() != sha256:
+        raise ValueError(f"its SHA-256 is {hashed.digest.hexdigest()}, where {sha256} was expected")
     out.seek(0)
 
 
@@ -151,7 +166,7 @@ def _pairs(tar: tarfile.TarFile, members: list[tuple[str, str]], encoding: str) 
 def _write_pairs(pairs: Iterable[tuple[str, str]], first: Path, second: Path) -> None:
     create = partial(lzma.open, mode="wt", preset=0, encoding="utf-8", newline="\n")
     with create(first) as sources, create(second) as targets:
-        for source, target in tqdm(pairs, desc=f"{first.name}, {second.name}", unit=" pairs", disable=None):
+        for source, target in Bar(pairs, desc=f"{first.name}, {second.name}", unit=" pairs", disable=None):
             sources.write(source + "\n")
             targets.write(target + "\n")
 
@@ -180,6 +195,8 @@ _ARCHIVES = [
         "fr-en.tgz",
         partial(_convert_europarl, "fr"),
         ["europarl-enfr/train.en.xz", "europarl-enfr/train.fr.xz"],
+        # As public projects record it for this address, such as the dataset EuroParlV7FrEn of ml_tools.
+        "80f5d52113e23bfe51f890569ed69d2a1348127bca0894d07d1d23e0d0fac1e9",
     ),
     _Archive(
         _EUROPARL,

@@ -1,3 +1,4 @@
+import hashlib
 import io
 import lzma
 import socket
@@ -7,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from pyro_embedalign.corpora.download import can_download, download
+from pyro_embedalign.corpora.download import _ARCHIVE_OF, can_download, download
 from pyro_embedalign.errors import InputError
 
 TRAINING, TRIAL, TEST = (f"/English-French.{split}.tar.gz" for split in ("training", "trial", "test"))
@@ -114,12 +115,14 @@ def test_gold_sentences_are_unwrapped_and_links_renumbered(server, tmp_path, spl
 
 
 @pytest.mark.parametrize("language", ["fr", "de"])
-def test_europarl_keeps_its_lines_and_is_fetched_once(server, tmp_path, language):
+def test_europarl_keeps_its_lines_and_is_fetched_once(server, tmp_path, language, monkeypatch):
     texts = {"en": "One\u2028line.\n\nCoffee?\n", language: "1\n2\nCafé?\n"}
     members = {f"europarl-v7.{language}-en.{side}": text for side, text in texts.items()}
     server.archives[f"/{language}-en.tgz"] = pack(members, "utf-8")
     expected = {f"europarl-en{language}/train.{side}.xz": text for side, text in texts.items()}
+    digest = hashlib.sha256(server.archives[f"/{language}-en.tgz"]).hexdigest()
     for name in expected:
+        monkeypatch.setitem(_ARCHIVE_OF, name, _ARCHIVE_OF[name]._replace(sha256=digest))
         download(name, tmp_path / "new", server.url + "/")
     assert contents(tmp_path / "new") == expected
     assert server.requests == [f"/{language}-en.tgz"]
@@ -164,6 +167,12 @@ def test_inconsistent_gold_files_are_refused(server, tmp_path, change, cause):
 def test_a_broken_archive_leaves_nothing(server, tmp_path, body, cause):
     server.archives[TRIAL] = body
     assert cause in failure("hansards/dev.en", tmp_path, server.url)
+
+
+def test_a_sound_archive_that_is_not_the_known_one_is_refused(server, tmp_path):
+    server.archives["/fr-en.tgz"] = pack({"europarl-v7.fr-en.en": "Yes\n", "europarl-v7.fr-en.fr": "Oui\n"})
+    digest = hashlib.sha256(server.archives["/fr-en.tgz"]).hexdigest()
+    assert f"its SHA-256 is {digest}, where 80f5" in failure("europarl-enfr/train.en.xz", tmp_path, server.url)
 
 
 def test_an_http_error_is_reported(server, tmp_path):
