@@ -1,13 +1,12 @@
 """A bilingual dictionary, counted from links."""
 
 from collections import Counter
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.tokens import normalize
+from pyro_embedalign.text.normalization import NORMALIZERS, normalization_of
 
 
 class Entry(NamedTuple):
@@ -21,12 +20,21 @@ class Entry(NamedTuple):
 
 
 def lexicon(
-    alignments: Iterable[Alignment], *, min_count: int = 1, min_probability: float = 0.0, keep_case: bool = False
+    alignments: Iterable[Alignment],
+    *,
+    min_count: int = 1,
+    min_probability: float = 0.0,
+    keep_case: bool = False,
+    normalizations: Sequence[str | None] = (None, None),
 ) -> list[Entry]:
-    """The most frequent first. An entry needs `min_probability` in both directions."""
+    """The most frequent first. An entry needs `min_probability` in both directions.
+
+    With a model's `vocabularies.normalizations`, the words are that model's. Without, the text chooses.
+    """
     require(0 <= min_probability <= 1, "the least probability must be between 0 and 1")
-    word = str if keep_case else lru_cache(2**18)(normalize)
-    pairs = Counter((word(a.l1[i]), word(a.l2[j])) for a in alignments for i, j in a.scores)
+    pairs = Counter((a.l1[i], a.l2[j]) for a in alignments for i, j in a.scores)
+    if not keep_case:
+        pairs = _as_words(pairs, normalizations)
     l1_links: Counter[str] = Counter()
     l2_links: Counter[str] = Counter()
     for (x, y), count in pairs.items():
@@ -35,3 +43,15 @@ def lexicon(
     entries = (Entry(x, y, n, n / l1_links[x], n / l2_links[y]) for (x, y), n in pairs.items() if n >= min_count)
     kept = (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
     return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
+
+
+def _as_words(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
+    words = []
+    for side in (0, 1):
+        forms = {pair[side] for pair in pairs}
+        normalize = NORMALIZERS[normalizations[side] or normalization_of(forms)]
+        words.append({form: normalize(form) for form in forms})
+    merged: Counter[tuple[str, str]] = Counter()
+    for (x, y), count in pairs.items():
+        merged[words[0][x], words[1][y]] += count
+    return merged

@@ -1,8 +1,10 @@
 """What a user already knows of the links: those of some pairs, or a glossary. Each is a `text.bitext.Hint`."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import index
 
 import numpy as np
@@ -12,12 +14,17 @@ from pyro_embedalign.alignment.partial import Choices, PartialLinks
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.normalization import LOWER, NORMALIZERS
+from pyro_embedalign.text.phrases import Phrase, atoms, end_of, spans_of
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.tokens import normalize, split
+from pyro_embedalign.text.tokens import split
+
+log = logging.getLogger(__name__)
 
 GLOSSARY_WEIGHT = 3.0  # a link in the glossary is about 20 times as likely as it would be
 
-Phrase = tuple[str, ...]
+Span = tuple[int, int]
+Entries = Mapping[str, list[tuple[Phrase, Phrase]]]  # under the first part of the L1 phrase
 GivenLinks = Gold | Iterable[Link] | str | None  # of one pair; a string is a Pharaoh line
 
 
@@ -46,29 +53,82 @@ class KnownLinks:
 
 @dataclass(frozen=True)
 class Glossary:
-    """Favours the links between an entry's two sides, in any pair that has both. Case does not matter."""
+    """Favours the links between an entry's two sides, in any pair that has both. Case does not matter.
 
-    entries: Mapping[str, list[tuple[Phrase, Phrase]]]  # under the first L1 word
+    An entry is normalised as the text is, and matches however a tokeniser has cut it there.
+    """
+
+    entries: Entries  # as a model of format 1 reads them, since its checkpoints hold a hash of this `repr`
+    written: tuple[tuple[str, str], ...] = field(repr=False)
+    _by_normalizations: dict[tuple[str, str], Entries] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Glossary":
-        entries = defaultdict(list)
+        written = []
         for number, pair in enumerate(pairs, 1):
-            sides = [] if isinstance(pair, str) else [tuple(map(normalize, split(side))) for side in pair]
-            require(len(sides) == 2 and all(sides), f"glossary entry {number} is not an (L1 words, L2 words) pair")
-            entries[sides[0][0]].append((sides[0], sides[1]))
-        return cls(dict(entries))
+            sides = [] if isinstance(pair, str) else list(pair)
+            is_entry = len(sides) == 2 and all(map(split, sides))
+            require(is_entry, f"glossary entry {number} is not an (L1 words, L2 words) pair")
+            written.append((sides[0], sides[1]))
+        return cls(_entries(written, LOWER, LOWER), tuple(written))
 
     def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
         for grid, k in zip(grids, indices.tolist(), strict=True):
-            x, y = (tuple(side.words[word] for word in side.ids(k).tolist()) for side in (l1, l2))
-            listed, y_words = np.zeros(grid.shape, bool), set(y)
-            for i, word in enumerate(x):
-                for source, target in self.entries.get(word, ()):
-                    if target[0] in y_words and x[i : i + len(source)] == source:
-                        for j in (j for j in range(len(y)) if y[j : j + len(target)] == target):
-                            listed[1 + i : 1 + i + len(source), 1 + j : 1 + j + len(target)] = True
+            listed = np.zeros(grid.shape, bool)
+            for (i, i_end), (j, j_end) in self._matches(l1, l2, k):
+                listed[1 + i : 1 + i_end, 1 + j : 1 + j_end] = True
             grid[listed] += GLOSSARY_WEIGHT
+
+    def matches(self, bitext: Bitext) -> bool:
+        """Whether any pair has both sides of an entry."""
+        l1, l2 = bitext.l1, bitext.l2
+        x, y = ({part for word in side.words for part in _parts(word, side.normalization)} for side in (l1, l2))
+        entries = chain.from_iterable(self._entries_for(l1, l2).values())
+        if not any(x.issuperset(source) and y.issuperset(target) for source, target in entries):
+            return False  # with no need to read a large text
+        return any(any(self._matches(l1, l2, k)) for k in range(len(bitext)))
+
+    def warn_if_unmatched(self, bitext: Bitext) -> None:
+        if self.matches(bitext):
+            return
+        if self.matches(bitext.flipped()):
+            advice = "it would with its columns swapped, since L1 comes first"
+        else:
+            advice = "a pair must have both sides of an entry, as whole tokens; raw text needs --raw"
+        log.warning("the glossary matches nothing in the text: %s", advice if self.written else "it has no entries")
+
+    def _matches(self, l1: Sentences, l2: Sentences, k: int) -> Iterator[tuple[Span, Span]]:
+        entries = self._entries_for(l1, l2)
+        x, y = ([_parts(side.words[word], side.normalization) for word in side.ids(k).tolist()] for side in (l1, l2))
+        y_starts = {word[0] for word in y}
+        for i, word in enumerate(x):
+            for source, target in entries.get(word[0], ()):
+                if target[0] in y_starts and (end := end_of(source, x, i)):
+                    yield from (((i, end), span) for span in spans_of(target, y))
+
+    def _entries_for(self, l1: Sentences, l2: Sentences) -> Entries:
+        key = l1.normalization, l2.normalization
+        if key not in self._by_normalizations:
+            self._by_normalizations[key] = _entries(self.written, *key)
+        return self._by_normalizations[key]
+
+
+def _entries(written: Iterable[tuple[str, str]], l1_normalization: str, l2_normalization: str) -> Entries:
+    entries = defaultdict(list)
+    for x, y in written:
+        source = _phrase(x, l1_normalization)
+        entries[source[0]].append((source, _phrase(y, l2_normalization)))
+    return dict(entries)
+
+
+def _phrase(text: str, normalization: str) -> Phrase:
+    words = map(NORMALIZERS[normalization], split(text))
+    return tuple(part for word in words for part in _parts(word, normalization))
+
+
+def _parts(word: str, normalization: str) -> Phrase:
+    """A model of format 1 keeps its links, so there an entry matches only where its own spaces cut it."""
+    return (word,) if normalization == LOWER else atoms(word)
 
 
 def read_glossary(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[tuple[str, str]]:
@@ -95,7 +155,9 @@ def with_knowledge(
     if known_links is not None:
         bitext = bitext.with_hints(KnownLinks.of(known_links, bitext, name))
     if glossary is not None:
-        bitext = bitext.with_hints(Glossary.of(glossary))
+        entries = Glossary.of(glossary)
+        entries.warn_if_unmatched(bitext)
+        bitext = bitext.with_hints(entries)
     if partial_links is not None:
         bitext = bitext.with_hints(PartialLinks.of(partial_links, bitext, known_pairs(bitext), partial_name))
     return bitext
@@ -119,7 +181,8 @@ def excerpt(bitext: Bitext, lines: range) -> Bitext:
         if isinstance(hint, KnownLinks | PartialLinks):
             hint = replace(hint, pairs={lines.index(k): links for k, links in hint.pairs.items() if k in lines})  # type: ignore[arg-type]
         hints.append(hint)
-    l1, l2 = (Sentences.from_tokens(map(side.written, lines)) for side in (bitext.l1, bitext.l2))
+    sides = bitext.l1, bitext.l2
+    l1, l2 = (Sentences.from_tokens(map(side.written, lines)).normalized(side.normalization) for side in sides)
     return Bitext(l1, l2, hints=tuple(hints))
 
 

@@ -58,5 +58,5 @@ def _read(args: argparse.Namespace, aligner: "Aligner") -> Iterator[list[str]]:
                 log.warning("%s, line %d: over %d tokens, so it gets no rows", describe(args.input), number, MAX_TOKENS)
                 tokens = []
             if file:
-                print(*tokens, file=file)
+                print(*(token.replace(" ", "\xa0") for token in tokens), file=file)  # a raw token may hold spaces
             yield tokens

@@ -14,7 +14,6 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext, Pair, read_parallel, tokenized
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.tokens import moses
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,8 @@ def load_corpus(config: DataConfig) -> Corpus:
         require(not own_files, "data=sample reads no files; add data=files to train on your own")
         return _sample(config.limit or 2000)
     require(bool(config.l1 and config.l2), "data=files needs both data.l1=PATH and data.l2=PATH")
-    texts = [
-        _pairs(config, text) for text in (TextConfig(str(config.l1), str(config.l2), config.tokenize), *config.also)
-    ]
+    first = TextConfig(str(config.l1), str(config.l2), config.tokenize, config.raw)
+    texts = [_pairs(config, text) for text in (first, *config.also)]
     splits = {"dev": config.dev, "test": config.test}
     gold = {
         name: _gold_set(config, name, split) for name, split in splits.items() if split.l1 or split.l2 or split.links
@@ -59,7 +57,7 @@ def with_other_languages(config: DataConfig, first: Bitext) -> Bitext:
         return first
     l1, starts, sides = [first.l1], {}, {}
     for other in config.others:
-        text = TextConfig(other.l1 or str(config.l1), other.l2, other.tokenize)
+        text = TextConfig(other.l1 or str(config.l1), other.l2, other.tokenize, other.raw)
         languages = [config.languages[0], other.language]
         bitext = Bitext.from_pairs(_pairs(replace(config, languages=languages), text), (text.l1, text.l2))
         starts[other.language], sides[other.language] = sum(map(len, l1)) if other.l1 else 0, bitext.l2
@@ -72,7 +70,7 @@ def with_other_languages(config: DataConfig, first: Bitext) -> Bitext:
 def _pairs(config: DataConfig, text: TextConfig) -> Iterator[Pair]:
     """Finds the files at once, and reads them later."""
     pairs = islice(read_parallel(locate(config, text.l1), locate(config, text.l2), config.encoding), config.limit)
-    return tokenized(pairs, *map(moses, config.languages)) if text.tokenize else pairs
+    return tokenized(pairs, *config.tokenizers(raw=text.raw)) if text.tokenize or text.raw else pairs
 
 
 def locate(config: DataConfig, name: str) -> Path:

@@ -9,7 +9,7 @@ from pyro_embedalign.errors import optional
 from pyro_embedalign.evaluation.files import lines, locate
 from pyro_embedalign.meaning.embeddings import Embedder
 from pyro_embedalign.meaning.ranking import unit
-from pyro_embedalign.text.tokens import normalize
+from pyro_embedalign.text.normalization import folded
 
 SIMILARITY_SETS = (
     "MTurk-771", "SIMLEX-999", "WS-353-ALL", "YP-130", "VERB-143", "MEN-TR-3k", "SimVerb-3500", "RG-65",
@@ -24,9 +24,7 @@ def similarity(system: Embedder, root: Path) -> dict[str, Any]:
     spearman, types, results = optional("scipy.stats", "eval").spearmanr, system.word_types(), {}
     vectors = dict(zip(types.words, unit(types.vectors), strict=True))
     for name, path in paths.items():
-        rows = [
-            (normalize(a), normalize(b), line.number(x)) for line in lines(path) for a, b, x in [line.fields(3, None)]
-        ]
+        rows = [(folded(a), folded(b), line.number(x)) for line in lines(path) for a, b, x in [line.fields(3, None)]]
         scored = [(vectors[a] @ vectors[b], gold) for a, b, gold in rows if a in vectors and b in vectors]
         rho = 100 * float(spearman(*zip(*scored, strict=True)).statistic) if len(scored) > 2 else None
         results[name] = {"rho": rho, "pairs": len(scored), "left_out": len(rows) - len(scored)}
@@ -41,7 +39,7 @@ def analogy(system: Embedder, root: Path) -> dict[str, Any]:
         if line.startswith(":"):
             kind = "syntactic" if line.startswith(": gram") else "semantic"
         else:
-            questions[kind].append(list(map(normalize, line.fields(4, None))))
+            questions[kind].append(list(map(folded, line.fields(4, None))))
     types, results = system.word_types(), {}
     ids, vectors = (
         {word: k for k, word in enumerate(types.words[:_ANALOGY_WORDS])},

@@ -25,10 +25,11 @@ def write_sentences(path: Path, chunks: Iterable[np.ndarray], dim: int) -> None:
 
 
 def write_word2vec(path: Path, types: WordTypes) -> None:
+    """A space ends a word there, so one inside a raw token such as `{{ limit }}` becomes a no-break space."""
     with new_file(path) as file:
         print(*types.vectors.shape, file=file)
         for word, vector in zip(types.words, types.vectors, strict=True):
-            print(word, *(f"{number:.6g}" for number in vector.tolist()), file=file)
+            print(word.replace(" ", "\xa0"), *(f"{number:.6g}" for number in vector.tolist()), file=file)
 
 
 @contextmanager

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 from pyro_embedalign.text.scripts import INVISIBLE, VARIATION_SELECTORS
 
 LOWER, FOLDED, TURKIC = "lower", "folded", "turkic"
 TURKIC_LANGUAGES = frozenset({"tr", "az", "crh", "gag"})  # in which the lower case of I is ı
 
-_LEAST_DOTLESS = 0.15  # ı is over a third of ı and i in Turkish, and next to none where only names have it
+_LEAST_TURKIC = 0.15  # ı and İ are over a third of those and i in Turkish, and next to none where only names have them
+_FEWEST_TURKIC = 5  # more than one name has
 _IGNORED = re.compile(f"[{INVISIBLE}{VARIATION_SELECTORS}]|^[\u200c\u200d]|\u200c$")
 _APOSTROPHE = re.compile(r"[’ʼ]|(?<=\w)[‘´](?=\w)")
 _HYPHEN = re.compile("[\u2010\u2011]")
@@ -37,11 +38,18 @@ def turkic(token: str) -> str:
 NORMALIZERS: dict[str, Callable[[str], str]] = {LOWER: lower, FOLDED: folded, TURKIC: turkic}
 
 
-def normalization_of(forms: Iterable[str]) -> str:
+def normalization_of(forms: Collection[str]) -> str:
     """The one that suits a text with these distinct tokens."""
     letters = "".join(forms)
-    dotless = letters.count("ı")
-    return TURKIC if dotless and dotless >= _LEAST_DOTLESS * (dotless + letters.count("i")) else FOLDED
+    own = letters.count("ı") + letters.count("İ")
+    if not own:
+        return FOLDED
+    if own >= max(_FEWEST_TURKIC, _LEAST_TURKIC * (own + letters.count("i"))):
+        return TURKIC
+    # In a short or mixed text, the words that it has in both cases decide.
+    written, doubtful = set(forms), [form for form in forms if "I" in form and not _TURKIC_LETTER.search(form)]
+    votes = sum((turkic(form) in written) - (lower(form) in written) for form in doubtful)
+    return TURKIC if votes > 0 else FOLDED
 
 
 def _plain(token: str) -> str:

@@ -18,7 +18,7 @@ _ALPHANUMERIC = rf"[\p{{L}}\p{{N}}_--[{UNSPACED}{HANGUL}]]"
 _STEM = rf"{_ALPHANUMERIC}[{_ALPHANUMERIC}{_ACCENT}]*+"
 _INSIDE_A_WORD = "|".join(
     [
-        rf"(?<=[\p{{L}}\p{{M}}])[-\u2010\u2011]",  # well-known and COVID-19, but not 1914-18
+        r"(?<=[\p{L}\p{M}])[-\u2010\u2011]",  # well-known and COVID-19, but not 1914-18
         rf"[{APOSTROPHES}·\u05f3\u05f4\u055b\u055c\u055e](?={_LETTER})",  # with Hebrew's and Armenian's marks
         r"(?<=\d)[.,:٫٬．](?=\d)",
         r"(?<=(?<!\d)\d{1,3})[\xa0\u2009\u202f'’](?=\d{3}(?!\d))",  # 10 000

@@ -1,0 +1,50 @@
+"""Finding a phrase among tokens, however they were cut: `l'ami` is in `l' ami`, and `東京都` in `東京 都`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+
+from pyro_embedalign.text.scripts import HANGUL, JOINERS, UNSPACED
+
+Phrase = tuple[str, ...]
+
+_UNSPACED, _HANGUL = re.compile(f"[{UNSPACED}]"), re.compile(f"[{HANGUL}]")
+
+
+@lru_cache(2**16)
+def atoms(word: str) -> Phrase:
+    """The parts that no tokeniser cuts: a run of letters, a run of digits, or one other character."""
+    parts: list[str] = []
+    for kind, characters in groupby(word, _kind):
+        parts += ["".join(characters)] if kind else [c for c in characters if not c.isspace()]
+    return tuple(parts) or (word,)
+
+
+def end_of(phrase: Phrase, words: Sequence[Phrase], start: int) -> int | None:
+    """Where `phrase` ends, if whole `words` spell it from `start` on. All are given as their parts."""
+    done = 0
+    for end in range(start, len(words)):
+        word = words[end]
+        if phrase[done : done + len(word)] != word:
+            return None
+        done += len(word)
+        if done == len(phrase):
+            return end + 1
+    return None
+
+
+def spans_of(phrase: Phrase, words: Sequence[Phrase]) -> Iterator[tuple[int, int]]:
+    for start, word in enumerate(words):
+        if word[0] == phrase[0] and (end := end_of(phrase, words, start)):
+            yield start, end
+
+
+def _kind(character: str) -> str | None:
+    if _UNSPACED.match(character):  # any two of these may have a gap between them
+        return None
+    if _HANGUL.match(character):
+        return "hangul"
+    category = unicodedata.category(character)[0]
+    return "digits" if category == "N" else "letters" if category in "LM" or character in JOINERS else None
