@@ -17,7 +17,7 @@ _ELIDED = {
     "lb": "d",
     "mt": "b|f|m|t|x",
 }
-_BEFORE_CONSONANTS_TOO = ("fr", "lb", "ga", "mt")
+_BEFORE_CONSONANTS_TOO = ("lb", "ga", "mt")
 _VOWEL = "(?=[aeiouyhàáâäæèéêëìíîïòóôöœùúûü])"
 _PLURAL_IN_S = ("nl", "af")  # auto's
 
@@ -47,5 +47,5 @@ def cut_at_apostrophes(token: str, language: str | None) -> tuple[str, ...]:
 
 @lru_cache
 def _elision(language: str | None) -> re.Pattern[str]:
-    following = r"(?=\w\w|[aàyeo])" if language in _BEFORE_CONSONANTS_TOO else _VOWEL
+    following = r"(?=\w)" if language in _BEFORE_CONSONANTS_TOO else _VOWEL
     return re.compile(f"(?:{_ELIDED[language]}){_APOSTROPHE}{following}", re.IGNORECASE)

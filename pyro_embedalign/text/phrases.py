@@ -18,7 +18,8 @@ def atoms(word: str) -> Phrase:
     """The parts that no tokeniser cuts: a run of letters, a run of digits, or one other character."""
     parts: list[str] = []
     for kind, characters in groupby(word, _kind):
-        parts += ["".join(characters)] if kind else [c for c in characters if not c.isspace()]
+        run = "".join(characters)
+        parts += [run] if kind else [character for character in run if not character.isspace()]
     return tuple(parts) or (word,)
 
 

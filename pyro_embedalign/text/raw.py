@@ -28,13 +28,18 @@ _INSIDE_A_WORD = "|".join(
     ]
 )
 _WORD = rf"{_STEM}(?:(?:{_INSIDE_A_WORD}){_STEM})*[\u0f0b\u0f0c]?"  # a Tibetan syllable ends in a dot
+_ELIDED = (
+    rf"(?i:[cdjlmnst]|qu|un|(?:a|da|de|ne|su)ll)[{APOSTROPHES}](?=[\d«“<{{%$(\[])"  # l'8, with no word to part from
+)
+_SUFFIX = rf"(?<=\}}|%[sd@])[{APOSTROPHES}]\p{{Ll}}{{1,5}}\b"  # of {name}'s
 _INITIALS = rf"(?:[\p{{Lu}}\p{{Ll}}]\p{{M}}*\.){{2,}}(?!{_LETTER})"
 _RUN = rf"[{UNSPACED}][{UNSPACED}{_ACCENT}]*"
 _KOREAN = rf"[{HANGUL}]+"
 _PUNCTUATION = (
     rf"\.{{2,}}|-{{2,}}|…{{2,}}|—{{2,}}|\p{{Regional_Indicator}}{{2}}|(?=\p{{Extended_Pictographic}})\X|.{_ACCENT}*"
 )
-_TOKEN = "|".join([_INITIALS, _WORD, _RUN, _KOREAN, _PUNCTUATION])
+_PLAIN = "[A-Za-zà-öø-ÿ]++(?= )"  # most tokens, which need not try the other rules
+_TOKEN = "|".join([_ELIDED, _INITIALS, _WORD, _SUFFIX, _RUN, _KOREAN, _PUNCTUATION])
 
 _HAS_VERBATIM = re.compile(SIGNS)
 _HAS_INVISIBLE = re.compile(f"[{INVISIBLE}]")
@@ -70,7 +75,7 @@ class RawTokenizer:
 @cache
 def _pattern(verbatim: bool) -> regex.Pattern[str]:
     """Most lines can do without the slower one."""
-    return regex.compile(f"(?![{BLANK}])(?:{VERBATIM + '|' if verbatim else ''}{_TOKEN})", regex.VERSION1)
+    return regex.compile(f"{_PLAIN}|(?![{BLANK}])(?:{VERBATIM + '|' if verbatim else ''}{_TOKEN})", regex.VERSION1)
 
 
 def _words(run: str) -> list[str]:

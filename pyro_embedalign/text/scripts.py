@@ -17,5 +17,5 @@ JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indic words
 # No token of raw text starts with one of these.
 BLANK = (
     rf"\s\x00-\x1f\x7f-\x9f{INVISIBLE}{VARIATION_SELECTORS}{JOINERS}"
-    "\u17b4\u17b5\u180b-\u180f\u2800\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e007f"
+    "\u17b4\u17b5\u180b-\u180f\u2800\ufff9-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e007f"
 )
