@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.evaluation.tasks import evaluate
     from pyro_embedalign.labels.projection import Span, project
     from pyro_embedalign.meaning.types import Embedding, WordTypes
+    from pyro_embedalign.text.formats import read_pairs
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,6 +37,7 @@ __all__ = [
     "load",
     "project",
     "read_links",
+    "read_pairs",
     "score",
     "symmetrize",
     "train",
@@ -57,6 +59,7 @@ _MODULES = {
     "load": "aligner.loading",
     "project": "labels.projection",
     "read_links": "alignment.links",
+    "read_pairs": "text.formats",
     "score": "alignment.scores",
     "Span": "labels.projection",
     "symmetrize": "alignment.symmetrize",

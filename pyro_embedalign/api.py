@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pyro_embedalign.aligner.cutting import Cut, Rows, cutting
 from pyro_embedalign.alignment.hints import GivenLinks
 from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, Texts
 from pyro_embedalign.alignment.partial import Choices
@@ -15,8 +16,10 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.ops.processes import GLOBAL_STATE
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
+from pyro_embedalign.text.formats import pairs_from
+from pyro_embedalign.text.formats.fields import Field
 from pyro_embedalign.text.lines import PathLike
-from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.tokens import Tokenizer
 from pyro_embedalign.training.checkpoint import check_checkpoint, stored_config
 from pyro_embedalign.training.count_trainer import CountTrainer
 
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    pairs: Iterable[Pair],
+    pairs: Iterable[Pair] | Rows,
     *,
     settings: Sequence[str] = (),
     seed: int | None = None,
@@ -43,6 +46,8 @@ def train(
     counts_only: bool = False,
     partial_links: Sequence[Choices | None] | None = None,
     known_text: Iterable[KnownPair] | None = None,
+    raw: Cut = None,
+    fields: Sequence[Field] | None = None,
 ) -> "Aligner | CountAligner":
     """Trains as `embedalign align` does, on (L1, L2) pairs. `settings` are its `--set` values.
 
@@ -62,14 +67,15 @@ def train(
         resume=resume,
         counts_only=counts_only,
     )
-    texts = _read(training, pairs, tokenize, Knowledge(known_links, partial_links, glossary, known_text))
+    training.config, tokenizers = cutting(training.config, pairs, tokenize, raw)
+    texts = _read(pairs_from(pairs, fields), tokenizers, Knowledge(known_links, partial_links, glossary, known_text))
     aligner = training.run(texts.training)
     training.finish()
     return aligner
 
 
 def align(
-    pairs: Iterable[Pair],
+    pairs: Iterable[Pair] | Rows,
     *,
     method: str | None = None,
     threshold: float | None = None,
@@ -88,9 +94,10 @@ def align(
     counts_only: bool = False,
     partial_links: Sequence[Choices | None] | None = None,
     known_text: Iterable[KnownPair] | None = None,
+    raw: Cut = None,
+    fields: Sequence[Field] | None = None,
 ) -> list[Alignment]:
     """Trains on (L1, L2) pairs and gives their links. The arguments are those of `train` and `Aligner.align`."""
-    require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
     training = Training(
         settings=settings,
         seed=seed,
@@ -105,9 +112,9 @@ def align(
     )
     training.config = training.config.decoding_by(method, threshold)
     require(threshold is None or training.config.decode.method == "posterior", "threshold is for the method posterior")
-    given = list(pairs)  # the results point back to their text
-    languages = training.config.data.languages if tokenize is True else tokenize or None
-    corpus, whole = _read(training, given, languages, Knowledge(known_links, partial_links, glossary, known_text))
+    training.config, tokenizers = cutting(training.config, pairs, tokenize, raw)
+    given = list(pairs_from(pairs, fields))  # the results point back to their text
+    corpus, whole = _read(given, tokenizers, Knowledge(known_links, partial_links, glossary, known_text))
     if corpus.complete.any():
         found = list(training.run(whole).align_bitext(corpus))
         training.finish()
@@ -116,14 +123,8 @@ def align(
     return [alignment.of(corpus.l1.written(k), corpus.l2.written(k), given[k]) for k, alignment in enumerate(found)]
 
 
-def _read(training: "Training", pairs: Iterable[Pair], languages: Sequence[str] | None, knowledge: Knowledge) -> Texts:
-    """Tokenises by the rules of any `languages`, which the model then records."""
-    if not languages:
-        return knowledge.texts(pairs)
-    require(len(languages) == 2, 'tokenize names the two languages, as ("en", "fr")')
-    training.config = training.config.tokenizing(languages)
-    tokenizers = list(map(moses, languages))
-    return knowledge.texts(tokenized(pairs, *tokenizers), tokenizers)
+def _read(pairs: Iterable[Pair], tokenizers: Sequence[Tokenizer], knowledge: Knowledge) -> Texts:
+    return knowledge.texts(tokenized(pairs, *tokenizers) if tokenizers else pairs, tokenizers)
 
 
 class Training:

@@ -7,17 +7,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyro_embedalign.aligner.cutting import Cut, Rows, cutting
 from pyro_embedalign.aligner.decoding import Beliefs, LinkFinder, Source
 from pyro_embedalign.aligner.scoring import Scorer
+from pyro_embedalign.alignment.copies import with_copies
 from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.partial import Choices, without_required
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.errors import require
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
-from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.formats import pairs_from
+from pyro_embedalign.text.formats.fields import Field
 from pyro_embedalign.text.vocabulary import Vocabularies
 
 if TYPE_CHECKING:
@@ -35,7 +37,7 @@ class BaseAligner:
 
     def align(
         self,
-        pairs: Iterable[Pair],
+        pairs: Iterable[Pair] | Rows,
         *,
         method: str | None = None,
         threshold: float | None = None,
@@ -43,15 +45,18 @@ class BaseAligner:
         known_links: Sequence[Iterable[Link] | None] | None = None,
         glossary: Iterable[tuple[str, str]] | None = None,
         partial_links: Sequence[Choices | None] | None = None,
+        raw: Cut = None,
+        fields: Sequence[Field] | None = None,
     ) -> list[Alignment]:
         """The links of each (L1, L2) pair. `method` and `threshold` default to those in the model's config.
 
-        `tokenize` splits raw text by the rules of the model's languages, or of the two that it names.
+        `raw` or `tokenize` cuts the text by the rules of the model's languages, or of the two that it names.
+        `fields` picks the two sides of rows that have names.
         """
-        require(not isinstance(tokenize, str), 'tokenize is True, or names the two languages, as ("en", "fr")')
-        texts = list(pairs)
-        languages = self.config.data.languages if tokenize is True else tokenize
-        bitext = Bitext.from_pairs(tokenized(texts, *map(moses, languages)) if languages else texts)
+        config, tokenizers = cutting(self.config, pairs, tokenize, raw)
+        texts = list(pairs_from(pairs, fields))
+        bitext = Bitext.from_pairs(tokenized(texts, *tokenizers) if tokenizers else texts)
+        bitext = with_copies(bitext) if config.data.raw else bitext
         bitext = with_knowledge(bitext, known_links, glossary, partial_links=partial_links)
         found = self.align_bitext(bitext, method=method, threshold=threshold)
         return [
@@ -74,7 +79,7 @@ class BaseAligner:
 
     def _finder(self, bitext: Bitext, method: str | None, threshold: float | None) -> LinkFinder:
         decode = self.config.decoding_by(method, threshold).decode
-        source, scorer = self._reader(without_required(bitext))
+        source, scorer = self._reader(self._to_decode(bitext))
         if self._corrector:
             from pyro_embedalign.ops.devices import using_threads  # it imports torch, as a corrector has
 
@@ -84,12 +89,15 @@ class BaseAligner:
 
     def _planes(self, bitext: Bitext, pairs: Sequence[int]) -> dict[int, np.ndarray]:
         """What a corrector would be given of some pairs."""
-        source, scorer = self._reader(without_required(bitext))
+        source, scorer = self._reader(self._to_decode(bitext))
         source.prepare(np.array(pairs))
         found: dict[int, np.ndarray] = {}
         for batch in pair_batches(bitext, np.array(pairs), source.batch_size):
             found |= zip(batch.tolist(), scorer.planes(source.beliefs(batch, True)), strict=True)
         return found
+
+    def _to_decode(self, bitext: Bitext) -> Bitext:
+        return without_required(with_copies(bitext) if self.config.data.raw else bitext)
 
     def _reader(self, bitext: Bitext) -> tuple[Source, Scorer]:
         """The model's beliefs, joined with any encoder's."""

@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, repeat
 
+from pyro_embedalign.alignment.foreign import from_giza, from_json_lines
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.formats import giza
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokens import split
 
 Link = tuple[int, int]  # 0-based: the L1 index, then the L2 index
 
 RULED_OUT = -1e4  # far below any log probability, yet single precision still has room for one beside it
 
-_PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::(\d*\.?\d+))?")
+_PHARAOH = re.compile(r"(\d{1,9})([-?p])(\d{1,9})(?::(\d*\.?\d+(?:[eE][-+]?\d{1,3})?))?")
 _NAACL = re.compile(r"(\d{1,7})\s+(\d{1,9})\s+(\d{1,9})(?:\s+([SP]))?(?:\s+\d*\.?\d+)?")
 
 
@@ -40,19 +44,24 @@ def _pharaoh(link: Link) -> str:
 def read_links(
     path: PathLike, flip: bool = False, one_based: bool = False, encoding: str = "utf-8-sig", *, count: int = 0
 ) -> list[Gold]:
-    """Reads Pharaoh, or NAACL, which is always 1-based. The first line with text tells which it is.
+    """Reads Pharaoh, GIZA++'s A3.final, our JSON Lines, or NAACL, which is always 1-based. The first line tells which.
 
     NAACL cannot show that its last pairs have no links, so it is padded to `count` pairs.
     """
-    lines = list(link_lines(path, encoding))
-    if _NAACL.fullmatch(next(filter(None, lines), "")):
+    return list(stream_gold(path, flip, one_based, encoding, count))
+
+
+def stream_gold(path: PathLike, flip: bool, one_based: bool, encoding: str, count: int = 0) -> Iterator[Gold]:
+    """As `read_links`, a pair at a time. NAACL may be in any order, so it is read whole."""
+    first, lines = _peeked(link_lines(path, encoding))
+    pairs: Iterable[list[tuple[int, int, bool]]]
+    if _NAACL.fullmatch(first):
         pairs = _parse_naacl(lines, describe(path))
         pairs += [[]] * (count - len(pairs))
     else:
-        pairs = [_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1)]
-    if flip:
-        pairs = [[(j, i, sure) for i, j, sure in links] for links in pairs]
-    return list(map(_gold, pairs))
+        pairs = (_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1))
+    for links in pairs:
+        yield _gold([(j, i, sure) for i, j, sure in links] if flip else links)
 
 
 def parse_links(line: str, place: str) -> Gold:
@@ -68,7 +77,7 @@ def stream_links(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[dict[L
 
 
 def check_fits(
-    gold: Sequence[Gold],
+    gold: Sequence[Gold] | Spool[Gold],
     l1_lengths: Sequence[int],
     l2_lengths: Sequence[int],
     name: str,
@@ -78,19 +87,19 @@ def check_fits(
     """Refuses links that cannot belong to the sentences. If there are `flags`, guesses which would make them fit."""
     if len(gold) != len(l1_lengths):
         raise InputError(f"{name} has links for {len(gold)} pairs, but the text has {len(l1_lengths)}")
-    links = [
-        (number, i, j, m, n)
-        for number, (pair, m, n) in enumerate(zip(gold, l1_lengths, l2_lengths, strict=True), 1)
-        if m or n  # a pair past the limits has no tokens here
-        for i, j in sorted(pair.possible)
-    ]
-    for number, i, j, m, n in links:
+
+    def links() -> Iterator[tuple[int, int, int, int, int]]:
+        for number, (pair, m, n) in enumerate(zip(gold, l1_lengths, l2_lengths, strict=True), 1):
+            if m or n:  # a pair past the limits has no tokens here
+                yield from ((number, i, j, m, n) for i, j in sorted(pair.possible))
+
+    for number, i, j, m, n in links():
         if not (0 <= i < m and 0 <= j < n):
             if not flags:
                 hint = "links count from 0, with the L1 index first"
-            elif all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links):
+            elif all(0 < i <= m and 0 < j <= n for _, i, j, m, n in links()):
                 hint = "they look 1-based: use --one-based (one_based=true in a config)"
-            elif all(j < m and i < n for _, i, j, m, n in links):
+            elif all(j < m and i < n for _, i, j, m, n in links()):
                 hint = "they look flipped: add or drop --flip (flip=true in a config)"
             else:
                 hint = "check the tokenisation, --flip and --one-based"
@@ -99,6 +108,24 @@ def check_fits(
 
 
 def link_lines(path: PathLike, encoding: str) -> Iterator[str]:
+    """Those of a file from GIZA++, or of JSON Lines, come as Pharaoh."""
+    first, lines = _peeked(_lines(path, encoding))
+    if giza.COMMENT.match(first):
+        return from_giza(lines, describe(path))
+    return from_json_lines(lines, describe(path)) if first.startswith("{") else lines
+
+
+def _peeked(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first line with text, and all of the lines."""
+    empty = 0
+    for line in lines:
+        if line:
+            return line, chain(repeat("", empty), [line], lines)
+        empty += 1
+    return "", repeat("", empty)
+
+
+def _lines(path: PathLike, encoding: str) -> Iterator[str]:
     for number, line in enumerate(read_lines(path, encoding, "--encoding, or --link-encoding for links alone"), 1):
         if line is None:
             raise InputError(f"{describe(path)}, line {number}: too long to be the links of one pair")
@@ -126,7 +153,7 @@ def _parse_pharaoh(line: str, one_based: bool, place: str) -> list[tuple[int, in
     return links
 
 
-def _parse_naacl(lines: list[str], name: str) -> list[list[tuple[int, int, bool]]]:
+def _parse_naacl(lines: Iterable[str], name: str) -> list[list[tuple[int, int, bool]]]:
     pairs: list[list[tuple[int, int, bool]]] = []
     for number, line in enumerate(lines, 1):
         if not line:

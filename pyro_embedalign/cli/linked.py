@@ -1,18 +1,17 @@
 """The flags of the commands that work from links, which come from a file or as in `align`."""
 
 import argparse
-from collections.abc import Iterable, Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pyro_embedalign.alignment.knowledge import Knowledge, Texts
-from pyro_embedalign.alignment.links import stream_links
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linking, training
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.text.bitext import Bitext, Pair
-from pyro_embedalign.text.lines import describe
+from pyro_embedalign.cli.link_file import COUNTS, LinkFile
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.formats import Record, Records
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.base import BaseAligner
@@ -21,27 +20,47 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     text.configure(parser)
     add = parser.add_argument_group("links from a file, in place of aligning the text").add_argument
-    add("--links", metavar="FILE", help="from embedalign align or another aligner: 0-based Pharaoh, L1 index first")
+    add("--links", metavar="FILE", help="from any aligner: 0-based Pharaoh with the L1 index first, or GIZA++ A3.final")
+    add("--links-count", choices=COUNTS, help="what their indices count: our tokens (the default), spaces or pieces")
     linking.configure(parser)
     parser.set_defaults(**training.FLAGS)
 
 
 class Source:
-    """`languages` are those to tokenise by, unless the flags name others."""
+    """Making one checks the flags. `read` is `cutter`, and then `texts` with `keep`."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         linking.check(args)
+        require(bool(args.links) or not args.links_count, "--links-count is for --links")
+        require(bool(args.join_pieces) or args.links_count != "pieces", "--links-count pieces needs --join-pieces")
         self.args = args
         self.linker = None if args.links else linking.Linker(args)
-        self.languages = self.linker.config.data.languages if self.linker else ["en", "en"]
+        self.file = LinkFile(args) if args.links else None
 
-    def texts(self, pairs: Iterable[Pair], names: tuple[str, str]) -> Texts:
-        """`pairs` are tokenised already."""
-        return self.linker.texts(pairs, names) if self.linker else Knowledge().texts(pairs, names=names)
+    def cutter(self, records: Records | None) -> text.Cutter:
+        return self.linker.cutter(records) if self.linker else text.Cutter(self.args, records, None)
+
+    def keep(self, written: Record, cutter: text.Cutter) -> None:
+        """Takes each pair as it was before it was cut, which a file's links may count."""
+        if self.file and self.args.links_count != "tokens" and (self.args.links_count or not cutter.keeps_spaces):
+            self.file.written.append((written.l1, written.l2))
+
+    def texts(
+        self,
+        records: Iterable[Record],
+        cutter: text.Cutter,
+        names: tuple[str, str],
+        keep: Callable[[Record], None] | None = None,
+    ) -> Texts:
+        if self.linker:
+            return self.linker.texts(records, cutter, names)
+        with cutter.pairs(records, keep) as pairs:
+            return Knowledge().texts(pairs, names=names)
 
     def read(self) -> Texts:
-        with text.pairs(self.args, self.languages) as pairs:
-            return self.texts(pairs, text.names(self.args))
+        records = text.open_input(self.args)
+        cutter = self.cutter(records)
+        return self.texts(records, cutter, text.names(self.args), partial(self.keep, cutter=cutter))
 
     def aligner(self, texts: Texts) -> "BaseAligner | None":
         """Trains it if need be. There is none for links from a file, or for a text in which nothing can be linked."""
@@ -54,32 +73,10 @@ class Source:
     def alignments(self, texts: Texts) -> Iterator[Alignment]:
         """One for each pair of the corpus, with its tokens."""
         corpus = texts.corpus
-        if self.args.links:
-            found = self._from_file(corpus)
+        if self.file:
+            found = self.file.alignments(corpus)
         elif aligner := self.aligner(texts):
             found = aligner.align_bitext(corpus)
         else:
             found = (Alignment({}) for _ in range(len(corpus)))
         return (alignment.of(corpus.l1.written(k), corpus.l2.written(k)) for k, alignment in enumerate(found))
-
-    def _from_file(self, bitext: Bitext) -> Iterator[Alignment]:
-        name, lines = (
-            describe(self.args.links),
-            stream_links(self.args.links, self.args.link_encoding or self.args.encoding),
-        )
-        sizes = zip(bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), strict=True)
-        for number, (links, size) in enumerate(zip_longest(lines, sizes), 1):
-            if links is None and size == (0, 0):  # an editor may add or drop empty lines at a file's end
-                links = {}
-            if size is None and not links:
-                continue
-            if links is None or size is None:
-                count = number - 1 if links is None else number + sum(1 for _ in lines)
-                raise InputError(f"{name} has {count} lines, but the text has {len(bitext)} pairs")
-            for i, j in links if any(size) else ():  # a pair past the limits has no tokens here
-                if i >= size[0] or j >= size[1]:
-                    raise InputError(
-                        f"{name}, line {number}: link {i}-{j} is outside sentences of {size[0]} and {size[1]} tokens; "
-                        "links count from 0, with the L1 index first, and need the same --tokenize as when aligning"
-                    )
-            yield Alignment(links if any(size) else {})

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,8 @@ from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import training
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
-from pyro_embedalign.text.bitext import Pair, read_joined
+from pyro_embedalign.text.bitext import read_joined
+from pyro_embedalign.text.formats import Record, Records
 from pyro_embedalign.text.lines import STANDARD_INPUT, describe
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _NOT_WITH_LINKS = (
     *_NOT_WITH_MODEL,
     *("model", "counts_only", "method", "threshold", "known_links", "partial_links", "glossary", "threads"),
 )
-_TEXT_SUFFIXES = (".txt", ".tsv", ".conll", ".json", ".jsonl", ".gz", ".xz", ".bz2")
+_TEXT_SUFFIXES = (".txt", ".tsv", ".conll", ".json", ".jsonl", ".csv", ".tmx", ".gz", ".xz", ".bz2", ".zst")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -98,14 +99,23 @@ class Linker:
             self.training = training.prepare(args)
             self.config = self.training.config = _with_flags(self.training.config, args)
 
-    def texts(self, pairs: Iterable[Pair], names: tuple[str, str]) -> Texts:
-        """`pairs` are tokenised already."""
-        tokenizers = text.tokenizers(self.args, self.config.data.languages) if self.args.known_text else ()
-        return self.knowledge.texts(pairs, tokenizers, names)
+    def cutter(self, records: Records | None) -> text.Cutter:
+        """The model records how it cuts the text."""
+        cutter = text.Cutter(self.args, records, self.config)
+        holder = self.aligner or self.training
+        assert holder and cutter.config
+        self.config = holder.config = cutter.config
+        return cutter
 
-    def read(self) -> Texts:
-        with text.pairs(self.args, self.config.data.languages) as pairs:  # a refusal leaves no file of tokens behind
-            return self.texts(pairs, text.names(self.args))
+    def texts(
+        self,
+        records: Iterable[Record],
+        cutter: text.Cutter,
+        names: tuple[str, str],
+        keep: Callable[[Record], None] | None = None,
+    ) -> Texts:
+        with cutter.pairs(records, keep) as pairs:
+            return self.knowledge.texts(pairs, cutter.tokenizers, names)
 
 
 def _refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:
@@ -139,12 +149,7 @@ def _ready_aligner(args: argparse.Namespace) -> "BaseAligner":
 def _with_flags(config: "Config", args: argparse.Namespace) -> "Config":
     config = config.decoding_by(args.method, args.threshold)
     require(args.threshold is None or config.decode.method == "posterior", "--threshold is for --method posterior")
-    if args.threads is not None:
-        config = replace(config, threads=args.threads)
-    if args.tokenize:
-        return config.tokenizing(args.languages or config.data.languages)
-    text.warn_if_untokenized(args, config.data.tokenize)
-    return config
+    return config if args.threads is None else replace(config, threads=args.threads)
 
 
 def _read_knowledge(args: argparse.Namespace) -> Knowledge:

@@ -6,18 +6,21 @@ import logging
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
+from itertools import zip_longest
 from pathlib import Path
 
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
-from pyro_embedalign.errors import require
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.labels.conll import TaggedSentence, read_conll
 from pyro_embedalign.labels.json_lines import Record, read_records
 from pyro_embedalign.labels.projection import Span, project
-from pyro_embedalign.text.bitext import read_joined, read_parallel
+from pyro_embedalign.text import formats
+from pyro_embedalign.text.bitext import Sentence
 from pyro_embedalign.text.lines import describe, new_file, read_lines
+from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokens import Tokenizer
 
 log = logging.getLogger(__name__)
@@ -40,31 +43,32 @@ def run(args: argparse.Namespace) -> None:
     require(min(args.columns or [1]) > 0, "--columns count from 1")
     text.check_options(args)
     source = linked.Source(args)
-    l1_tokens, l2_tokens = text.tokenizers(args, source.languages)
-    sentences = list(_read_labels(args, l1_tokens))
-    translations = _read_translations(args, sentences, l1_tokens)
-    tokens = [l2_tokens(line) for line in translations]
+    records = text.open_input(args) if args.input or args.l1 else None
+    cutter, kept = source.cutter(records), Spool[tuple[Labelled, Sentence]]()
+    names = describe(args.labels), describe(args.input or args.l2)
+    texts = source.texts(_paired(source, records, cutter, kept), cutter, names)
 
-    with ExitStack() as stack:
-        report = stack.enter_context(new_file(Path(args.unplaced))) if args.unplaced else None
-        pairs = stack.enter_context(text.tokens_written(args, zip((s.tokens for s in sentences), tokens, strict=True)))
-        texts = source.texts(pairs, (describe(args.labels), describe(args.input or args.l2)))
-        alignments, unplaced = list(source.alignments(texts)), []
-        for number, (sentence, alignment) in enumerate(zip(sentences, alignments, strict=True)):
+    # Nothing is printed until any file of links has been read to its end.
+    lines, listed, unplaced, total = Spool[str](), list[dict[str, object]](), 0, 0
+    with new_file(Path(args.unplaced)) if args.unplaced else nullcontext() as report:
+        for number, (alignment, (sentence, l2)) in enumerate(zip(source.alignments(texts), kept, strict=True), 1):
             placed = _place(sentence, alignment)
-            sys.stdout.write(sentence.translated(translations[number], tokens[number], placed))
-            unplaced += [
-                _describe(number + 1, sentence, span, alignment)
-                for span, target in zip(sentence.spans, placed, strict=True)
-                if not target
-            ]
-        if report:
-            report.writelines(json.dumps(span) + "\n" for span in unplaced)
-    for span in [] if report else unplaced[:_LISTED]:
+            tokens = alignment.l2 or (cutter.tokenizers[1](l2) if isinstance(l2, str) else l2)  # past the limits
+            lines.append(sentence.translated(l2 if isinstance(l2, str) else " ".join(l2), tokens, placed))
+            spans = zip(sentence.spans, placed, strict=True)
+            lost = [_describe(number, sentence, span, alignment) for span, target in spans if not target]
+            unplaced, total = unplaced + len(lost), total + len(placed)
+            if report:
+                report.writelines(json.dumps(span) + "\n" for span in lost)
+            else:
+                listed += lost[: _LISTED - len(listed)]
+        sys.stdout.writelines(lines)
+    for span in listed:
         log.warning("%s, line %d: %s %r %s", describe(args.labels), *map(span.get, ("line", "label", "text", "cause")))
     if unplaced:
-        total, where = sum(len(sentence.spans) for sentence in sentences), args.unplaced or "--unplaced FILE"
-        log.warning("%d of %d spans found no place; %s lists them all", len(unplaced), total, where)
+        log.warning(
+            "%d of %d spans found no place; %s lists them all", unplaced, total, args.unplaced or "--unplaced FILE"
+        )
 
 
 def _read_labels(args: argparse.Namespace, tokenize: Tokenizer) -> Iterator[Labelled]:
@@ -75,23 +79,31 @@ def _read_labels(args: argparse.Namespace, tokenize: Tokenizer) -> Iterator[Labe
     return read_conll(args.labels, args.encoding, args.columns or (1, 0))
 
 
-def _read_translations(args: argparse.Namespace, sentences: list[Labelled], tokenize: Tokenizer) -> list[str]:
-    """Any L1 text is only checked: links that were made from it must index the labelled tokens."""
-    if args.input or args.l1:
-        pairs = read_joined(args.input, args.encoding) if args.input else read_parallel(args.l1, args.l2, args.encoding)
-        lines = [(x, y.strip(" \t") if isinstance(y, str) and args.input else y) for x, y in pairs]
-    else:
-        lines = [(None, y) for y in read_lines(args.l2, args.encoding)]
-    name, labels = describe(args.input or args.l1 or args.l2), describe(args.labels)
-    require(len(lines) == len(sentences), f"{labels} has {len(sentences)} sentences but {name} has {len(lines)} lines")
-    for number, ((x, _), sentence) in enumerate(zip(lines, sentences, strict=True), 1):
-        count = len(tokenize(x)) if isinstance(x, str) and args.links else len(sentence.tokens)
-        require(
-            count == len(sentence.tokens),
-            f"{name}, line {number} has {count} L1 tokens, but {labels}, line {sentence.line} has "
-            f"{len(sentence.tokens)}, so the links do not index them; use --model in place of --links",
-        )
-    return [str(y or "") for _, y in lines]
+def _paired(
+    source: linked.Source, records: formats.Records | None, cutter: text.Cutter, kept: Spool[tuple[Labelled, Sentence]]
+) -> Iterator[formats.Record]:
+    """Each labelled sentence with its translation, both of which are `kept`. Any L1 text is only checked."""
+    args = source.args
+    sentences, name = _read_labels(args, cutter.tokenizers[0]), describe(args.input or args.l1 or args.l2)
+    given = iter(records or (formats.Record(None, y) for y in read_lines(args.l2, args.encoding)))
+    for number, (sentence, record) in enumerate(zip_longest(sentences, given), 1):
+        if sentence is None or record is None:
+            ours = number - (sentence is None) + sum(1 for _ in sentences)
+            theirs = number - (record is None) + sum(1 for _ in given)
+            raise InputError(f"{describe(args.labels)} has {ours} sentences but {name} has {theirs} lines")
+        l1, l2, _ = record
+        if args.links and isinstance(l1, str) and args.links_count in (None, "tokens"):
+            count = len(cutter.tokenizers[0](l1))
+            require(
+                count == len(sentence.tokens),
+                f"{name}, line {number} has {count} L1 tokens, but {describe(args.labels)}, line {sentence.line} has "
+                f"{len(sentence.tokens)}, so the links do not index them; use --links-count spaces, or --model in place of --links",
+            )
+        if isinstance(l2, str) and args.input and records and records.format == "pairs":
+            l2 = l2.strip(" \t")
+        kept.append((sentence, l2 or ""))
+        source.keep(formats.Record(l1 or sentence.written, l2 or ""), cutter)
+        yield formats.Record(sentence.tokens, l2 or "")
 
 
 def _place(sentence: Labelled, alignment: Alignment) -> list[Span | None]:

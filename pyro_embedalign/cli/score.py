@@ -3,49 +3,61 @@
 import argparse
 import json
 import logging
+from itertools import islice
 
-from pyro_embedalign.alignment.links import Gold, check_fits, read_links
+from pyro_embedalign.alignment.links import Gold, check_fits, stream_gold
 from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.cli.bitext import UTF8
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.bitext import Bitext, read_joined
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.formats import read_pairs
 from pyro_embedalign.text.lines import describe
+from pyro_embedalign.text.spool import Spool
 
 log = logging.getLogger(__name__)
 
+_SAMPLE = 2_000  # pairs that tell a wrong flag
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="Pharaoh (i-j sure, i?j or ipj possible) or NAACL")
+    parser.add_argument("gold", metavar="GOLD", help="Pharaoh (i-j sure, i?j or ipj possible), NAACL or GIZA++")
     parser.add_argument("links", metavar="LINKS", help="0-based Pharaoh, or - for standard input")
     parser.add_argument("--flip", action="store_true", help="GOLD has the L2 index first")
     parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
     parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
     parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
-    parser.add_argument("--encoding", default="utf-8-sig", help="of the files (default: UTF-8)")
+    parser.add_argument("--encoding", default=UTF8, help="of the files (default: UTF-8)")
     parser.add_argument("--link-encoding", metavar="ENCODING", help="of GOLD and LINKS alone")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> None:
     encoding = args.link_encoding or args.encoding
-    text = Bitext.from_pairs(read_joined(args.input, args.encoding)) if args.input else None
-    gold = read_links(args.gold, args.flip, args.one_based, encoding, count=len(text or ()))
+    text = (
+        Bitext.from_pairs(read_pairs(args.input, encoding=None if args.encoding == UTF8 else args.encoding))
+        if args.input
+        else None
+    )
+    gold = Spool(stream_gold(args.gold, args.flip, args.one_based, encoding, len(text or ())))
     if text:
         check_fits(gold, text.l1.lengths.tolist(), text.l2.lengths.tolist(), describe(args.gold))
-    found = [pair.possible for pair in read_links(args.links, encoding=encoding)]
+    found = Spool(pair.possible for pair in stream_gold(args.links, False, False, encoding))
     sizes = f"{describe(args.gold)} has {len(gold)} pairs and {describe(args.links)} has {len(found)}"
     require(len(found) >= len(gold), f"{sizes}; every gold pair needs a line of links")
     require(any(pair.possible for pair in gold), f"{describe(args.gold)} has no links")
     if len(found) > len(gold) and not args.last:
         log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold))
-    found = found[-len(gold) :] if args.last else found[: len(gold)]
+    start = len(found) - len(gold) if args.last else 0
 
-    scores = score(gold, found)
+    scores = score(gold, islice(found, start, start + len(gold)))
     # Without the sentences, a wrong flag shows only as a poor score that another reading would not get.
+    some_gold = list(islice(gold, _SAMPLE))
+    some_found = list(islice(found, start, start + len(some_gold)))
     for flag, other in {
-        "--flip": _moved(gold, flip=True),
-        "--one-based": _moved(gold, 1 if args.one_based else -1),
+        "--flip": _moved(some_gold, flip=True),
+        "--one-based": _moved(some_gold, 1 if args.one_based else -1),
     }.items():
-        if (aer := score(other, found)["aer"]) < scores["aer"] - 10:
+        if (aer := score(other, some_found)["aer"]) < score(some_gold, some_found)["aer"] - 10:
             log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
     print(json.dumps(scores) if args.json else "\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar
 
 from pyro_embedalign.errors import InputError
@@ -20,6 +21,10 @@ class TaggedSentence:
     spans: list[Span]
     may_overlap: ClassVar[bool] = False
 
+    @property
+    def written(self) -> list[str]:
+        return self.tokens
+
     def translated(self, text: str, tokens: Sequence[str], placed: Sequence[Span | None]) -> str:
         """The lines for the L2 `tokens`, with the empty one that ends them."""
         tokens = tokens or ["-EMPTY-"]  # or every later sentence would move up by one
@@ -32,7 +37,7 @@ def read_conll(
 ) -> Iterator[TaggedSentence]:
     """`columns` are those of the token and the tag, counting from 1, where 0 is the last."""
     rows: list[tuple[int, str, str]] = []
-    for number, line in enumerate([*read_lines(path, encoding), ""], 1):
+    for number, line in enumerate(chain(read_lines(path, encoding), [""]), 1):
         place = f"{describe(path)}, line {number}"
         if line is None:
             raise InputError(f"{place}: too long to be a token and its tag")

@@ -24,6 +24,11 @@ class Record:
     fields: dict[str, Any]
     may_overlap: ClassVar[bool] = True
 
+    @property
+    def written(self) -> str | list[str]:
+        """The sentence before it was cut into tokens."""
+        return self.tokens if _by_token(self.fields) else _one_line(self.fields["text"])
+
     def translated(self, text: str, tokens: Sequence[str], placed: Sequence[Span | None]) -> str:
         """The line for L2, in the same form, and with the record's and the spans' other keys."""
         by_token = _by_token(self.fields)
@@ -56,7 +61,7 @@ def _parse(line: int, fields: Any, tokenize: Tokenizer) -> Record:
         offsets = [(k, k + 1) for k in range(size)]
     else:
         require(isinstance(fields.get("text"), str), shape)
-        tokens, size = tokenize(fields["text"].replace("\r", " ").replace("\n", " ")), len(fields["text"])
+        tokens, size = tokenize(_one_line(fields["text"])), len(fields["text"])
         offsets = offsets_of(tokens, fields["text"])
     spans = []
     for span in fields["spans"]:
@@ -67,6 +72,10 @@ def _parse(line: int, fields: Any, tokenize: Tokenizer) -> Record:
         inside = [k for k, (first, last) in enumerate(offsets) if first < end and last > start] or [0, -1]
         spans.append(Span(inside[0], inside[-1] + 1, str(span.get("label", ""))))
     return Record(line, tokens, spans, fields)
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\r", " ").replace("\n", " ")
 
 
 def _by_token(fields: dict[str, Any]) -> bool:

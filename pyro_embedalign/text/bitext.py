@@ -143,7 +143,8 @@ def split_joined(lines: Iterable[str | None], name: str, quiet: bool = False) ->
             raise InputError(f"{name}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}")
         if separator == "\t" and not warned and (warned := any(map(_QUOTED.fullmatch, sides))):
             log.warning("%s, line %d: quotation marks are kept as text; export without quoting", name, number)
-        yield sides[0], sides[1]
+        # The spaces beside the bars are no part of a side, whose offsets count from its own start.
+        yield (sides[0], sides[1]) if separator == "\t" else (sides[0].removesuffix(" "), sides[1].removeprefix(" "))
 
 
 def separator_of(first_line: str) -> str:

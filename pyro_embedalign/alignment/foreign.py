@@ -1,0 +1,40 @@
+"""Links that are not written as Pharaoh: GIZA++'s A3.final, and our own JSON Lines. Each becomes Pharaoh lines."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.formats.giza import COMMENT
+from pyro_embedalign.text.tokens import split
+
+_LINKED_WORD = re.compile(r"[ \t]*[^ \t]+[ \t]+\(\{((?:[ \t]+\d{1,9})*)[ \t]*\}\)")
+
+
+def from_giza(lines: Iterable[str], name: str) -> Iterator[str]:
+    """A pair has a comment, L2, and then NULL and each L1 word with the L2 positions that it has, counted from 1."""
+    numbered = enumerate(lines, 1)
+    for number, comment in numbered:
+        if not comment:
+            continue
+        require(bool(COMMENT.match(comment)), f"{name}, line {number}: expected GIZA++'s comment, # Sentence pair")
+        (_, l2), (number, l1) = next(numbered, (number, "")), next(numbered, (number, ""))
+        is_whole = l1.startswith("NULL") and not _LINKED_WORD.sub("", l1)
+        require(is_whole, f"{name}, line {number}: expected words with their links, as in NULL ({{ }}) word ({{ 1 }})")
+        links = [(i, int(j) - 1) for i, places in enumerate(_LINKED_WORD.findall(l1)[1:]) for j in places.split()]
+        fits = all(0 <= j < len(split(l2)) for _, j in links)
+        require(fits, f"{name}, line {number}: a link is outside the sentence on the line before")
+        yield " ".join(f"{i}-{j}" for i, j in links)
+
+
+def from_json_lines(lines: Iterable[str], name: str) -> Iterator[str]:
+    """As `--output-format jsonl` writes them."""
+    for number, line in enumerate(lines, 1):
+        if not line:
+            continue
+        try:
+            record = json.loads(line)
+            scores = record.get("scores") or [1] * len(record["links"])
+            yield " ".join(f"{i}-{j}:{score}" for (i, j), score in zip(record["links"], scores, strict=True))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise InputError(f'{name}, line {number}: expected an object with "links", as [[0, 0], [1, 2]]') from None
