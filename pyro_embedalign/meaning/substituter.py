@@ -12,6 +12,7 @@ from pyro_embedalign.meaning import ranking
 from pyro_embedalign.meaning.sampling import Pivot, sample_substitutes
 from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.ops import isolation
 
 MEASURES = ("cos", "kl", "translations")
 
@@ -32,7 +33,7 @@ class Substituter:
         require(len(words) > 1, "the model knows one L1 word, so it has no substitutes")
         require(self.direction.generates_l1, "this model does not generate L1; give it candidates to rank")
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
-            torch.manual_seed(seed)
+            isolation.seed(seed, device)
             logits = self._pivot if pivot else self._direct
             counts = sample_substitutes(self.direction, sentence, position, samples, temperature, logits).cpu()
         drawn, total = counts.nonzero()[:, 0], int(counts.sum())

@@ -37,7 +37,7 @@ def cut_at_apostrophes(token: str, language: str | None) -> tuple[str, ...]:
     if len(token) < 3 or not token[0].isalnum() or not _HAS_APOSTROPHE.search(token) or "/" in token:
         return (token,)
     language = None if language == "en" else language
-    parts = []
+    parts: list[str] = []
     while language in _ELIDED and len(parts) < 3 and (elided := _elision(language).match(token)):
         parts.append(elided[0])
         token = token[elided.end() :]
