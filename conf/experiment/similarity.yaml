@@ -4,5 +4,3 @@ defaults:
   - align
   - override /similarity: encoder
   - _self_
-
-decode: { calibration: 0.8 }

@@ -12,7 +12,7 @@ from pyro_embedalign.config.schema import Config
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.decoding import Beliefs
 
-_DOUBT = 1e-4  # left in a link that the model is sure of
+_DOUBT = 1e-7  # left in a link that the model is sure of
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Scorer:
 
     @property
     def calibration(self) -> float:
-        """A corrector has its own, from its cross-validation."""
-        return 1.0 if self.corrected else self.config.decode.calibration
+        """A corrector has its own, from its cross-validation, and an encoder's opinion needs none."""
+        return 1.0 if self.corrected else self.share + (1 - self.share) * self.config.decode.calibration
 
     def planes(self, beliefs: "Beliefs") -> np.ndarray:
         """[batch, planes, m, n], for a corrector. The roots set apart links that are unlikely and that are absurd."""

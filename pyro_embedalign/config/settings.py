@@ -21,9 +21,7 @@ from pyro_embedalign.text.lines import PathLike
 
 _GROUPS = (*COMPONENTS, "trainer")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
-_WITHOUT_TRAINING = (
-    "similarity.layers", "similarity.sharpness", "decode.method", "decode.threshold", "decode.calibration", "threads",
-)  # fmt: skip
+_WITHOUT_TRAINING = ("similarity.layers", "similarity.sharpness", "decode.method", "decode.threshold", "threads")
 
 
 def compose(*overrides: str) -> Config:
@@ -62,7 +60,7 @@ def untrained_config(encoder: PathLike, settings: Sequence[str], device: str) ->
     choices, values = _split(settings)
     unused = [*choices, *(key for key in values if key not in _WITHOUT_TRAINING)]
     require(not unused, f"with no training, {', '.join(unused)} cannot be set, only {', '.join(_WITHOUT_TRAINING)}")
-    return aligner_config(["decode.calibration=1", *settings], device=device, encoder=encoder)
+    return aligner_config(settings, device=device, encoder=encoder)
 
 
 def continued_config(
@@ -70,8 +68,11 @@ def continued_config(
 ) -> Config:
     """The config of a trained `model`, for training it further: it needs none of a run's gentle beginnings."""
     choices, values = _split(settings)
+    corrector = choices.pop("corrector", None)  # it is no part of the model that it corrects
     require(not choices, f"a model to start from keeps its components, so {', '.join(choices)} cannot be set")
     config = OmegaConf.create(as_data(asdict(model)))
+    if corrector:
+        config.corrector = compose(f"corrector={corrector}").corrector
     config.threads, config.trainer.kl.anneal = None, config.trainer.kl.anneal and not config.trainer.kl.ramp
     if config.trainer.agreement.start < 1:
         config.trainer.agreement.start = 0

@@ -20,13 +20,14 @@ _ROWS, _MARGIN = 256, 16  # a longer pair is read in strips, which overlap by th
 class Corrector:
     """A link's probability is the sigmoid of `slope` times the members' mean logit, plus `offset`.
 
-    frequent: the words of each language that have a vector. It runs on the CPU.
+    frequent: the words of each language that have a vector. pairs: how many it learned from.
     """
 
     members: Sequence[Network]
     frequent: Sequence[Sequence[str]]
     slope: float = 1.0
     offset: float = 0.0
+    pairs: int = 0
 
     def reading(self, bitext: Bitext, vocabularies: Vocabularies) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """From the numbers of some pairs and their beliefs [batch, planes, m, n] to their scores [batch, m, n]."""
@@ -44,7 +45,11 @@ class Corrector:
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {name: tensor.numpy() for name, tensor in nn.ModuleList(self.members).state_dict().items()}
         words = np.frombuffer(json.dumps(self.frequent).encode(), np.uint8)
-        return arrays | {"frequent": words, "scaling": np.array([self.slope, self.offset])}
+        return arrays | {
+            "frequent": words,
+            "scaling": np.array([self.slope, self.offset]),
+            "pairs": np.array([self.pairs]),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Corrector":
@@ -53,7 +58,8 @@ class Corrector:
         with torch.random.fork_rng([]):
             members = [Network(both - width, width) for name in weights if name.endswith(".near.bias")]
         nn.ModuleList(members).eval().load_state_dict(weights)
-        return cls(members, json.loads(arrays["frequent"].tobytes()), *arrays["scaling"].tolist())
+        slope, offset = arrays["scaling"].tolist()
+        return cls(members, json.loads(arrays["frequent"].tobytes()), slope, offset, int(arrays["pairs"][0]))
 
 
 @torch.no_grad()

@@ -19,7 +19,7 @@ from pyro_embedalign.text.sentences import Sentences
 _NULL = 0.1  # as a share of all that a word could link to
 _SAMPLE = 200  # pairs that the fit is measured on, at most
 _SAMPLE_TOKENS = 30_000
-_FEWEST = 10  # with fewer there is no telling, and nothing else to go by
+_FEWEST, _SHORTEST = 10, 3  # pairs, and their words: in a shorter one, any word is the nearest
 _PAIRS_AT_ONCE = 512
 
 
@@ -35,15 +35,17 @@ class EncoderEvidence:
     def is_used(self) -> bool:
         return bool(self.settings.earned_weight or self.settings.earned_share)
 
-    def measure_fit(self, bitext: Bitext, indices: np.ndarray) -> float:
+    def measure_fit(self, bitext: Bitext, indices: np.ndarray) -> float | None:
         """Sets the fit, from 0 to 1: how many words find a partner in a translation, beyond those that would by chance.
 
         Chance is measured on the wrong translations, since punctuation and like places match in any two sentences.
+        With too few sentences to tell, the fit stays open, and the encoder has its whole weight.
         """
+        indices = indices[np.minimum(bitext.l1.lengths, bitext.l2.lengths)[indices] >= _SHORTEST]
         drawn = np.random.default_rng(0).choice(indices, min(len(indices), _SAMPLE), replace=False)
         drawn = drawn[(bitext.l1.lengths + bitext.l2.lengths)[drawn].cumsum() <= _SAMPLE_TOKENS]
         distinct = {tuple(y): (x, y) for x, y in _tokens(bitext, drawn)}
-        fit = 1.0
+        fit = None
         if len(distinct) >= _FEWEST:
             sample = sorted(distinct.values(), key=lambda pair: len(pair[1]))
             matched, chance = map(self._partnered, self.cosines.crossed(sample))

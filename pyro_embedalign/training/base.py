@@ -67,10 +67,10 @@ class BaseTrainer:
             self.checkpoint.check()
         self.progress, self.earlier_counts = progress and ranks.rank() == 0, start.counts if start else None
         self.sweeps: Sweeps | None = None
-        self.lesson = Lesson(self.config, bitext)
-        self.earlier_corrector = start._corrector if start and _believes_alike(start.config, config) else None
+        self.earlier = (start._corrector, _kind_of_beliefs(start)) if start and start._corrector else None
         self.is_unaided = not start
         self.tokens = int((bitext.l1.lengths + bitext.l2.lengths)[self.chosen].sum())
+        self.lesson = Lesson(self.config, bitext, self.is_unaided and self.tokens < _GUESSING and not config.similarity)
         self.saved, self.write_failed = time.monotonic(), False
         if checkpoint and ranks.rank() == 0 and not can_create(checkpoint):  # said now, while stopping loses nothing
             self._warn_unwritten(f"cannot write in {checkpoint.parent}")
@@ -89,10 +89,12 @@ class BaseTrainer:
             )
 
     def _correct(self, aligner: "Aligner | CountAligner") -> None:
-        """Once it is trained. The corrector of a model that it started from stays, unless a new one is tried."""
-        if not self.lesson.gold:
-            aligner._corrector = self.earlier_corrector
-        elif ranks.rank() == 0:
+        """Once it is trained. The corrector of a model that it started from stays, unless a new one is better."""
+        if self.earlier and self.earlier[1] == _kind_of_beliefs(aligner):
+            aligner._corrector = self.earlier[0]
+        elif self.earlier:
+            log.warning("the earlier model's corrector does not fit these settings, and is dropped")
+        if self.lesson.gold and ranks.rank() == 0:
             from pyro_embedalign.ops.isolation import isolated  # it imports torch, as a corrector does
 
             with isolated():
@@ -152,6 +154,6 @@ class BaseTrainer:
         raise Stopped(f"stopped at {place}; {outlook}", signals[0] if signals else signal.SIGTERM)
 
 
-def _believes_alike(old: Config, new: Config) -> bool:
-    """Whether the two models give a corrector the same kinds of input."""
-    return all(getattr(old, key) == getattr(new, key) for key in ("counts_only", "similarity", "directions"))
+def _kind_of_beliefs(aligner: "Aligner | CountAligner") -> tuple[bool, str, bool]:
+    """What a corrector's inputs depend on."""
+    return aligner.config.counts_only, aligner.config.directions, bool(aligner._evidence and aligner._evidence.is_used)

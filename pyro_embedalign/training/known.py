@@ -40,15 +40,20 @@ class Lesson:
     An aligner that had seen their links would get them all right, and leave the corrector nothing to learn.
     """
 
-    def __init__(self, config: Config, bitext: Bitext) -> None:
+    def __init__(self, config: Config, bitext: Bitext, is_guessing: bool = False) -> None:
+        """A model that `is_guessing` for want of text needs the links more than a corrector does."""
         self.text, self.gold, self.seed = bitext, dict[int, Gold](), config.seed
-        if not config.corrector or config.directions != "both":
+        known, copies = known_pairs(bitext), dict[tuple, list[int]]()
+        if not config.corrector or config.directions != "both" or is_guessing:
+            if len(known) >= FEWEST:
+                log.info(
+                    "the known links steer training; a corrector needs corrector=conv, both directions and more text"
+                )
             return
         self.settings = component("corrector", config.corrector, ConvCorrector)
-        known, copies = known_pairs(bitext), dict[tuple, list[int]]()
         for k in known:
             x, y = tuple(bitext.l1.ids(k)), tuple(bitext.l2.ids(k))
-            if x and y and max(len(x), len(y)) <= _LONGEST:
+            if x and y and known[k].sure and max(len(x), len(y)) <= _LONGEST:
                 copies.setdefault((x, y), []).append(k)
         groups = list(copies.values())
         chosen = [groups[k] for k in np.random.default_rng(config.seed).permutation(len(groups))[: self.settings.pairs]]
@@ -56,10 +61,12 @@ class Lesson:
             self.gold = {group[0]: known[group[0]] for group in chosen}
             self.text = _without(bitext, {k for group in chosen for k in group})
         elif known:
-            log.info("the known links steer training; %d or more known pairs would train a corrector too", FEWEST)
+            log.info(
+                "the known links steer training; %d or more pairs with sure links would train a corrector too", FEWEST
+            )
 
     def teach(self, aligner: "Aligner | CountAligner") -> None:
-        """Gives a trained `aligner` a corrector if that helps, and adds the links to its counts."""
+        """Gives a trained `aligner` a new corrector if that helps, and adds the links to its counts."""
         if not self.gold:
             return
         from pyro_embedalign.correction import learning  # --counts-only needs torch for this alone
@@ -73,12 +80,19 @@ class Lesson:
         if without > _UNRELATED * chance:
             log.warning(_MISMATCH, len(examples), without, chance)
             return
+        # An earlier corrector may have learned from these very pairs, so more pairs than it had need not beat it.
+        if (earlier := aligner._corrector) and earlier.pairs >= len(examples):
+            corrected = earlier.reading(self.text, aligner.vocabularies)
+            without = learning.aer_of(examples, [corrected(np.array([k]), beliefs[k][None])[0] for k in self.gold])
         with learning.seeded(self.seed):
             folds = learning.cross_validate(examples, self.settings)
             if helps := folds.aer < without:
                 members = [learning.fit(examples, self.settings), *(folds.members if len(self.text) <= _SMALL else [])]
-                aligner._corrector = Corrector(members, frequent, folds.slope, folds.offset)
-        log.info(_EXPECTED, len(examples), folds.aer, without, "is used" if helps else "stands aside")
+                aligner._corrector = Corrector(members, frequent, folds.slope, folds.offset, len(examples))
+        verdict = "is used" if helps else "stands aside" + (" for the model's earlier one" if earlier else "")
+        log.info(_EXPECTED, len(examples), folds.aer, without, verdict)
+        if helps and aligner.config.decode.method != "posterior":
+            log.warning("the corrector changes the links of --method posterior alone")
         if aligner.counts:
             self._count(aligner)
 

@@ -114,7 +114,10 @@ class Trainer(BaseTrainer):
                 fit = evidence.measure_fit(self.bitext, indices)
                 aligner.config = replace(aligner.config, similarity=aligner.config.similarity | {"fit": fit})
                 verdict = "" if evidence.is_used else ": it does not know these languages, and is left out"
-                log.info("the encoder's fit to this text is %.2f of 1%s", fit, verdict)
+                if fit is None:
+                    log.info("there are too few sentences to judge the encoder by, so it is trusted")
+                else:
+                    log.info("the encoder's fit to this text is %.2f of 1%s", fit, verdict)
             if evidence and evidence.is_used and self.count_settings:
                 evidence.keep(self.bitext, indices, self.progress)
         self.is_unaided &= bool(evidence and not evidence.is_used)

@@ -28,6 +28,7 @@ def test_a_threshold_is_on_the_scores_that_the_user_sees(threshold):
     aligner = train(PAIRS[:40], counts_only=True, progress=False)
     everything = aligner.align(PAIRS, threshold=0.01)
     expected = [{link: p for link, p in found.scores.items() if p > threshold} for found in everything]
+    assert any(expected)
     assert [found.scores for found in aligner.align(PAIRS, threshold=threshold)] == expected
 
 

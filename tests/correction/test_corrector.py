@@ -100,6 +100,23 @@ def test_training_on_keeps_it(corrected):
     assert aer(train(PAIRS[:3], init=corrected, progress=False)) < 4
 
 
+def test_training_on_keeps_it_unless_a_new_one_is_better(corrected, plain, caplog):
+    caplog.set_level("INFO", "pyro_embedalign")
+    further = train(PAIRS[40:60], init=corrected, known_links=LINKS[40:48], progress=False)
+    assert further._corrector is corrected._corrector and "stands aside for the model's earlier one" in caplog.text
+
+
+@pytest.mark.slow
+def test_a_model_of_format_1_can_be_given_one(model):
+    settings = ["corrector=conv", "corrector.folds=2"]
+    assert aer(train(PAIRS[:40], init=load(model), known_links=LINKS[:32], settings=settings, progress=False)) < 4
+
+
+def test_possible_links_alone_and_a_tiny_text_train_none():
+    assert not trained([Gold(frozenset(), links) for links in LINKS[:32]])._corrector
+    assert not trained(LINKS[:32], pairs=PAIRS[:32])._corrector
+
+
 def test_the_stored_model_gives_its_links():
     found = load(STORED / "model").align(PAIRS[100:])
     assert "".join(f"{alignment}\n" for alignment in found) == (STORED / "links").read_text()
@@ -119,7 +136,7 @@ def test_it_corrects_every_kind_of_model(kind, bilingual, tmp_path):
     settings = ["counts=none", "ensemble=1"] if kind == "no counts" else settings
     aligner = trained(LINKS[:32], settings, counts_only=False, encoder=kind == "encoder" and bilingual)
     aligner.save(tmp_path / "model")
-    assert aer(load(tmp_path / "model")) == aer(aligner) < 4
+    assert aer(load(tmp_path / "model")) == aer(aligner) < 4 and load(tmp_path / "model")._corrector
     assert kind == "no counts" or not load(tmp_path / "model", counts_only=True)._corrector
 
 

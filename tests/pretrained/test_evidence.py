@@ -112,6 +112,12 @@ def test_an_encoder_that_does_not_know_a_language_changes_no_link(name, request,
     assert list(map(str, with_it.align(CIPHER))) == list(map(str, train(CIPHER, **QUICK).align(CIPHER)))
 
 
+def test_a_fit_that_was_too_soon_to_tell_is_measured_when_training_goes_on(bilingual):
+    first = train([*CIPHER[:9], *((x[:1], y[:1]) for x, y in CIPHER)], encoder=bilingual, **QUICK)
+    assert first.config.similarity["fit"] is None
+    assert train(CIPHER, init=first, progress=False).config.similarity["fit"] < 0.1
+
+
 def test_a_saved_model_repeats_its_links_and_says_if_its_encoder_has_changed(bilingual, tmp_path, caplog):
     folder = shutil.copytree(bilingual, tmp_path / "encoder")
     aligner = train(PAIRS, encoder=folder, **QUICK)
