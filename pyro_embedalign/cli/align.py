@@ -11,6 +11,7 @@ from pyro_embedalign.alignment.hints import Glossary
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linking, output, training
 from pyro_embedalign.errors import require
+from pyro_embedalign.text import odd_tokens
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.formats import Record
 from pyro_embedalign.text.lines import new_file
@@ -85,7 +86,7 @@ def _answer_each_line(linker: linking.Linker, printer: output.Printer) -> None:
     linker.aligner.align([("a", "a")])  # the first line need not wait for set-up
     hints = [Glossary.of(linker.knowledge.glossary)] if linker.knowledge.glossary else []
     records, latest = text.open_input(linker.args), deque[Record](maxlen=1)
-    with linker.cutter(records).pairs(records, latest.append) as pairs:
+    with linker.cutter(records).pairs(records, latest.append) as pairs, odd_tokens.each_warning_once():
         for number, pair in enumerate(pairs, 1):
             printer(
                 linker.aligner, Bitext.from_pairs([pair], text.names(linker.args), number).with_hints(*hints), latest

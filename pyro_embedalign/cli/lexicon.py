@@ -25,9 +25,15 @@ def run(args: argparse.Namespace) -> None:
     text.check(args)
     require(0 <= args.min_probability <= 1, "--min-probability must be between 0 and 1")
     source = linked.Source(args)
-    alignments = source.alignments(source.read())
+    texts = source.read()
+    aligner = source.aligner(texts)
+    words = getattr(aligner, "vocabularies", None)  # a file's links have none, nor has an encoder alone
     entries = lexicon(
-        alignments, min_count=args.min_count, min_probability=args.min_probability, keep_case=args.keep_case
+        source.alignments(texts),
+        min_count=args.min_count,
+        min_probability=args.min_probability,
+        keep_case=args.keep_case,
+        normalizations=words.normalizations if words else (None, None),
     )
     rows = [_HEADER, *((x, y, str(count), f"{p:.4g}", f"{q:.4g}") for x, y, count, p, q in entries)]
     if args.spreadsheet:

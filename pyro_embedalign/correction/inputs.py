@@ -52,6 +52,7 @@ class Reader:
 
 class _Side:
     def __init__(self, sentences: Sentences, vocabulary: Vocabulary, frequent: Sequence[str]) -> None:
+        sentences = sentences.normalized(vocabulary.normalization)
         self.sentences, words, known = sentences, sentences.words, vocabulary.ids
         numbers = {word: k for k, word in enumerate(frequent, 1)}
         self.ids = np.array([numbers.get(word, 0) for word in words], np.int64)

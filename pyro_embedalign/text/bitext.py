@@ -52,6 +52,7 @@ class Bitext:
         l1, l2 = SentencesBuilder(), SentencesBuilder()
         empty: list[int] = []
         too_long: list[int] = []
+        spaced = [False, False]  # whether each side came as lines, and not as tokens
         for number, pair in enumerate(pairs, first):
             if isinstance(pair, str) or len(pair) != 2:
                 raise InputError(f"pair {number} is not an (L1 sentence, L2 sentence) pair")
@@ -61,13 +62,15 @@ class Bitext:
                 x = y = ()
             elif not (x and y):
                 empty.append(number)
+            elif not any(spaced):
+                spaced = [isinstance(side, str) for side in pair]
             l1.add(x)
             l2.add(y)
         _warn_of_lines(empty, "an empty side")
         _warn_of_lines(too_long, f"over {MAX_TOKENS:,} tokens a side or {MAX_LINE_CHARACTERS:,} characters")
         bitext = cls(l1.finish(), l2.finish())
-        for side, name in zip((bitext.l1, bitext.l2), names, strict=True):
-            warn_of_odd_tokens(side.words, side.counts().tolist(), name)
+        for side, name, is_spaced in zip((bitext.l1, bitext.l2), names, spaced, strict=True):
+            warn_of_odd_tokens(side.words, side.counts().tolist(), name, cut=not is_spaced)
         return bitext
 
     def __len__(self) -> int:

@@ -4,7 +4,8 @@ import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from pyro_embedalign.text.scripts import HAN, KANA, SOUTHEAST_ASIAN, UNSPACED
 
@@ -28,6 +29,23 @@ def warn_of_odd_tokens(words: Sequence[str], counts: Sequence[int], name: str, c
         )
     elif not cut and (example := _attached_stop(words, counts)):
         log.warning("%s looks untokenised, with tokens such as %r: add --raw to split punctuation off", name, example)
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """For a stream, whose every line is a text."""
+    given: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        known = record.msg in given
+        given.add(record.msg)
+        return not known
+
+    log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_new)
 
 
 def _looks_unsegmented(words: Sequence[str], counts: Sequence[int]) -> bool:

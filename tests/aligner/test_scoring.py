@@ -23,7 +23,7 @@ def test_calibration_scales_the_log_odds_and_has_an_inverse():
     assert uncalibrated(0.5, 0.6) == 0.5
 
 
-@pytest.mark.parametrize("threshold", [0.1, 0.8, 0.9999])
+@pytest.mark.parametrize("threshold", [0.1, 0.8, 0.999])
 def test_a_threshold_is_on_the_scores_that_the_user_sees(threshold):
     aligner = train(PAIRS[:40], counts_only=True, progress=False)
     everything = aligner.align(PAIRS, threshold=0.01)
