@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from pyro_embedalign.text.formats.fields import is_number
@@ -31,6 +31,32 @@ class BadRow(Exception):
         self.line, self.cause = line, cause
 
 
+class _Lookahead:
+    """Lines that can be looked at before they are taken."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = iter(lines)
+        self._seen: deque[tuple[int, str | None]] = deque()
+
+    def __iter__(self) -> Iterator[tuple[int, str | None]]:
+        for item in self._lines:
+            yield item
+            while self._seen:
+                yield self._seen.popleft()
+
+    def following(self) -> Iterator[str]:
+        for k in range(_MOST_LINES_IN_A_ROW):
+            if k == len(self._seen):
+                self._seen.extend(islice(self._lines, 1))
+            if k == len(self._seen):
+                return
+            yield _readable(self._seen[k][1])
+
+    def skip(self, count: int) -> None:
+        for _ in range(count):
+            self._seen.popleft()
+
+
 @dataclass(frozen=True)
 class Dialect:
     """With tabs, a cell in quotation marks loses them only if it holds one of `quoted_for`, or that is empty."""
@@ -41,78 +67,63 @@ class Dialect:
     is_spaced: bool = False  # after each separator
 
     def rows(self, lines: Lines) -> Iterator[Row]:
-        if self.separator == "|||":
-            return (Row(number, line and line.rstrip("\r\n").split("|||")) for number, line in lines)  # type: ignore[arg-type]
-        return self._tab_rows(iter(lines)) if self.separator == "\t" else self._quoted_rows(iter(lines))
+        return self._tab_rows(_Lookahead(lines)) if self.separator == "\t" else self._quoted_rows(iter(lines))
 
     def _quoted_rows(self, lines: Iterator[tuple[int, str | None]]) -> Iterator[Row]:
         for number, line in lines:
             if line is None:
                 yield Row(number, None)
-            elif '"' not in line and not self.is_spaced:
+            elif self.separator == "|||" or ('"' not in line and not self.is_spaced):
                 yield Row(number, line.rstrip("\r\n").split(self.separator))
             else:
                 try:
-                    cells = self._parse(chain([line], (_readable(later) for _, later in lines)))
+                    cells, _ = self._parse(chain([line], (_readable(later) for _, later in lines)))
                 except csv.Error as error:
                     is_open = "end of data" in str(error) or "limit" in str(error)
                     cause = "a quotation mark is never closed" if is_open else "a quotation mark inside a quoted cell"
                     raise BadRow(number, cause if is_open else f"{cause} must be doubled") from None
                 yield Row(number, cells)
 
-    def _tab_rows(self, lines: Iterator[tuple[int, str | None]]) -> Iterator[Row]:
+    def _tab_rows(self, lines: _Lookahead) -> Iterator[Row]:
         """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
-        ahead: deque[tuple[int, str | None]] = deque()
-        while item := ahead.popleft() if ahead else next(lines, None):
-            number, line = item
+        for number, line in lines:
             cells = None if line is None else line.rstrip("\r\n").split("\t")
             if line and cells and '"' in line:
-                cells = self._joined(line, cells, ahead, lines) or list(map(self._unquoted, cells))
+                cells = self._joined(line, cells, lines) or list(map(self._unquoted, cells))
             yield Row(number, cells)
 
-    def _joined(
-        self, line: str, cells: list[str], ahead: deque[tuple[int, str | None]], lines: Iterator[tuple[int, str | None]]
-    ) -> list[str] | None:
+    def _joined(self, line: str, cells: list[str], lines: _Lookahead) -> list[str] | None:
         """The row, if quoted tabs or line breaks explain why this line or the next has the wrong width."""
-
-        def following() -> Iterator[str]:
-            nonlocal used
-            for used in range(1, _MOST_LINES_IN_A_ROW):  # noqa: B007
-                if used > len(ahead):
-                    if (item := next(lines, None)) is None:
-                        return
-                    ahead.append(item)
-                yield _readable(ahead[used - 1][1])
-
-        used = 0
-        if not any(map(_OPENED.fullmatch, cells[-1:] if len(cells) == self.width else cells)):
+        fits = len(cells) == self.width
+        if not any(map(_OPENED.fullmatch, cells[-1:] if fits else cells)):
             return None
         try:
-            if len(cells) == self.width and next(following(), "").count("\t") + 1 == self.width:
+            if fits and next(lines.following(), "").count("\t") + 1 == self.width:
                 return None
-            used = 0
-            joined = self._parse(chain([line], following()))
+            joined, line_count = self._parse(chain([line], lines.following()))
         except csv.Error:
             return None
         if self.width and len(joined) != self.width:
             return None
-        for _ in range(used):
-            ahead.popleft()
+        lines.skip(line_count - 1)
         return joined
 
     def _unquoted(self, cell: str) -> str:
         inside = _ENCLOSED.fullmatch(cell)
-        if inside and (not self.quoted_for or not inside[1] or any(mark in inside[1] for mark in self.quoted_for)):
+        if inside and (
+            not self.quoted_for or not inside[1] or any(mark in inside[1] for mark in self.quoted_for + "\r\n")
+        ):
             return inside[1].replace('""', '"')
         return cell
 
-    def _parse(self, lines: Iterator[str]) -> list[str]:
+    def _parse(self, lines: Iterator[str]) -> tuple[list[str], int]:
+        """One row, and how many lines it took."""
         # csv would take a lone CR for the end of a row.
         whole = (line.rstrip("\r\n").replace("\r", " ") + line[len(line.rstrip("\r\n")) :] for line in lines)
         reader = csv.reader(whole, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=True)
         previous = csv.field_size_limit(MAX_RECORD_CHARACTERS)  # the limit is the whole process's, so it is put back
         try:
-            return next(reader)
+            return next(reader), reader.line_num
         finally:
             csv.field_size_limit(previous)
 

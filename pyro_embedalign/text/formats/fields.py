@@ -17,6 +17,8 @@ OPTION = "--fields (fields= in Python)"
 _ID = re.compile(r"|_?id|idx|index|key|uu?id|guid|tuid|unnamed: 0|__index_level_0__|.*[ _.]id")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*")
 _ROLES = {"src", "tgt", "trg", "ref", "hyp", "doc", "key", "raw", "txt", "out", "old", "new"}  # also ISO 639-3 codes
+_REGION = re.compile(r"-([a-z]{2})$")
+_TAG = re.compile(r"O|[BIESLU](-.+)?")
 _MOST_LISTED = 30
 
 
@@ -34,7 +36,7 @@ class Column:
     @property
     def language(self) -> str | None:
         key = self.last_key.strip()
-        return language_code(key) if key and key.lower() not in _ROLES else None
+        return language_code(key) if key and fold_tag(key).partition("-")[0] not in _ROLES else None
 
     @property
     def texts(self) -> list[str]:
@@ -42,7 +44,7 @@ class Column:
 
     @property
     def may_be_a_side(self) -> bool:
-        filled = [value for value in self.values if value is not None and value != ""]
+        filled = [value for value in self.values if value is not None and not _is_empty(value)]
         return any(map(_is_text, filled)) if filled else bool(self.name.strip())
 
     @property
@@ -106,7 +108,13 @@ def _tests(wanted: str) -> Iterator[Callable[[Column], bool]]:
     yield lambda column: fold(column.name) == fold(wanted)
     yield lambda column: fold_tag(column.last_key) == fold_tag(wanted)
     if code := Column(wanted).language:
-        yield lambda column: column.language == code and not (column.is_named_as_id and _has_digits(column))
+        yield lambda column: column.language == code and _holds_language(column, wanted)
+
+
+def _holds_language(column: Column, wanted: str) -> bool:
+    """Not `en_score` or a record's `id`, and not pt-PT where pt-BR is wanted."""
+    regions = {found[1] for tag in (wanted, column.last_key) if (found := _REGION.search(fold_tag(tag)))}
+    return column.may_be_a_side and not (column.is_named_as_id and _has_digits(column)) and len(regions) < 2
 
 
 def _candidates(columns: Sequence[Column]) -> list[int]:
@@ -148,9 +156,14 @@ def is_number(text: str) -> bool:
     return len(text) < 50 and bool(_NUMBER.fullmatch(text))
 
 
+def _is_empty(value: Any) -> bool:
+    return isinstance(value, str | list) and not value
+
+
 def _is_text(value: Any) -> bool:
-    if isinstance(value, list):  # tokens, and not a whole column of sentences
-        return all(isinstance(token, str) for token in value) and 2 * sum(" " in t for t in value) <= len(value)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        is_sentences = 2 * sum(" " in item for item in value) > len(value)
+        return not is_sentences and not all(map(_TAG.fullmatch, value))
     return isinstance(value, str) and not is_number(value)
 
 

@@ -47,9 +47,8 @@ _TEXT = {
     r"version https://git-lfs": "a Git LFS pointer; fetch the file with git lfs pull",
 }
 # Comments, the declaration and a DOCTYPE come before the root.
-_ROOT = re.compile(
-    r"(?:\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+<(?:[\w.-]+:)?([\w.-]+)[\s>/]", re.S | re.I
-)
+_PROLOGUE = r"(?:\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
+_ROOT = re.compile(rf"{_PROLOGUE}<(?:[\w.-]+:)?([\w.-]+)[\s>/]", re.DOTALL | re.IGNORECASE)
 _PO = re.compile(r'(?:\s|#[^\r\n]*)*+msg(id|ctxt)\s*"')
 _JSON = re.compile(r'(\[\s*)*(\{\s*("|$)|\[\s*("[^\n]*",|$))')
 

@@ -8,12 +8,15 @@ from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from pyro_embedalign.text.formats.cells import BadRow, Dialect, tab_quoting
-from pyro_embedalign.text.formats.fields import Column, Fields, is_number, matches, number_of
+from pyro_embedalign.text.formats.fields import Column, Field, Fields, is_number, matches, number_of
 from pyro_embedalign.text.formats.records import SAMPLE_RECORDS
 
 _MOST_TITLE_ROWS = 20
 _SEPARATORS = {"csv": (",", ";", "\t", "|"), "tsv": ("\t", ";", ",", "|"), "pairs": ("|||",)}
 _DECLARED = re.compile(r'"?sep=(.)"?\s*')  # Excel's first line
+_USUAL_NAME = re.compile(
+    r"(source|target|src|tgt|trg|text|sent|trans|orig|lang|msg|input|output)\S*( \S+)?|l?[012]", re.I
+)
 _SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”»]?\s*$|(\S+\s+){5}\S")
 
 
@@ -53,35 +56,38 @@ def find_layout(lines: Sequence[str], format: str, fields: Fields | None) -> Lay
     return max(layouts, key=lambda layout: _merit(layout, names), default=None)
 
 
-def _merit(layout: Layout, names: Sequence[str | int]) -> tuple[bool, float, float]:
+def _merit(layout: Layout, names: Sequence[Field]) -> tuple[bool, float, float]:
     """Between separators that fit as well, the one in prose is that which a space follows."""
     later = [cell for row in layout.rows for cell in row[1:]]
     spaced = sum(cell.startswith(" ") for cell in later) / len(later) if not layout.dialect.is_spaced else 0.5
-    return _has_names(layout.rows[0], names), round(layout.regularity, 1), -round(spaced, 1)
+    return _has_names(layout.rows[0], names), layout.regularity, -round(spaced, 1)
 
 
-def _layout(lines: Sequence[str], separator: str, format: str, names: Sequence[str | int]) -> Layout | None:
-    dialect = Dialect(separator)
-    if separator == "\t":
-        widths = [line.count("\t") + 1 for line in lines if "\t" in line and line.strip()]
-        is_quoted = any(line.count('"') % 2 for line in lines) and len(set(widths)) > 1  # so lines are not rows
-        dialect = Dialect(separator, 0 if is_quoted else _most_common(widths), tab_quoting(lines))
+def _layout(lines: Sequence[str], separator: str, format: str, names: Sequence[Field]) -> Layout | None:
+    dialect = _tab_dialect(lines) if separator == "\t" else Dialect(separator)
     rows = _first_rows(lines, dialect)
     width = _most_common([len(cells) for _, cells in rows if len(cells) > 1])
     if not width:
         return None
-    start = _start(rows, width, format == "csv", names, lines)
+    start = _header_index(rows, width, names) if names or format == "csv" else _first_record_index(rows)
     line, top = rows[start]
     if len(top) < 2:
         return None
     has_header = bool(names) or (format == "csv" and not _is_a_record(top))
-    if has_header and separator in ",;" and re.search(f"{separator} +[^ ]", lines[line - 1]):
+    if has_header and separator in (",", ";") and all(cell.startswith(" ") for cell in top[1:]):
         spaced = replace(dialect, is_spaced=True)
-        if all(cell.startswith(" ") for cell in top[1:]) and len(respaced := _first_rows(lines, spaced)) > start:
-            dialect, rows = spaced, respaced
+        if len(spaced_rows := _first_rows(lines, spaced)) > start:
+            dialect, rows = spaced, spaced_rows
     dialect = replace(dialect, width=len(top) if has_header else width)
     body = [cells for _, cells in rows[start:]]
     return Layout(dialect, line, body, has_header, [number for number, _ in rows[:start]])
+
+
+def _tab_dialect(lines: Sequence[str]) -> Dialect:
+    """The width is that of the lines which leave no quotation open, since each of those is surely a whole row."""
+    with_tabs = [line for line in lines if "\t" in line and line.strip()]
+    whole = [line for line in with_tabs if all(cell.count('"') % 2 == 0 for cell in line.split("\t"))]
+    return Dialect("\t", _most_common([line.count("\t") + 1 for line in whole]), tab_quoting(lines))
 
 
 def _first_rows(lines: Sequence[str], dialect: Dialect) -> list[tuple[int, list[str]]]:
@@ -93,29 +99,43 @@ def _first_rows(lines: Sequence[str], dialect: Dialect) -> list[tuple[int, list[
     return rows
 
 
-def _start(
-    rows: list[tuple[int, list[str]]], width: int, is_csv: bool, names: Sequence[str | int], lines: Sequence[str]
-) -> int:
-    """The index of the first row that is not a title."""
+def _header_index(rows: list[tuple[int, list[str]]], width: int, names: Sequence[Field]) -> int:
+    """The first row that is not a title."""
     top = [cells for _, cells in rows[:_MOST_TITLE_ROWS]]
-    if names and (named := next((k for k, cells in enumerate(top) if _has_names(cells, names)), None)) is not None:
+    if (named := next((k for k, cells in enumerate(top) if _has_names(cells, names)), None)) is not None:
         return named
-    if is_csv or names:
-        most = max(map(_filled, top))
-        # A header names all of its columns, except perhaps an index.
-        full = (k for k, cells in enumerate(top) if len(cells) >= width and _filled(cells) >= max(2, most - 1))
-        start = next(full, 0)
-        is_title = all(_filled(cells) < 2 or len(cells) < width for cells in top[:start])
-        return start if is_title else next(k for k, cells in enumerate(top) if _filled(cells) >= 2)
-    # Without a header, a row of one cell may be a record with an empty side, unless it is set apart or has no tab.
-    lone = list(takewhile(lambda cells: _filled(cells) == 1, top[:-1]))
+    full = [k for k, cells in enumerate(top) if len(cells) >= width and _filled(cells) >= 2]
+    if not full:
+        return next((k for k, cells in enumerate(top) if len(cells) > 1), 0)
+    start = full[0]
+    if start and looks_like_a_header(top[start - 1]) and not looks_like_a_header(top[start]):
+        return start - 1  # the records are too wide for their header, and reading them says so
+    # A title with a comma in it can be as wide as the table.
+    is_prose = any(cell.startswith(" ") for cell in top[start][1:]) or _filled(top[start]) < width - 1
+    if is_prose and len(full) > 1 and looks_like_a_header(top[full[1]]) and not looks_like_a_header(top[start]):
+        return full[1]
+    return start
+
+
+def _first_record_index(rows: list[tuple[int, list[str]]]) -> int:
+    """With no header, a row with one cell of text may be a record with an empty side, so a title must stand out."""
+    lone = list(takewhile(lambda row: _filled(row[1]) == 1, rows[:-1][:_MOST_TITLE_ROWS]))
+    if all(_filled(cells) > 2 for _, cells in rows[len(lone) :]):
+        return len(lone)
     for count in range(len(lone), 0, -1):
-        if len(lone[count - 1]) == 1 or not re.search(r"\w", lines[rows[count][0] - 2]):
+        line, cells = lone[count - 1]
+        if len(cells) == 1 or rows[count][0] > line + 1:
             return count
     return 0
 
 
-def _has_names(cells: list[str], names: Sequence[str | int]) -> bool:
+def looks_like_a_header(cells: Sequence[str]) -> bool:
+    """Whether two cells name a language or a side."""
+    short = [cell.strip() for cell in cells if len(cell) < 40]
+    return sum(bool(_USUAL_NAME.fullmatch(cell) or Column(cell).language) for cell in short) >= 2
+
+
+def _has_names(cells: list[str], names: Sequence[Field]) -> bool:
     if not names or len(cells) < 2:
         return False
     columns = [Column(cell.strip() if len(cell) < 200 else "") for cell in cells]
@@ -124,9 +144,8 @@ def _has_names(cells: list[str], names: Sequence[str | int]) -> bool:
 
 def _is_a_record(cells: list[str]) -> bool:
     """Whether a CSV's first row is too much like a pair to be its header."""
-    is_numbered = [cell.strip() for cell in cells if cell.strip()] in (
-        [*map(str, range(len(cells) - k))] for k in (0, 1)
-    )
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    is_numbered = filled == [str(k) for k in range(len(filled))]
     has_number = any(map(is_number, cells)) and not is_numbered  # pandas numbers the columns that have no names
     return has_number or sum(bool(_SENTENCE.search(cell[:300])) for cell in cells) >= 2
 

@@ -1,7 +1,7 @@
 """Chooses the reader for a file."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.bitext import Pair, separator_of, split_joined
@@ -47,8 +47,10 @@ def open_records(
     if input_format is not None and input_format not in FORMATS:
         raise InputError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
     source = Source(path, encoding)
-    if input_format and input_format != "pairs":
-        _refuse(source, kinds.binary_kind(source))
+    if sides is None and (input_format == "pairs" or (input_format is None and _is_pairs(source))):
+        return _read_pairs(source, None)
+    source.look_for_text()
+    _refuse(source, kinds.binary_kind(source))
     return _READERS[input_format or _format_of(source, sides)](source, sides)
 
 
@@ -83,15 +85,39 @@ def read_pairs(
     return FilePairs(path, lambda: open_records(path, fields=fields, input_format=input_format, encoding=encoding))
 
 
+def _is_pairs(source: Source) -> bool:
+    """A file that is pairs to its end is read as pairs, whatever its name. A pipe is judged by what has arrived."""
+    arrived = _arrived_lines(source)
+    first = next((line for line in arrived if line and line.strip(" \t")), None)
+    if first is not None and first.count(separator_of(first)) != 1:
+        return False
+    if source.is_pipe and _has_only_pairs(arrived):
+        return True
+    if not (kinds.by_name(source) or kinds.by_content(source) or kinds.binary_kind(source)):
+        return first is not None
+    return not source.is_pipe and _has_only_pairs(read_lines(source.path, source.given_encoding or "utf-8-sig"))
+
+
+def _arrived_lines(source: Source) -> list[str | None]:
+    lines = [line.removesuffix("\r") for line in source.start.split("\n")]
+    if not source.is_whole and len(lines[-1]) <= MAX_LINE_CHARACTERS:
+        lines.pop()
+    return [line if len(line) <= MAX_LINE_CHARACTERS else None for line in lines]
+
+
+def _has_only_pairs(lines: Iterable[str | None]) -> bool:
+    """Not if all their text is past the limit, as that of JSON or XML on one line is."""
+    has_text = has_long_line = False
+    try:
+        for x, y in split_joined(lines, "", quiet=True):
+            has_text, has_long_line = has_text or bool(x or y), has_long_line or x is None
+    except InputError:
+        return False
+    return has_text or not has_long_line
+
+
 def _format_of(source: Source, fields: Fields | None) -> str:
-    first = _first_pair(source)
-    named = kinds.by_name(source)
-    if first is not None and fields is None and source.is_pipe:
-        return "pairs"  # nothing more can be known without waiting
-    evident = kinds.by_content(source)
-    if first is not None and fields is None and (not (named or evident) or _is_all_pairs(source)):
-        return "pairs"
-    _refuse(source, kinds.binary_kind(source))
+    named, evident = kinds.by_name(source), kinds.by_content(source)
     if named in ("csv", "tsv") and evident in (None, "json"):  # a cell may start as JSON does
         _refuse(source, kinds.foreign_kind(source))
         return "pairs" if _is_barred(source) else named
@@ -107,11 +133,11 @@ def _unnamed_format(source: Source, fields: Fields | None) -> str:
         return "pairs"
     if fields:
         return "tsv" if "\t" in source.start else "csv"
-    if line.count("\t") > 1:
+    if line.count("\t") > 1 and source.newline == "\n":
         return "tsv"
     if "\t" in line or "|||" in source.start or source.encoding != (source.given_encoding or "utf-8-sig"):
         return "pairs"  # whose reader says what is wrong
-    if source.head.count(b"\0") > 1 and re.search(rb"\0\0\0\0", source.head):
+    if b"\0\0\0\0" in source.head:  # UTF-16 and UTF-32 have fewer in a row
         _refuse(source, "binary data")
     source.check_encoding()
     number = source.start[: source.start.index(line)].count("\n") + 1
@@ -119,27 +145,6 @@ def _unnamed_format(source: Source, fields: Fields | None) -> str:
     is_table = any(all(re.search(rf"{mark}\S", one) for one in lines) for mark in ",;")
     kind = "CSV, which needs --input-format csv" if is_table else "text in one language"
     raise source.error(number, f"expected one ||| between the sides, found 0. It looks like {kind}; {_WE_READ}")
-
-
-def _first_pair(source: Source) -> str | None:
-    """The first line with text, if it is a pair."""
-    try:
-        for line in decode_lines([source.head], source.name, source.given_encoding or "utf-8-sig"):
-            if line and line.strip(" \t"):
-                return line if line.count(separator_of(line)) == 1 else None
-    except InputError:
-        return None
-    return None
-
-
-def _is_all_pairs(source: Source) -> bool:
-    """Reads the whole file, since one that is pairs to its end is read as pairs whatever its name."""
-    try:
-        for _ in split_joined(read_lines(source.path, source.given_encoding or "utf-8-sig"), source.name, quiet=True):
-            pass
-    except InputError:
-        return False
-    return True
 
 
 def _is_barred(source: Source) -> bool:

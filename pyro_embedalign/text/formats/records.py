@@ -48,7 +48,7 @@ def one_line(text: str) -> str | None:
 
 def warn_of_left_out(name: str, causes: Counter[str]) -> None:
     if causes:
-        log.warning("%s: %d entries are left out: %s", name, causes.total(), list_causes(causes))
+        log.warning("%s: entries that are left out: %s", name, list_causes(causes))
 
 
 def list_causes(causes: Counter[str]) -> str:

@@ -31,7 +31,7 @@ _MARKS = (
 class Source:
     """`head` is the bytes read so far, and `start` their text.
 
-    From a pipe, no more is waited for than the first line with text: its writer may be waiting for our answer.
+    From a pipe, only the first line is waited for: its writer may be waiting for our answer.
     """
 
     def __init__(self, path: PathLike, encoding: str | None) -> None:
@@ -43,7 +43,7 @@ class Source:
         self.is_pipe = is_pipe(path)
         if not self.is_pipe:
             self._look_ahead(2 * CHUNK_BYTES)
-        while "\n" not in self.start.lstrip() and self.look_further():
+        while "\n" not in self.start and self.look_further():
             pass
         if not self.head:
             raise InputError(f"{self.name} is empty")
@@ -57,13 +57,18 @@ class Source:
     @property
     def first_line(self) -> str:
         """The first that has text, without the space before it."""
-        return self.start.lstrip().partition("\n")[0].removesuffix("\r")
+        return self.start.lstrip().partition(self.newline)[0].removesuffix("\r")
 
     @property
     def newline(self) -> str:
-        """CR, as on an old Mac, only in a file whose first line would otherwise be all of it."""
-        text = self.start.strip()
-        return "\r" if "\r" in text and "\n" not in text else "\n"
+        """CR, as on an old Mac, if that ends the first line and most others."""
+        text = self.start.strip().replace("\r\n", "\n")
+        return "\r" if "\r" in text.partition("\n")[0].rstrip() and text.count("\r") > text.count("\n") else "\n"
+
+    def look_for_text(self) -> None:
+        """Waits for the first line that is not empty."""
+        while "\n" not in self.start.lstrip() and self.look_further():
+            pass
 
     def declare(self, encoding: str) -> None:
         try:
@@ -93,16 +98,14 @@ class Source:
 
     def first_lines(self) -> list[str]:
         """The whole lines of `start`, with their endings."""
-        lines = [line + self.newline for line in self.start.split(self.newline)]
-        unfinished = lines.pop().removesuffix(self.newline)
-        return [*lines, unfinished] if self.is_whole and unfinished else lines
+        end = self.newline
+        *whole, unfinished = self.start.split(end)
+        return [line + end for line in whole] + ([unfinished] if self.is_whole and unfinished else [])
 
     def check_encoding(self) -> None:
         """Raises now what reading the first lines would raise later."""
-        for _ in islice(
-            decode_lines([self.head], self.name, self.encoding, newline=self.newline), len(self.first_lines())
-        ):
-            pass
+        lines = decode_lines([self.head], self.name, self.encoding, newline=self.newline)
+        list(islice(lines, len(self.first_lines())))
 
     def chunks(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)

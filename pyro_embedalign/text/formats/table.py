@@ -1,7 +1,6 @@
 """CSV and TSV, and columns between bars."""
 
 import logging
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -9,13 +8,11 @@ from itertools import islice
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.cells import BadRow
 from pyro_embedalign.text.formats.fields import Column, Fields, choose, id_column, languages_of, matches, number_of
-from pyro_embedalign.text.formats.layout import Layout, find_layout
+from pyro_embedalign.text.formats.layout import Layout, find_layout, looks_like_a_header
 from pyro_embedalign.text.formats.records import Record, Records, one_line
 from pyro_embedalign.text.formats.source import Source
 
 log = logging.getLogger(__name__)
-
-_USUAL_NAME = re.compile(r"source|target|src|tgt|trg|text|sent|trans|orig|lang|msg|input|output|^l?[012]$", re.I)
 
 
 def _read(format: str, source: Source, fields: Fields | None) -> Records:
@@ -24,16 +21,17 @@ def _read(format: str, source: Source, fields: Fields | None) -> Records:
         layout = find_layout(source.first_lines(), format, fields)
     if "\ufffd" in source.start or "\0" in source.start:
         source.check_encoding()  # so that a header which was not decoded is not blamed on `fields`
-    if layout is None or not _is_enough(layout):
-        cause = (
-            "has a header but no records" if layout else "has no two columns" if source.start.strip() else "is empty"
-        )
-        raise InputError(f"{source.name} {cause}")
-    if layout.titles and not layout.has_header and fields is None:
-        raise source.error(layout.titles[0], f"expected {layout.dialect.width} columns with text, found 1")
+    if layout is None:
+        raise InputError(f"{source.name} {'has no two columns' if source.start.strip() else 'is empty'}")
+    if not _is_enough(layout):
+        next(_records(source, layout, (0, 1), None, may_be_wider=False), None)  # raises if the first row is bad
+        raise InputError(f"{source.name} has a header but no records")
+    is_bare_pairs = fields is None and not layout.has_header and layout.dialect.width == 2
+    if is_bare_pairs and layout.titles and layout.titles[-1] + 1 == layout.first_line:  # a pair that lacks its tab
+        raise source.error(layout.titles[-1], "expected 2 columns, found 1")
     columns = layout.columns
     sides = choose(columns, fields, source.name)
-    _warn_of_guesses(layout, columns, sides, fields, source.name)
+    _warn_of_guesses(layout, columns, fields, source.name)
     records = _records(source, layout, sides, id_column(columns, sides), may_be_wider=bool(fields) and format == "tsv")
     return Records(format, records, languages_of(columns[sides[0]], columns[sides[1]]))
 
@@ -45,17 +43,13 @@ def _is_enough(layout: Layout | None) -> bool:
     return layout is not None and len(layout.rows) > layout.has_header
 
 
-def _warn_of_guesses(
-    layout: Layout, columns: list[Column], sides: tuple[int, int], fields: Fields | None, name: str
-) -> None:
+def _warn_of_guesses(layout: Layout, columns: list[Column], fields: Fields | None, name: str) -> None:
     if layout.titles and not layout.has_header:
         log.warning("%s, line %d: taken for a title, and left out", name, layout.titles[-1])
     is_named = any(number_of(wanted) is None and matches(columns, wanted) for wanted in fields or ())
-    if layout.has_header and not is_named:
-        usual = any(_USUAL_NAME.search(one.name) or one.is_named_as_id for one in columns)
-        if not usual and not languages_of(columns[sides[0]], columns[sides[1]]):
-            advice = "if it is a pair, give --input-format tsv"
-            log.warning("%s, line %d: taken for the header; %s", name, layout.first_line, advice)
+    if layout.has_header and not is_named and not looks_like_a_header(layout.rows[0]):
+        advice = "if it is a pair, give --input-format tsv"
+        log.warning("%s, line %d: taken for the header; %s", name, layout.first_line, advice)
 
 
 def _records(
@@ -73,7 +67,7 @@ def _records(
             is_too_wide = any(map(str.strip, cells[width:])) and (layout.has_header or not may_be_wider)
             if is_too_wide or len(cells) <= max(sides):
                 raise source.error(line, f"expected {width} columns, found {len(cells)}")
-            has_id = identifier is not None and identifier < len(cells)
-            yield Record(one_line(cells[x]), one_line(cells[y]), cells[identifier or 0] or None if has_id else None)
+            label = cells[identifier] if identifier is not None and identifier < len(cells) else ""
+            yield Record(one_line(cells[x]), one_line(cells[y]), label or None)
     except BadRow as error:
         raise source.error(error.line, error.cause) from None

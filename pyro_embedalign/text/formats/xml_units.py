@@ -57,7 +57,7 @@ class _Parser:
 
     def __init__(self, source: Source, root: str, units: Collection[str], headers: Collection[str]) -> None:
         self.source, self.root, self.units, self.headers = source, root, units, headers
-        self.depth = self.unit_depth = self.skipped_lines = 0
+        self.depth = self.unit_depth = self.skipped_lines = self.longest_entity = 0
         self.builder: TreeBuilder | None = None
         self.ready: list[Element] = []
         self.expat = expat.ParserCreate("utf-8")  # Python decodes, since it knows more encodings
@@ -76,7 +76,8 @@ class _Parser:
                     block = block.lstrip()
                     is_at_start = not block
                 self.expat.Parse(block, False)
-                waiting = 0 if self.ready or not self.builder else waiting + len(block)
+                expanded = len(block) + block.count("&") * self.longest_entity
+                waiting = 0 if self.ready or not self.builder else waiting + expanded
                 if waiting > MAX_RECORD_CHARACTERS:
                     self._refuse(f"a unit of over {MAX_RECORD_CHARACTERS:,} characters")
                 yield from self.ready
@@ -117,6 +118,7 @@ class _Parser:
             self._refuse(f"the entity {name} is in another file, which is never fetched")
         if len(value) > MAX_ENTITY_CHARACTERS or _ENTITY_REFERENCE.search(value):
             self._refuse(f"the entity {name} holds other entities or over {MAX_ENTITY_CHARACTERS} characters")
+        self.longest_entity = max(self.longest_entity, len(value))
 
     def _unknown_entity(self, name: str, is_parameter: bool) -> None:
         """One that the unread DTD may define. Those of HTML are common, and always mean the same."""

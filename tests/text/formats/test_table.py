@@ -1,0 +1,170 @@
+import csv
+import io
+
+import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
+
+ROWS = [["Yes, the car", "Oui ; la voiture"], ['He said "no"', "Non, dit-il"], ["two\nlines", "é"], ["end", "fin"]]
+PAIRS = [(x.replace("\n", " "), y) for x, y in ROWS]
+
+
+def saved(rows, separator=",", end="\n", quoting=csv.QUOTE_MINIMAL):
+    text = ""
+    for row in rows:
+        csv.writer(line := io.StringIO(), delimiter=separator, quoting=quoting).writerow(row)
+        text += line.getvalue().removesuffix("\r\n") + end
+    return text
+
+
+@pytest.mark.parametrize(
+    "name, fields", [("a.csv", ()), ("a.csv", (1, 2)), ("a.csv", ("en", "fr")), ("a.tsv", ("en", "fr"))]
+)
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_how_a_table_was_saved_does_not_matter(read, name, fields, separator, caplog):
+    table = [["en", "fr"], *ROWS]
+    texts = [
+        *(saved(table, separator, end) for end in ("\n", "\r\n", "\r", "\r\r\n", "\n\n")),
+        saved(table, separator, quoting=csv.QUOTE_ALL),
+        "\ufeff" + saved(table, separator).rstrip("\n"),
+        saved(table, separator).encode("utf-16"),
+        saved([[], *table[:2], ["", ""], *table[2:], []], separator),
+        saved([[*row, ""] for row in table], separator),
+        f"sep={separator}\n" + saved(table, separator),
+        "My corpus\n" + saved(table, separator),
+        "My corpus, March 2024\n\n" + saved(table, separator),
+        saved([["My corpus", ""], ["", ""], *table], separator),
+    ]
+    for text in texts:
+        assert read(name, text, *fields) == PAIRS, text
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("fields", [("english", "French"), ("3", "2"), (3, 2), ("EN", "fra"), ("en-GB", "fr_CA")])
+def test_ways_to_name_the_sides(opened, fields):
+    records = opened("a.csv", "id,french,english,en_score,german\n7,chat,cat,0.5,Katze\n", *fields)
+    assert (records.languages, records.is_raw, list(records)) == (("en", "fr"), False, [("cat", "chat", "7")])
+
+
+@pytest.mark.parametrize(
+    "text, record",
+    [
+        (",source,target\n0,cat,chat\n", ("cat", "chat", None)),
+        ("id,src_text,tgt_text,score\nx1,cat,chat,0.9\n", ("cat", "chat", "x1")),
+        ("0,1\ncat,chat\n", ("cat", "chat", None)),
+        ('source, target\ncat, "chat, oui"\n', ("cat", "chat, oui", None)),
+    ],
+)
+def test_two_columns_of_text_need_no_fields(opened, text, record, caplog):
+    records = opened("a.csv", text)
+    assert (list(records), records.languages, caplog.messages) == ([record], None, [])
+
+
+def test_id_may_be_indonesian(opened):
+    assert list(opened("a.csv", "en,id\ncat,kucing\n")) == [("cat", "kucing", None)]
+    assert list(opened("a.csv", "id,en,fr\nitu kucing,a cat,un chat\n", "en", "fr")) == [("a cat", "un chat", None)]
+    with pytest.raises(InputError, match="choose the two sides"):
+        opened("a.csv", "id,en,fr\nitu kucing,a cat,un chat\n")
+
+
+@pytest.mark.parametrize(
+    "fields, message",
+    [
+        ((), "a.csv: choose the two sides with --fields"),
+        (("en", "de"), "'de' is not a field"),
+        (("en", "pt"), "'pt' fits several"),
+        (("en", "pt-AO"), "'pt-AO' is not a field"),
+        ((1, 4), "4 is not a field"),
+        ((0, 1), "0 is not a field"),
+        (("en", 1), "the same field"),
+    ],
+)
+def test_an_unclear_choice_lists_the_columns(read, fields, message):
+    with pytest.raises(InputError, match=f"{message}.*1 en, 2 pt-BR, 3 pt-PT"):
+        read("a.csv", "en,pt-BR,pt-PT\nbus,ônibus,autocarro\n", *fields)
+
+
+def test_a_tsv_has_a_header_only_when_fields_are_names(read):
+    text = "en\tfr\tde\ncat\tchat\tKatze\n"
+    assert read("a.tsv", text, "de", "en") == [("Katze", "cat")]
+    assert read("a.txt", text, 3, 1) == [("de", "en"), ("Katze", "cat")]
+    with pytest.raises(InputError, match="--fields.*1 'en', 2 'fr', 3 'de'"):
+        read("a.txt", text)
+
+
+def test_quotation_marks_in_a_plain_tsv_are_text(read):
+    rows = [('"Hello', "a"), ("b, c", '"d'), ('bye"', 'e"'), ('"Hi."', '"Oui, toi."'), ('"No," he said.', "f")]
+    assert read("a.tsv", "".join(f"{x}\t{y}\tnote\n" for x, y in rows), 1, 2) == rows
+    assert read("a.tsv", "".join(f"{x}\t{y}\n" for x, y in rows), 1, 2) == rows
+
+
+def test_a_spreadsheets_tsv_loses_its_quoting(read):
+    text = 'a\t"b, c"\tx\n"d\te"\tf\tx\ng\th\t"y\nz"\n"i ""j"""\tk\tx\n'
+    assert read("a.tsv", text, 1, 2) == [("a", "b, c"), ("d\te", "f"), ("g", "h"), ('i "j"', "k")]
+
+
+@pytest.mark.parametrize("title", ["Corpus\n", "Corpus\t\t\n", "Corpus\n\n"])
+def test_a_title_above_a_tsv_without_a_header_is_reported(read, title, caplog):
+    assert read("a.tsv", f"{title}a\tb\tc\nd\te\tf\n", 1, 2) == [("a", "b"), ("d", "e")]
+    assert "line 1: taken for a title" in caplog.text
+
+
+def test_an_empty_side_keeps_its_record(read):
+    assert read("a.tsv", "a\t\n\tb\nc\td\n", 1, 2) == [("a", ""), ("", "b"), ("c", "d")]
+    assert read("a.csv", "id,en,fr\n1,,\n2,a,\n3,b,c\n") == [("", ""), ("a", ""), ("b", "c")]
+
+
+def test_a_first_row_is_never_dropped_in_silence(read, caplog):
+    assert read("a.csv", "Go.,Va !\nHi.,Salut.\n") == [("Go.", "Va !"), ("Hi.", "Salut.")]
+    assert read("a.csv", "house,maison\ndog,chien\n", input_format="tsv") == [("house", "maison"), ("dog", "chien")]
+    assert not caplog.records
+    assert read("a.csv", "house,maison\ndog,chien\n") == [("dog", "chien")]
+    assert "line 1: taken for the header" in caplog.text
+
+
+def test_a_line_break_keeps_its_length(read):
+    assert read("a.csv", 'en,fr\r\n"a\r\nb","c\rd"\r\ne\rf,"g"\r\n') == [("a  b", "c d"), ("e f", "g")]
+
+
+def test_long_cells_keep_their_records_and_leave_the_limit_of_csv_alone(read):
+    limit = csv.field_size_limit()
+    text = f'en,fr\na,b\n"{"c" * (limit + 1)}",d\n{"e" * MAX_LINE_CHARACTERS},f\ng,h\n'
+    assert [y for _, y in read("a.csv", text)] == ["b", "d", None, "h"]
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    "name, text, message",
+    [
+        ("a.csv", "en,fr\na,b\nc,d,e\n", "a.csv, line 3: expected 2 columns, found 3"),
+        ("a.csv", "en,fr\na, b,c\nd, e,f\n", "a.csv, line 2: expected 2 columns, found 3"),
+        ("a.csv", 'en,fr\n"a\nb",c\nd\n', "a.csv, line 4: expected 2 columns, found 1"),
+        ("a.csv", 'en,fr\n"a,b\nc,d\n', "a.csv, line 2: a quotation mark is never closed"),
+        ("a.csv", 'en,fr\na,b\n"c" d,e\n', "a.csv, line 3: .* must be doubled"),
+        ("a.csv", "en,fr\n", "a.csv has a header but no records"),
+        ("a.csv", "one\ntwo\n", "a.csv has no two columns"),
+        ("a.csv", "", "a.csv is empty"),
+        ("a.csv", "en,français\na,b\n".encode("latin-1"), "a.csv, line 1: not utf-8 text.*--encoding"),
+        ("a.tsv", "a\tb\nc\nd\te\n", "a.tsv, line 2: expected 2 columns, found 1"),
+        ("a.tsv", "a\nb\tc\nd\te\n", "a.tsv, line 1: expected 2 columns, found 1"),
+        ("a.tsv", "a\tb\nc\td\te\nf\tg\n", "a.tsv, line 2: expected 2 columns, found 3"),
+    ],
+)
+def test_errors_name_the_file_and_line(read, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(name, text)
+
+
+CELLS = st.text('ab ,;"\t\n|', max_size=6).map(lambda text: f"x{text}")
+
+
+@settings(max_examples=50)
+@given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), separator=st.sampled_from(",;\t"))
+def test_what_csv_writes_is_read_back(read, rows, separator):
+    # Between tabs, a cell with both a tab and a line break can look like two rows of a TSV without quoting.
+    assume(separator != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
+    expected = [(x.replace("\n", " "), y.replace("\n", " ")) for x, y in rows]
+    assert read("a.csv", saved([("en", "fr"), *rows], separator), "en", "fr") == expected
