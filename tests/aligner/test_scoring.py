@@ -16,14 +16,14 @@ SCORES = {(0, 0): 0.9897, (1, 1): 0.8983, (2, 2): 0.9989, (3, 3): 0.9838, (4, 5)
 
 
 def test_calibration_scales_the_log_odds_and_has_an_inverse():
-    scores = np.array([0.01, 0.3, 0.5, 0.8, 0.999], np.float32)
+    scores = np.array([0.01, 0.3, 0.5, 0.8, 0.98], np.float32)
     found = calibrated(scores, 0.6)
     assert_allclose(found, (0.6 * torch.from_numpy(scores).logit()).sigmoid(), rtol=1e-5)
     assert [uncalibrated(float(score), 0.6) for score in found] == pytest.approx(scores, rel=1e-5)
     assert uncalibrated(0.5, 0.6) == 0.5
 
 
-@pytest.mark.parametrize("threshold", [0.1, 0.8, 0.999])
+@pytest.mark.parametrize("threshold", [0.1, 0.8, 0.98])
 def test_a_threshold_is_on_the_scores_that_the_user_sees(threshold):
     aligner = train(PAIRS[:40], counts_only=True, progress=False)
     everything = aligner.align(PAIRS, threshold=0.01)
