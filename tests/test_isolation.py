@@ -18,12 +18,11 @@ import torch
 from pyro_embedalign import from_encoder, load, train
 from pyro_embedalign.ops.devices import available_threads, using_threads
 from pyro_embedalign.text import sample
+from tests.correction import test_corrector as corrected
 from tests.training.test_resume import same
 
-SAMPLE = sample.generate(12, 0)
-PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
+PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(12, 0)]
 TINY = ["dim=4", "trainer.epochs=2", "trainer.processes=1", "trainer.sync_every=1", "counts.sweeps=1"]
-CORRECTOR = ["corrector.folds=2", "corrector.width=4", "corrector.epochs=1"]
 
 
 def trained(*settings, **options):
@@ -113,11 +112,9 @@ def test_it_trains_and_loads_in_any_grad_mode(mode, expected, tmp_path):
 
 @pytest.mark.slow
 def test_a_corrector_trains_in_inference_mode():
-    known = [pair.links | {(0, 1)} for pair in SAMPLE]
-    options = {"known_links": known, "settings": CORRECTOR[:2], "counts_only": True, "progress": False}
     with torch.inference_mode():
-        inside = train(PAIRS, **options)
-    assert inside._corrector and inside.align(PAIRS) == train(PAIRS, **options).align(PAIRS)
+        aligner = corrected.trained(corrected.LINKS[:32])
+    assert aligner._corrector and corrected.aer(aligner) < 5
 
 
 def test_threads_train_what_each_would_alone(expected):

@@ -55,10 +55,10 @@ def signalled(embedalign, place, number, *arguments):
 @pytest.mark.parametrize(
     "command, place, number, left",
     [
-        ((*COUNTS, *SAVE), "reading", signal.SIGTERM, []),
+        pytest.param((*COUNTS, *SAVE), "reading", signal.SIGTERM, [], marks=pytest.mark.slow),
         pytest.param((*COUNTS, *SAVE), "counting", HANG_UP, ["model.checkpoint"], marks=pytest.mark.slow),
         ((*COUNTS, *SAVE), "saving", HANG_UP, ["model", "model.checkpoint"]),
-        ((*COUNTS, *KEEP), "decoding", signal.SIGTERM, ["model.checkpoint"]),
+        pytest.param((*COUNTS, *KEEP), "decoding", signal.SIGTERM, ["model.checkpoint"], marks=pytest.mark.slow),
         pytest.param((*NEURAL, *SAVE), "decoding", HANG_UP, ["model", "model.checkpoint"], marks=pytest.mark.slow),
         pytest.param((*NEURAL, *KEEP), "decoding", signal.SIGTERM, ["model.checkpoint"], marks=pytest.mark.slow),
     ],
