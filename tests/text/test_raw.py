@@ -14,6 +14,7 @@ RAW = tokenizer(None, raw=True)
 VERBATIM = [
     "https://example.org/a?b=1", "https://en.example.org/wiki/A_(b)", "www.example.org", "ann@example.org", "<b>",
     "</b>", '<a href="x y">', "<br/>", "&amp;", "%s", "%1$s", "%(name)s", "%.2f", "%1", "%PATH%", "{name}", "{0:.2f}",
+    "%#@count@", "%1$#@files@",
     "{ $count }", "{{ limit }}", "${HOME}", "{% if x %}", "@ann_1",
 ]  # fmt: skip
 

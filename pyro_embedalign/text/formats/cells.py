@@ -4,6 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
@@ -14,16 +15,20 @@ from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
 _ENCLOSED = re.compile(r'"((?:[^"]|"")*+)"')
 _OPENED = re.compile(r'"(?:[^"]|"")*+')
+_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)'
+_SPREADSHEET = re.compile(rf"(?:{_CELL}[\t\r\n])*+(?:{_CELL}|{_OPENED.pattern})")  # it may end inside a cell
+_ALL_QUOTED = re.compile(rf'(?=")(?:(?:{_ENCLOSED.pattern})?[\t\r\n])++(?:{_OPENED.pattern}"?)?')
 _MOST_LINES_IN_A_ROW = 1_000  # of a TSV, where a quotation mark that is never closed is text
 
 Lines = Iterable[tuple[int, str | None]]  # numbered, and with their endings
 
 
 class Row(NamedTuple):
-    """`cells` is None for a line too long to read."""
+    """`cells` is None for a line too long to read. A row `may_go_on` if a quoted cell could join it to the next."""
 
     line: int
     cells: list[str] | None
+    may_go_on: bool = False
 
 
 class BadRow(Exception):
@@ -65,6 +70,7 @@ class Dialect:
     width: int = 0
     quoted_for: str = '"'
     is_spaced: bool = False  # after each separator
+    is_spreadsheet: bool | None = False  # with tabs: whether all quotation marks are quoting, or None if unclear
 
     def rows(self, lines: Lines) -> Iterator[Row]:
         return self._tab_rows(_Lookahead(lines)) if self.separator == "\t" else self._quoted_rows(iter(lines))
@@ -88,25 +94,34 @@ class Dialect:
         """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
         for number, line in lines:
             cells = None if line is None else line.rstrip("\r\n").split("\t")
-            if line and cells and '"' in line:
-                cells = self._joined(line, cells, lines) or list(map(self._unquoted, cells))
-            yield Row(number, cells)
+            if not (line and cells and '"' in line):
+                yield Row(number, cells)
+                continue
+            should_join = self.is_spreadsheet or self._has_a_wrong_width(cells, lines)
+            is_unclear = self.is_spreadsheet is None
+            joined, line_count = self._joined(line, cells, lines) if should_join or is_unclear else ([], 0)
+            if joined and should_join:
+                lines.skip(line_count - 1)
+                yield Row(number, joined)
+            else:
+                yield Row(number, list(map(self._unquoted, cells)), may_go_on=bool(joined))
 
-    def _joined(self, line: str, cells: list[str], lines: _Lookahead) -> list[str] | None:
-        """The row, if quoted tabs or line breaks explain why this line or the next has the wrong width."""
-        fits = len(cells) == self.width
-        if not any(map(_OPENED.fullmatch, cells[-1:] if fits else cells)):
-            return None
-        try:
-            if fits and next(lines.following(), "").count("\t") + 1 == self.width:
-                return None
-            joined, line_count = self._parse(chain([line], lines.following()))
-        except csv.Error:
-            return None
-        if self.width and len(joined) != self.width:
-            return None
-        lines.skip(line_count - 1)
-        return joined
+    def _joined(self, line: str, cells: list[str], lines: _Lookahead) -> tuple[list[str], int]:
+        """The row and its number of lines, if quoted tabs or line breaks give one of the right width."""
+        if any(map(_OPENED.fullmatch, cells)):
+            with suppress(csv.Error):
+                joined, line_count = self._parse(chain([line], lines.following()))
+                if not self.width or len(joined) == self.width:
+                    return joined, line_count
+        return [], 0
+
+    def _has_a_wrong_width(self, cells: list[str], lines: _Lookahead) -> bool:
+        """Whether this line, or the next after a last cell that is left open, cannot be a row by itself."""
+        if len(cells) != self.width:
+            return True
+        with suppress(csv.Error):
+            return bool(_OPENED.fullmatch(cells[-1])) and next(lines.following(), "").count("\t") + 1 != self.width
+        return False
 
     def _unquoted(self, cell: str) -> str:
         inside = _ENCLOSED.fullmatch(cell)
@@ -133,9 +148,18 @@ def tab_quoting(lines: Sequence[str]) -> str:
     rows = [line.rstrip("\r\n").split("\t") for line in lines if "\t" in line]
     cells = [cell for row in rows[1:] or rows for cell in row if cell.strip() and not is_number(cell)]
     bare = [cell for cell in cells if not (cell.startswith('"') or cell.endswith('"'))]
-    if cells and not bare:
+    if (cells and not bare) or _ALL_QUOTED.fullmatch("".join(lines)):
         return ""
     return '"' if any("," in cell or '"' in cell for cell in bare) else '",'  # Excel also quotes for a comma
+
+
+def is_spreadsheet(lines: Sequence[str]) -> bool | None:
+    """None if these lines are as a spreadsheet writes them, but a writer that never quotes could have written them."""
+    if not _SPREADSHEET.fullmatch("".join(lines)):
+        return False
+    enclosed = (_ENCLOSED.fullmatch(cell) for line in lines for cell in line.rstrip("\r\n").split("\t"))
+    doubles_marks = any(cell and '""' in cell[1] for cell in enclosed)
+    return True if doubles_marks or _ALL_QUOTED.fullmatch("".join(lines)) else None
 
 
 def _readable(line: str | None) -> str:

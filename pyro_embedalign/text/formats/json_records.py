@@ -1,10 +1,12 @@
-"""JSON Lines, a JSON array, or objects that follow each other. The text decides, since .json names all three."""
+"""JSON Lines, an array, an object around one, or objects in a row. The text decides, since .json names them all."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
+from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.fields import Fields
 from pyro_embedalign.text.formats.objects import TOO_LONG, read_objects
 from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, SAMPLE_RECORDS, Records
@@ -14,9 +16,17 @@ from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 _DECODER = json.JSONDecoder(strict=False)  # lets a string hold a tab
 _NOT_SPACE = re.compile(r"[^ \t\r\n]")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep"
+_MEMBER = re.compile(r'\s*[{,]\s*"((?:[^"\\]|\\.)*)"\s*:\s*')
+_ARRAY_OF_RECORDS = re.compile(r"\[\s*[\[{]")
+_USUAL_KEYS = {"data", "rows", "records", "items", "examples", "pairs", "results"}
 
 
 def read(source: Source, fields: Fields | None, format: str = "json") -> Records:
+    if (key := _wrapping_key(source)) is not None:
+        return read_objects("json", _Scanner(source).values_under(key), fields, source.name, "line", SAMPLE_RECORDS)
+    if _is_by_columns(_only_value(source)):
+        advice = "save it as a list of records, as pandas does with to_json(orient='records')"
+        raise InputError(f"{source.name} looks like a whole table in one object; {advice}")
     if _has_a_record_a_line(source, format):
         return read_objects("jsonl", _lines(source), fields, source.name, "line", _sample_size(source))
     return read_objects("json", _Scanner(source).values(), fields, source.name, "line", SAMPLE_RECORDS)
@@ -28,6 +38,44 @@ def read_lines(source: Source, fields: Fields | None) -> Records:
 
 def _sample_size(source: Source) -> int:
     return 1 if source.is_pipe else SAMPLE_RECORDS
+
+
+def _wrapping_key(source: Source) -> str | None:
+    """The key of the records, in a file such as {"version": 1, "data": [{...}, ...]}."""
+    text = source.start.lstrip()
+    with suppress(ValueError, RecursionError):  # the object may end after the text that we have
+        if text[_DECODER.raw_decode(text)[1] :].strip():
+            return None
+    at, keys = 0, []
+    with suppress(ValueError, RecursionError):
+        while member := _MEMBER.match(text, at):
+            holds_records = _ARRAY_OF_RECORDS.match(text, member.end())
+            if holds_records and member[1].lower() in _USUAL_KEYS:
+                return member[1]
+            keys.append(member[1] if holds_records else None)
+            at = _DECODER.raw_decode(text, member.end())[1]
+    # Any other key must have no text beside it. From a pipe, it may be that of a first record.
+    return keys[0] if keys and all(keys) and not source.is_pipe else None
+
+
+def _only_value(source: Source) -> Any:
+    """None if the file has several, or may have."""
+    with suppress(ValueError, RecursionError):
+        if not source.is_pipe:
+            return _DECODER.decode(source.start)
+    return None
+
+
+def _is_by_columns(value: Any) -> bool:
+    """Whether it is lists of sentences, or has rows' numbers for keys, as pandas writes by default."""
+    if not isinstance(value, dict) or len(value) < 2:
+        return False
+    parts = list(value.values())
+    if all(isinstance(part, dict) and part for part in parts):
+        return all(map(str.isdigit, value)) or all(key.isdigit() for part in parts for key in part)
+    if not all(isinstance(part, list) and len(part) == len(parts[0]) > 1 for part in parts):
+        return False
+    return any(2 * sum(isinstance(item, str) and " " in item for item in part) > len(part) for part in parts)
 
 
 def _has_a_record_a_line(source: Source, format: str) -> bool:
@@ -67,6 +115,36 @@ class _Scanner:
                 yield from self._array()
             else:
                 yield self.line, self._value()
+
+    def values_under(self, wanted: str) -> Iterator[tuple[int, Any]]:
+        """Those of an array in the file's one object. Any `columns` before it name their parts, as in pandas."""
+        names = None
+        while self._peek() in ("{", ","):
+            self.at += 1
+            key = self._next_value()
+            self._expect(":")
+            if self._peek() == "[" and key == wanted:
+                for line, item in self._array():
+                    is_row = isinstance(item, list) and isinstance(names, list) and len(item) == len(names)
+                    yield line, dict(zip(map(str, names or ()), item, strict=True)) if is_row else item
+                continue
+            value = self._value()
+            if key == "columns":
+                names = value
+            elif wanted.lower() not in _USUAL_KEYS and isinstance(value, list):
+                raise self.source.error(self.line, f"there are lists under both {wanted!r} and {key!r}; keep one")
+        self._expect("}")
+        if self._peek():
+            raise self.source.error(self.line, f"more follows the object whose {wanted!r} holds the records")
+
+    def _next_value(self) -> Any:
+        self._peek()
+        return self._value()
+
+    def _expect(self, character: str) -> None:
+        if self._peek() != character:
+            raise self.source.error(self.line, f"not JSON: expected {character}")
+        self.at += 1
 
     def _array(self) -> Iterator[tuple[int, Any]]:
         self.at += 1

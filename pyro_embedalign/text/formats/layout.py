@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
-from pyro_embedalign.text.formats.cells import BadRow, Dialect, tab_quoting
+from pyro_embedalign.text.formats.cells import BadRow, Dialect, is_spreadsheet, tab_quoting
 from pyro_embedalign.text.formats.fields import Column, Field, Fields, is_number, matches, number_of
 from pyro_embedalign.text.formats.records import SAMPLE_RECORDS
 
@@ -64,7 +64,7 @@ def _merit(layout: Layout, names: Sequence[Field]) -> tuple[bool, float, float]:
 
 
 def _layout(lines: Sequence[str], separator: str, format: str, names: Sequence[Field]) -> Layout | None:
-    dialect = _tab_dialect(lines) if separator == "\t" else Dialect(separator)
+    dialect = _tab_dialect(lines, format) if separator == "\t" else Dialect(separator)
     rows = _first_rows(lines, dialect)
     width = _most_common([len(cells) for _, cells in rows if len(cells) > 1])
     if not width:
@@ -83,11 +83,14 @@ def _layout(lines: Sequence[str], separator: str, format: str, names: Sequence[F
     return Layout(dialect, line, body, has_header, [number for number, _ in rows[:start]])
 
 
-def _tab_dialect(lines: Sequence[str]) -> Dialect:
+def _tab_dialect(lines: Sequence[str], format: str) -> Dialect:
     """The width is that of the lines which leave no quotation open, since each of those is surely a whole row."""
     with_tabs = [line for line in lines if "\t" in line and line.strip()]
     whole = [line for line in with_tabs if all(cell.count('"') % 2 == 0 for cell in line.split("\t"))]
-    return Dialect("\t", _most_common([line.count("\t") + 1 for line in whole]), tab_quoting(lines))
+    width, quotes = _most_common([line.count("\t") + 1 for line in whole]), is_spreadsheet(lines)
+    if quotes is None and format == "csv":
+        quotes = True
+    return Dialect("\t", width, tab_quoting(lines), is_spreadsheet=quotes)
 
 
 def _first_rows(lines: Sequence[str], dialect: Dialect) -> list[tuple[int, list[str]]]:

@@ -36,13 +36,15 @@ def _pairs(rows: Iterator[Any], fields: Fields | None, sample_size: int) -> Iter
 def _rows_of(table: Any) -> Iterator[Any]:
     """Data frames are known by their methods, so that none of their libraries is imported."""
     if hasattr(table, "itertuples"):  # pandas
-        names = list(table.columns)
+        columns = list(table.columns)
         values = table.itertuples(index=False, name=None)
-        return (dict(zip(names, row, strict=True)) for row in values)
+        return (dict(zip(columns, row, strict=True)) for row in values)
     if hasattr(table, "iter_rows"):  # Polars
         return table.iter_rows(named=True)
     if hasattr(table, "to_batches"):  # Arrow
         return (row for batch in table.to_batches(1_000) for row in batch.to_pylist())
+    if names := getattr(getattr(table, "dtype", None), "names", None):  # NumPy's records
+        return (dict(zip(names, row, strict=True)) for row in table)
     if isinstance(table, Mapping):
         return _rows_of_columns(table)
     if not isinstance(table, Iterable) and not hasattr(table, "__getitem__"):

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -55,10 +56,17 @@ def _warn_of_guesses(layout: Layout, columns: list[Column], fields: Fields | Non
 def _records(
     source: Source, layout: Layout, sides: tuple[int, int], identifier: int | None, may_be_wider: bool
 ) -> Iterator[Record]:
-    width, (x, y) = layout.dialect.width, sides
-    rows = layout.dialect.rows(islice(enumerate(source.lines(keep_ends=True), 1), layout.first_line - 1, None))
+    dialect, width, (x, y) = layout.dialect, layout.dialect.width, sides
+    if source.is_pipe and dialect.is_spreadsheet is None:  # a warning is not worth waiting for later lines
+        dialect = replace(dialect, is_spreadsheet=False)
+    rows = dialect.rows(islice(enumerate(source.lines(keep_ends=True), 1), layout.first_line - 1, None))
+    has_warned = False
     try:
-        for line, cells in islice(rows, layout.has_header, None):
+        for line, cells, may_go_on in islice(rows, layout.has_header, None):
+            if may_go_on and not has_warned:
+                advice = "if it starts a cell of several lines, give --input-format csv"
+                log.warning("%s, line %d: a quotation mark is kept as text; %s", source.name, line, advice)
+                has_warned = True
             if cells is None:
                 yield Record(None, None)
                 continue

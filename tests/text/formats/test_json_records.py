@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from pyro_embedalign.errors import InputError
@@ -32,6 +33,31 @@ def test_records_that_are_lists(read):
     tokens = [(["a", "cat"], ["un", "chat"]), (["b"], ["c"])]
     for pairs in (PAIRS, tokens):
         assert read("a.json", json.dumps(pairs)) == read("a.json", lines(pairs)) == pairs
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_records_inside_an_object(read, indent):
+    features = [{"name": "translation"}]
+    for whole in ({"corpus": NESTED}, {"name": "x", "features": features, "rows": NESTED, "tags": [], "count": 2}):
+        assert read("a.json", json.dumps(whole, indent=indent)) == PAIRS
+    long = [("a" * 5_000, "b")] * 210
+    assert read("a.json", json.dumps({"data": long}, indent=indent)) == long
+    with pytest.raises(InputError, match="both 'train' and 'test'"):
+        read("a.json", json.dumps({"train": long, "test": PAIRS}, indent=indent))
+
+
+def test_a_record_may_have_an_array_of_its_own(read):
+    record = {"data": [{"k": 1}], "en": "a", "fr": "b"}
+    assert read("a.jsonl", lines([record, record])) == [("a", "b")] * 2
+
+
+def test_each_layout_of_pandas_is_read_or_explained(read):
+    frame = pd.DataFrame([("a cat", "un chat"), ("a dog", "un chien")], columns=["en", "fr"])
+    for orient in ("records", "split", "table"):
+        assert read("a.json", frame.to_json(orient=orient), "fr", "en") == [("un chat", "a cat"), ("un chien", "a dog")]
+    for text in (frame.to_json(), frame.to_json(orient="index"), json.dumps(frame.to_dict("list"))):
+        with pytest.raises(InputError, match="orient='records'"):
+            read("a.json", text, "en", "fr")
 
 
 def test_cells(read):
@@ -85,7 +111,7 @@ GOOD = '{"en": "a", "fr": "b"}'
         ("[]", "a.json has no records"),
         ('{"en": "a", "fr": "b", "de": "c"}', "--fields.* 1 en, 2 fr, 3 de"),
         ('{"tokens": ["Ann", "left"], "tags": ["B-PER", "O"]}', "choose the two sides"),
-        ('{"en": ["a cat", "a dog"], "fr": ["un chat", "un chien"]}', "choose the two sides"),
+        ('{"en": ["a cat", "a dog"], "fr": ["un chat", "un chien"]}', "a whole table in one object"),
         ('[\n{"en": "é", "fr": "b"}]'.encode("latin-1"), "line 2: not utf-8 text"),
     ],
     ids=range(12),

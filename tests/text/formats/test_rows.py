@@ -82,3 +82,8 @@ def test_a_generator_is_not_read_ahead():
 def test_errors(rows, fields, message):
     with pytest.raises(InputError, match=message):
         list(pairs_from(rows, fields))
+
+
+def test_numpy_records_are_rows_with_names():
+    rows = pd.DataFrame({"en": ["a", None], "fr": ["x", "y"]}).to_records()
+    assert list(pairs_from(rows, ("fr", "en"))) == [("x", "a"), ("y", "")]

@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyro_embedalign.errors import InputError
@@ -106,6 +106,18 @@ def test_a_spreadsheets_tsv_loses_its_quoting(read):
     assert read("a.tsv", text, 1, 2) == [("a", "b, c"), ("d\te", "f"), ("g", "h"), ('i "j"', "k")]
 
 
+@pytest.mark.parametrize("row", [["a\tb\nc", "x"], ["x", "a\nb\tc"]])
+def test_a_cell_that_looks_like_two_rows(read, row, caplog):
+    table, pair = [["en", "fr"], row], tuple(cell.replace("\n", " ") for cell in row)
+    assert read("a.tsv", saved([*table, ['"', "y"]], "\t"), "en", "fr") == [pair, ('"', "y")]
+    assert read("a.tsv", saved(table, "\t", quoting=csv.QUOTE_ALL), "en", "fr") == [pair]
+    assert read("a.tsv", saved(table, "\t"), "en", "fr", input_format="csv") == [pair]
+    assert len(read("a.tsv", saved(table, "\t") + 'say "no"\ty\n', "en", "fr")) == 3
+    assert not caplog.records
+    assert len(read("a.tsv", saved(table, "\t"), "en", "fr")) == 2
+    assert "line 2: a quotation mark is kept as text" in caplog.text
+
+
 @pytest.mark.parametrize("title", ["Corpus\n", "Corpus\t\t\n", "Corpus\n\n"])
 def test_a_title_above_a_tsv_without_a_header_is_reported(read, title, caplog):
     assert read("a.tsv", f"{title}a\tb\tc\nd\te\tf\n", 1, 2) == [("a", "b"), ("d", "e")]
@@ -164,7 +176,5 @@ CELLS = st.text('ab ,;"\t\n|', max_size=6).map(lambda text: f"x{text}")
 @settings(max_examples=50)
 @given(rows=st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=4), separator=st.sampled_from(",;\t"))
 def test_what_csv_writes_is_read_back(read, rows, separator):
-    # Between tabs, a cell with both a tab and a line break can look like two rows of a TSV without quoting.
-    assume(separator != "\t" or not any("\t" in cell and "\n" in cell for row in rows for cell in row))
     expected = [(x.replace("\n", " "), y.replace("\n", " ")) for x, y in rows]
     assert read("a.csv", saved([("en", "fr"), *rows], separator), "en", "fr") == expected
