@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.formats.giza import COMMENT
 from pyro_embedalign.text.tokens import split
+
+Size = tuple[int, ...]  # the tokens of L1 and of L2
 
 _LINKED_WORD = re.compile(r"[ \t]*[^ \t]+[ \t]+\(\{((?:[ \t]+\d{1,9})*)[ \t]*\}\)")
 
@@ -27,14 +30,33 @@ def from_giza(lines: Iterable[str], name: str) -> Iterator[str]:
         yield " ".join(f"{i}-{j}" for i, j in links)
 
 
-def from_json_lines(lines: Iterable[str], name: str) -> Iterator[str]:
-    """As `--output-format jsonl` writes them."""
+def from_json_lines(lines: Iterable[str], name: str) -> Iterator[tuple[str, Size | None]]:
+    """As `--output-format jsonl` writes them. Each comes with the size of its pair, if it has the tokens."""
     for number, line in enumerate(lines, 1):
         if not line:
             continue
         try:
             record = json.loads(line)
-            scores = record.get("scores") or [1] * len(record["links"])
-            yield " ".join(f"{i}-{j}:{score}" for (i, j), score in zip(record["links"], scores, strict=True))
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            links = [f"{_index(i)}-{_index(j)}" for i, j in record["links"]]
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             raise InputError(f'{name}, line {number}: expected an object with "links", as [[0, 0], [1, 2]]') from None
+        scores = record.get("scores") or [1] * len(links)
+        is_scored = isinstance(scores, list) and len(scores) == len(links) and all(map(_is_score, scores))
+        require(is_scored, f'{name}, line {number}: "scores" must have a number from 0 to 1 for each link')
+        l1, l2 = record.get("l1"), record.get("l2")
+        size = (len(l1), len(l2)) if isinstance(l1, list) and isinstance(l2, list) else None
+        yield " ".join(f"{link}:{score}" for link, score in zip(links, scores, strict=True)), size
+
+
+def _index(value: Any) -> int:
+    """A data frame may have made it 2.0, or "2"."""
+    if not (index := float(value)).is_integer() or index < 0:
+        raise ValueError(value)
+    return int(index)
+
+
+def _is_score(value: Any) -> bool:
+    try:
+        return 0 <= float(value) <= 1
+    except (ValueError, TypeError, OverflowError):
+        return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, repeat
 
-from pyro_embedalign.alignment.foreign import from_giza, from_json_lines
+from pyro_embedalign.alignment.foreign import Size, from_giza, from_json_lines
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats import giza
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
@@ -71,9 +71,14 @@ def parse_links(line: str, place: str) -> Gold:
 
 def stream_links(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[dict[Link, float]]:
     """An aligner's output, a line at a time: 0-based Pharaoh. A link with no probability has 1."""
-    for number, line in enumerate(link_lines(path, encoding), 1):
+    return (links for links, _ in stream_sized_links(path, encoding))
+
+
+def stream_sized_links(path: PathLike, encoding: str) -> Iterator[tuple[dict[Link, float], Size | None]]:
+    """As `stream_links`, with the size of the pair that they were made on, where the file says."""
+    for number, (line, size) in enumerate(_sized_lines(path, encoding), 1):
         matches = _matches(line, f"{describe(path)}, line {number}")
-        yield {(int(match[1]), int(match[3])): float(match[4] or 1) for match in matches}
+        yield {(int(match[1]), int(match[3])): float(match[4] or 1) for match in matches}, size
 
 
 def check_fits(
@@ -109,10 +114,16 @@ def check_fits(
 
 def link_lines(path: PathLike, encoding: str) -> Iterator[str]:
     """Those of a file from GIZA++, or of JSON Lines, come as Pharaoh."""
+    return (line for line, _ in _sized_lines(path, encoding))
+
+
+def _sized_lines(path: PathLike, encoding: str) -> Iterator[tuple[str, Size | None]]:
     first, lines = _peeked(_lines(path, encoding))
-    if giza.COMMENT.match(first):
-        return from_giza(lines, describe(path))
-    return from_json_lines(lines, describe(path)) if first.startswith("{") else lines
+    if first.startswith("["):
+        raise InputError(f"{describe(path)} looks like a JSON array; links in JSON need one object on each line")
+    if first.startswith("{"):
+        return from_json_lines(lines, describe(path))
+    return zip(from_giza(lines, describe(path)) if giza.COMMENT.match(first) else lines, repeat(None))
 
 
 def _peeked(lines: Iterator[str]) -> tuple[str, Iterator[str]]:

@@ -7,10 +7,10 @@ from itertools import islice
 
 from pyro_embedalign.alignment.links import Gold, check_fits, stream_gold
 from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.cli.bitext import UTF8
+from pyro_embedalign.cli import bitext
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.formats import read_pairs
+from pyro_embedalign.text.formats import FORMATS
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 
@@ -26,18 +26,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
     parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
     parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
-    parser.add_argument("--encoding", default=UTF8, help="of the files (default: UTF-8)")
+    parser.add_argument("--input-format", choices=FORMATS, metavar="FORMAT", help="of -i (default: by its name)")
+    parser.add_argument("--fields", nargs=2, metavar=("A", "B"), help="the sides of -i, as in align")
+    parser.add_argument("--raw", action="store_true", help="GOLD counts the tokens that --raw finds in -i")
+    parser.add_argument("--tokenize", action="store_true", help="or those of Moses")
+    parser.add_argument("--languages", nargs=2, metavar=("L1", "L2"), help="to refine --raw or --tokenize")
+    parser.add_argument("--encoding", default=bitext.UTF8, help="of the files (default: UTF-8)")
     parser.add_argument("--link-encoding", metavar="ENCODING", help="of GOLD and LINKS alone")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(join_pieces=None, write_tokens=None)
 
 
 def run(args: argparse.Namespace) -> None:
     encoding = args.link_encoding or args.encoding
-    text = (
-        Bitext.from_pairs(read_pairs(args.input, encoding=None if args.encoding == UTF8 else args.encoding))
-        if args.input
-        else None
-    )
+    bitext.check_options(args)
+    require(bool(args.input) or not (args.raw or args.tokenize), "--raw and --tokenize are for -i")
+    text = _text(args) if args.input else None
     gold = Spool(stream_gold(args.gold, args.flip, args.one_based, encoding, len(text or ())))
     if text:
         check_fits(gold, text.l1.lengths.tolist(), text.l2.lengths.tolist(), describe(args.gold))
@@ -60,6 +64,12 @@ def run(args: argparse.Namespace) -> None:
         if (aer := score(other, some_found)["aer"]) < score(some_gold, some_found)["aer"] - 10:
             log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
     print(json.dumps(scores) if args.json else "\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
+
+
+def _text(args: argparse.Namespace) -> Bitext:
+    records = bitext.open_input(args)
+    with bitext.Cutter(args, records, None).pairs(records) as pairs:
+        return Bitext.from_pairs(pairs, bitext.names(args))
 
 
 def _moved(gold: list[Gold], shift: int = 0, flip: bool = False) -> list[Gold]:

@@ -138,6 +138,22 @@ def test_labels_follow_links_that_were_made_on_spaces(files, embedalign):
     assert "rouge\tB-X" in embedalign("project", "conll", "-i", "text", *flags)[1]
 
 
+def test_our_json_lines_are_refused_on_other_tokens(files, embedalign):
+    record = {"l1": ["Yes,", "the", "red", "car"], "l2": ["Oui,", "la", "voiture", "rouge"], "links": [[2, 3]]}
+    files(text=YES, links=json.dumps(record))
+    status, _, messages = embedalign("lexicon", "-i", "text", "--links", "links", "--raw", "--links-count", "tokens")
+    assert status == 2 and "count 4 and 4 tokens, but the text has 5 and 5" in messages
+    lines = embedalign("lexicon", "-i", "text", "--links", "links", "--raw", "--links-count", "spaces")[1]
+    assert entries(lines) == {("red", "rouge")}
+
+
+def test_score_reads_its_text_as_align_does(files, embedalign):
+    files(**{"text.tsv": "Yes, the car\tnote\tOui, la voiture\n", "memory.tmx": TMX, "one": "3-3\n", "two": "3-3\n\n"})
+    assert embedalign("score", "one", "one", "-i", "text.tsv", "--fields", 1, 3)[0] == 2
+    assert embedalign("score", "one", "one", "-i", "text.tsv", "--fields", 1, 3, "--raw")[0] == 0
+    assert embedalign("score", "two", "two", "-i", "memory.tmx")[0] == 0
+
+
 def test_a_span_on_tokyo_lands_on_its_word(files, embedalign):
     files(labels="I O\nlike O\nTokyo B-LOC\n", l2="私は東京が好きです\n", links="0-0 2-2\n")
     assert "東京\tB-LOC" in embedalign("project", "labels", "-t", "l2", "--raw", "--links", "links")[1]
@@ -160,6 +176,9 @@ def test_giza_and_scored_links_are_read_wherever_links_are(files, embedalign):
         (GIZA.rpartition("NULL")[0], "expected words with their links"),
         (GIZA + "0-0\n", "line 7: expected GIZA"),
         ('{"links": [[0, 0]]}\n{"links": 3}\n', 'line 2: expected an object with "links"'),
+        ('{"links": [[0.0, 1.0]]}\n{"links": [[0.5, 1]]}\n', 'line 2: expected an object with "links"'),
+        ('{"links": [[0, 0]], "scores": [null]}\n', 'line 1: "scores" must have a number'),
+        ('[{"links": [[0, 0]]}]\n', "looks like a JSON array"),
     ],
 )
 def test_a_broken_file_of_links_is_refused_at_its_line(text, message, tmp_path):
