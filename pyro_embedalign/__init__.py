@@ -3,6 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+# It prepares for forks, and a caller may fork before using anything else of ours.
+from pyro_embedalign.ops import processes as _processes  # noqa: F401
+
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.counted import CountAligner
     from pyro_embedalign.aligner.loading import load

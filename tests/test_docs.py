@@ -36,14 +36,15 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
     for name, side in (("raw.en", "l1"), ("raw.fr", "l2")):
         lines = (" ".join(getattr(pair, side)) + "." for pair in pairs)
         (tmp_path / name).write_text("".join(f"{line}\n" for line in lines))
-    for name in ("corpus.txt", "new.txt"):
-        (tmp_path / name).write_text("the red car ||| la voiture rouge\n")
+    (tmp_path / "corpus.txt").write_text("the red car ||| la voiture rouge\n")
+    (tmp_path / "new.csv").write_text("en,fr\nThe red car.,La voiture rouge.\n")
     (tmp_path / "labels.conll").write_text("".join("".join(f"{word} B-X\n" for word in p.l1) + "\n" for p in pairs))
     for line in filter(None, (shlex.split(line, comments=True) for line in blocks("README.md", "sh")[0].splitlines())):
         (program, *arguments), output = (line[:-2], line[-1]) if line[-2] == ">" else (line, os.devnull)
         with open(output, "w") as stream, redirect_stdout(stream):
             {"embedalign": main}[program](arguments)
-    assert len((tmp_path / "raw.links").read_text().splitlines()) == 20 and (tmp_path / "new.links").read_text().strip()
+    assert len((tmp_path / "raw.links").read_text().splitlines()) == 20
+    assert json.loads((tmp_path / "new.jsonl").read_text())["links"]
     for name, part in (("lexicon.tsv", "\n.\t.\t"), ("labels.fr.conll", "\tB-X"), ("page.html", "Line 20")):
         assert part in (tmp_path / name).read_text()
 

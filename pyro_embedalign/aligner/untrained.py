@@ -11,6 +11,7 @@ from pyro_embedalign.aligner.scoring import Scorer
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.config.settings import untrained_config
 from pyro_embedalign.ops.devices import available_threads
+from pyro_embedalign.ops.processes import GLOBAL_STATE
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.pretrained.evidence import EncoderEvidence, Reading
 from pyro_embedalign.text.bitext import Bitext
@@ -21,7 +22,9 @@ def from_encoder(
     name: PathLike = DEFAULT_ENCODER, device: str = "auto", *, settings: Sequence[str] = ()
 ) -> "EncoderAligner":
     """`name` is a multilingual Hugging Face encoder, or its folder. `settings` are as for `--set`."""
-    return EncoderAligner(untrained_config(name, settings, device))
+    with GLOBAL_STATE.taken():  # Hydra composes one config at a time
+        config = untrained_config(name, settings, device)
+    return EncoderAligner(config)
 
 
 class EncoderAligner(BaseAligner):

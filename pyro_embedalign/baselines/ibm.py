@@ -37,7 +37,7 @@ class IBM(Baseline):
         metrics = {}
         for name, gold in corpus.gold.items():
             links = self.align(gold.bitext)
-            (folder / f"{name}.links").write_text("".join(format_links(pair) + "\n" for pair in links))
+            (folder / f"{name}.links").write_text("".join(format_links(pair) + "\n" for pair in links), newline="\n")
             metrics[name] = score(gold.links, links)
         return metrics
 

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import logging
 import lzma
 import re
 import shutil
@@ -18,6 +19,8 @@ from urllib.request import urlopen
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.progress import Bar
+
+log = logging.getLogger(__name__)
 
 _HANSARDS = "http://web.eecs.umich.edu/~mihalcea/wpt/data"
 _EUROPARL = "https://www.statmt.org/europarl/v7"
@@ -68,7 +71,7 @@ def _install(archive: _Archive, url: str, cache: Path) -> None:
     cache.mkdir(parents=True, exist_ok=True)
     # Staging inside the cache keeps the renames on one file system, where they are atomic.
     with TemporaryDirectory(dir=cache, prefix=".partial-") as staging, TemporaryFile(dir=cache) as unzipped:
-        _fetch(url, archive.sha256, unzipped)
+        _check(archive, url, _fetch(url, unzipped))
         staged = [Path(staging, Path(name).name) for name in archive.files]
         with tarfile.open(fileobj=unzipped, mode="r:") as tar:
             archive.convert(tar, *staged)
@@ -89,7 +92,18 @@ class _Hashed:
         return data
 
 
-def _fetch(url: str, sha256: str | None, out: IO[bytes]) -> None:
+def _check(archive: _Archive, url: str, sha256: str) -> None:
+    """A user's mirror may serve an archive of their own making, so that gets a warning."""
+    if archive.sha256 in (None, sha256):
+        return
+    mismatch = f"its SHA-256 is {sha256}, where {archive.sha256} was expected"
+    if url == f"{archive.base_url}/{archive.file_name}":
+        raise ValueError(mismatch)
+    log.warning("%s is not the published archive: %s", url, mismatch)
+
+
+def _fetch(url: str, out: IO[bytes]) -> str:
+    """Returns the SHA-256 of what was sent."""
     # Unzipping it all first checks the gzip checksum, and makes seeking between members cheap.
     with (
         urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
@@ -97,9 +111,8 @@ def _fetch(url: str, sha256: str | None, out: IO[bytes]) -> None:
         gzip.open(cast(IO[bytes], hashed := _Hashed(body))) as stream,
     ):
         shutil.copyfileobj(stream, out)
-    if sha256 and hashed.digest.hexdigest() != sha256:
-        raise ValueError(f"its SHA-256 is {hashed.digest.hexdigest()}, where {sha256} was expected")
     out.seek(0)
+    return hashed.digest.hexdigest()
 
 
 def _convert_hansards(tar: tarfile.TarFile, english: Path, french: Path, *subsets: Path) -> None:

@@ -36,7 +36,9 @@ class Corrector:
         def corrected(pairs: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
             scores = np.zeros_like(beliefs[:, 0])
             for row, pair, planes in zip(scores, pairs.tolist(), beliefs, strict=True):
-                logits = self.slope * mean_logits(self.members, read(pair, planes)) + self.offset
+                inputs = read(pair, planes)
+                members = self.members if len(inputs.l1) <= _ROWS else self.members[:1]  # a vote would take long
+                logits = self.slope * mean_logits(members, inputs) + self.offset
                 row[: len(logits), : logits.shape[1]] = logits.sigmoid().numpy()
             return scores
 

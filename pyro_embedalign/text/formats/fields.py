@@ -128,7 +128,7 @@ def _candidates(columns: Sequence[Column]) -> list[int]:
 
 def id_column(columns: Sequence[Column], sides: tuple[int, int]) -> int | None:
     names = {fold(column.name): k for k, column in enumerate(columns) if k not in sides}
-    found = names.get("id", names.get("_id"))
+    found = next((names[name] for name in ("id", "_id") if name in names), None)
     return found if found is not None and (columns[found].is_named_as_id or not _among_languages(columns)) else None
 
 
