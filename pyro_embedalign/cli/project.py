@@ -97,7 +97,8 @@ def _paired(
             require(
                 count == len(sentence.tokens),
                 f"{name}, line {number} has {count} L1 tokens, but {describe(args.labels)}, line {sentence.line} has "
-                f"{len(sentence.tokens)}, so the links do not index them; use --links-count spaces, or --model in place of --links",
+                f"{len(sentence.tokens)}, so the links do not index them; "
+                "use --links-count spaces, or --model in place of --links",
             )
         if isinstance(l2, str) and args.input and records and records.format == "pairs":
             l2 = l2.strip(" \t")
