@@ -40,6 +40,24 @@ def project(
     return placed
 
 
+def projection_score(span: Span, target: Span, alignment: Alignment) -> float:
+    """From 0 to 1: how surely the words of each span are linked to the other span, and to nothing outside it."""
+    inside = {
+        (i, j): p
+        for (i, j), p in alignment.scores.items()
+        if span.start <= i < span.end and target.start <= j < target.end
+    }
+    touching = [
+        p for (i, j), p in alignment.scores.items() if span.start <= i < span.end or target.start <= j < target.end
+    ]
+    best: dict[tuple[str, int], float] = {}
+    for (i, j), p in inside.items():
+        for word in (("l1", i), ("l2", j)):
+            best[word] = max(p, best.get(word, 0))
+    covered = sum(best.values()) / (span.end - span.start + target.end - target.start)
+    return covered * sum(inside.values()) / sum(touching) if any(touching) else 0.0
+
+
 def _weights(span: Span, scores: Mapping[Link, float]) -> dict[int, float]:
     """For each L2 word that the span is linked to, its best link's probability."""
     return {j: p for (i, j), p in sorted(scores.items(), key=lambda link: link[1]) if span.start <= i < span.end}

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from pyro_embedalign import Alignment, InputError, Span, project
 from pyro_embedalign.labels.conll import bio_tags, spans_of
+from pyro_embedalign.labels.projection import projection_score
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,20 @@ def test_the_surer_of_two_spans_gets_a_word_that_both_want():
     spans, links = [(0, 1, "A"), (1, 2, "B")], Alignment({(0, 0): 0.6, (1, 0): 0.9})
     assert project(spans, links) == [None, (0, 1, "B")]
     assert project(spans, links, overlap=True) == [(0, 1, "A"), (0, 1, "B")]
+
+
+@pytest.mark.parametrize(
+    "scores, expected",
+    [
+        ({(0, 0): 1, (1, 1): 1, (2, 2): 0.1}, 1),
+        ({(0, 0): 0.6, (1, 1): 0.8}, 0.7),  # doubtful links
+        ({(0, 0): 1}, 0.5),  # words with none
+        ({(0, 0): 1, (1, 1): 1, (1, 5): 1, (5, 0): 1}, 0.5),  # links that leave either span
+        ({}, 0),
+    ],
+)
+def test_a_projection_scores_lower_for_each_kind_of_doubt(scores, expected):
+    assert projection_score(Span(0, 2, "X"), Span(0, 2, "X"), Alignment(scores)) == pytest.approx(expected)
 
 
 def test_an_empty_span_is_refused():
