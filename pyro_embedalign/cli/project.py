@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import linked
+from pyro_embedalign.cli import linked, markup
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.labels.conll import TaggedSentence, read_conll
 from pyro_embedalign.labels.json_lines import Record, read_records
@@ -26,6 +26,7 @@ from pyro_embedalign.text.tokens import Tokenizer
 log = logging.getLogger(__name__)
 
 Labelled = TaggedSentence | Record
+_XLIFF = re.compile(r"\.(xlf2?|(sdl|mq|m)?xliff)(\.(gz|xz|bz2|zst))?$")
 _LISTED = 20  # spans without a place that are named in warnings
 
 
@@ -33,12 +34,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("labels", metavar="LABELS", help="the L1 sentences with their labels; -t FILE translates them")
     linked.configure(parser)
     add = parser.add_argument_group("labels").add_argument
-    add("--format", choices=("conll", "jsonl"), help="default: jsonl if the name has .json or .jsonl, else conll")
+    add("--format", choices=("conll", "jsonl", "markup"), help="default: by the file's name, or else conll")
+    add("--min-score", type=float, metavar="P", help="drop the spans whose projection_score, from 0 to 1, is lower")
     add("--columns", nargs=2, type=int, metavar=("TOKEN", "TAG"), help="in CoNLL, from 1 (default: first and last)")
     add("--unplaced", metavar="FILE", help="write every span that found no place to a new file, as JSON Lines")
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.format == "markup" or (not args.format and _XLIFF.search(args.labels.lower())):
+        markup.run(args)
+        return
     require(bool(args.input) != bool(args.l2) and not (args.input and args.l1), "give either -t L2, or -i FILE")
     require(min(args.columns or [1]) > 0, "--columns count from 1")
     text.check_options(args)
