@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pyro_embedalign.errors import InputError
     from pyro_embedalign.evaluation.tasks import evaluate
     from pyro_embedalign.labels.projection import Span, project
+    from pyro_embedalign.markup.projection import project_markup
+    from pyro_embedalign.markup.segments import strip_markup
     from pyro_embedalign.meaning.types import Embedding, WordTypes
     from pyro_embedalign.text.formats import read_pairs
 
@@ -39,9 +41,11 @@ __all__ = [
     "lexicon",
     "load",
     "project",
+    "project_markup",
     "read_links",
     "read_pairs",
     "score",
+    "strip_markup",
     "symmetrize",
     "train",
 ]
@@ -61,10 +65,12 @@ _MODULES = {
     "lexicon": "alignment.dictionary",
     "load": "aligner.loading",
     "project": "labels.projection",
+    "project_markup": "markup.projection",
     "read_links": "alignment.links",
     "read_pairs": "text.formats",
     "score": "alignment.scores",
     "Span": "labels.projection",
+    "strip_markup": "markup.segments",
     "symmetrize": "alignment.symmetrize",
     "train": "api",
 }

@@ -1,0 +1,1 @@
+"""Carrying inline tags from a segment into its translation."""
