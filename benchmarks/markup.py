@@ -14,11 +14,11 @@ from pathlib import Path
 
 from pyro_embedalign.alignment.links import format_links, read_links
 from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
+from pyro_embedalign.markup.projection import WEAKEST_LINK
 from pyro_embedalign.markup.segments import strip_markup
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.tokens import tokenizer
 
-WEAKEST_LINK = 0.01
 SETS = ["glossary.en-de", "glossary.en-hu", "eurlex.en-de", "eurlex.en-hu"]
 SYSTEMS = {"eflomal": [], "default": [], "encoder": ["--encoder"]}
 TAG = re.compile(r"(</?[A-Za-z][^<>]*>)")  # the measure's own, so that it does not trust the product's
@@ -88,8 +88,6 @@ def measure(name: str, system: str, args: argparse.Namespace, folder: Path) -> t
     links = (args.keep or folder) / f"{name}.{args.split}.{system}"
     if not links.exists():
         write(links, links_of(system, sides, folder, [f"--set={setting}" for setting in args.set]))
-    if args.only_links:
-        return 0, 0
     l1, l2 = write(folder / "l1", sides[0]), write(folder / "l2", sides[1])
     flags = "--format", "markup", "--links", links, "--links-count", "tokens", "--min-score", 0
     return score(gold, run("pyro_embedalign.cli", "project", l1, "-t", l2, *flags))
@@ -101,7 +99,6 @@ def main() -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the links here, and use those that it has")
-    parser.add_argument("--only-links", action="store_true")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as in embedalign align")
     args = parser.parse_args()
     if args.keep:

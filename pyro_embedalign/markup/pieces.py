@@ -8,13 +8,18 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+import regex
+
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.markup.segments import Segment
 from pyro_embedalign.text.offsets import Offsets, offsets_of
 
-P = dict(part=0.1, alike=0.6, damp=0.1)
+_PARTNER = 0.1  # a weaker link says nothing about the parts of a token
+_ALIKE = 0.6  # the share of letters that two spellings of a word have in common
+_FAINTLY = 0.1
 _HYPHEN = re.compile(r"(?<=\w)[-\u2010\u2011](?=\w)")
+_RUN_TOGETHER = regex.compile(r"(?<=\p{Ll}{4})\p{Lu}(?=\p{Ll})")  # two words, whose line break was taken out
 _MAX_PARTS = 8  # a token with more is an address or a code, and stays whole
 
 
@@ -25,6 +30,7 @@ class Side:
     text: str
     offsets: Offsets
     of_token: list[range]
+    hyphens: set[int]  # the pieces that join two parts of a token
 
     def __getitem__(self, piece: int) -> str:
         return self.text[slice(*self.offsets[piece])]
@@ -58,8 +64,11 @@ def linked_pieces(source: Segment, target: Segment, alignment: Alignment) -> Pie
     l1_cuts = [places[bisect_right(places, start) : bisect_left(places, end)] for start, end in l1_tokens]
     l2_cuts: list[list[int]] = [[] for _ in l2_tokens]
     for (i, j), score in alignment.scores.items():
-        if score >= P["part"]:
+        if score >= _PARTNER:
             l2_cuts[j] += _like_cuts(source.text, l1_tokens[i], l1_cuts[i], target.text, l2_tokens[j])
+    if any(tag.is_whole or tag.name.lower() == "br" for tag in source.tags):
+        for cuts, (start, end) in zip(l2_cuts, l2_tokens, strict=True):
+            cuts += [joint.start() for joint in _RUN_TOGETHER.finditer(target.text, start, end)]
     l1, l2 = _cut(source.text, l1_tokens, l1_cuts), _cut(target.text, l2_tokens, l2_cuts)
     return Pieces(l1, l2, _shared_out(alignment.scores, l1, l2))
 
@@ -84,7 +93,8 @@ def _cut(text: str, tokens: Offsets, cuts: Sequence[list[int]]) -> Side:
         first = len(offsets)
         offsets += pairwise([start, *sorted(edges.union(inside)), end])
         of_token.append(range(first, len(offsets)))
-    return Side(text, offsets, of_token)
+    joints = {k for k, (start, end) in enumerate(offsets) if end == start + 1 and _HYPHEN.match(text, start)}
+    return Side(text, offsets, of_token, joints)
 
 
 def _shared_out(scores: dict[Link, float], l1: Side, l2: Side) -> dict[Link, float]:
@@ -92,12 +102,12 @@ def _shared_out(scores: dict[Link, float], l1: Side, l2: Side) -> dict[Link, flo
     links = {(x, y): score for (i, j), score in scores.items() for x in l1.words(i) for y in l2.words(j)}
     l1_partners, l2_partners = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     for (i, j), score in sorted(scores.items()):
-        if score >= P["part"]:
+        if score >= _PARTNER:
             l1_partners[i] += filter(l2.is_word, l2.words(j))
             l2_partners[j] += filter(l1.is_word, l1.words(i))
     unlikely = {link for i, ys in l1_partners.items() for link in _mismatches(l1, l1.words(i), l2, ys)}
     unlikely |= {(x, y) for j, xs in l2_partners.items() for y, x in _mismatches(l2, l2.words(j), l1, xs)}
-    return {link: score * P["damp"] if link in unlikely else score for link, score in links.items()}
+    return {link: score * _FAINTLY if link in unlikely else score for link, score in links.items()}
 
 
 def _mismatches(side: Side, parts: list[int], other: Side, partners: list[int]) -> set[Link]:
@@ -118,4 +128,4 @@ def _mismatches(side: Side, parts: list[int], other: Side, partners: list[int]) 
 
 
 def _are_alike(x: str, y: str) -> bool:
-    return SequenceMatcher(None, x[:30].lower(), y[:30].lower()).ratio() >= P["alike"]
+    return SequenceMatcher(None, x[:30].lower(), y[:30].lower()).ratio() >= _ALIKE

@@ -1,5 +1,6 @@
 """The rule: which L2 pieces each pair of tags goes around, and which gap each lone tag goes to."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,16 @@ from itertools import accumulate, pairwise
 from pyro_embedalign.markup.nesting import Element
 from pyro_embedalign.markup.pieces import Pieces
 
-P = dict(rival=0.5, cost=0.1, rel=0.4, near=0.1, cling=1.0, hole=2.0, punct=0.5, gapc=0.1)
-_HOLE = re.compile(r"^ | $|  | [.,)]|\( ")  # what a placeholder leaves when it is taken out of a sentence
+# In units of a sure link, chosen on the dev files of `benchmarks.markup`.
+_PER_PIECE = 0.1  # what a pair pays for each piece that it takes in
+_PER_PIECE_SHARED = 0.6  # and more, shared among its L1 words: one word seldom becomes several
+_RIVAL = 0.5  # for a piece that is linked to a word outside the pair
+_PUNCTUATION = 0.5  # for a mark, if it held none in L1
+_NEAR = 0.05  # breaks ties, and places a pair that has no links
+_CLING = 3.0
+_HOLE = 2.0
+
+_LEFT_BY_PLACEHOLDER = re.compile(r"^ | $|  | [.,)]|\( ")
 
 
 @dataclass
@@ -40,7 +49,7 @@ def _place_children(parent: Placed, pieces: Pieces) -> None:
         parent.children.append(found)
     spans = sorted((child for child in parent.children if child.first < child.last), key=lambda child: child.first)
     if spans and sum(len(scope.covered(pair)) for pair in pairs) == len(scope.l1):
-        _leave_no_text_out(spans, scope.l2)
+        _leave_no_text_out(spans, scope)
 
     inner_gaps = {gap for span in spans for gap in range(span.first + 1, span.last)}
     gaps = [gap for gap in range(parent.first, parent.last + 1) if gap not in inner_gaps]
@@ -59,11 +68,26 @@ def _place_children(parent: Placed, pieces: Pieces) -> None:
             _place_children(placed, pieces)
 
 
-def _leave_no_text_out(spans: Sequence[Placed], whole: range) -> None:
+def _leave_no_text_out(spans: Sequence[Placed], scope: "_Scope") -> None:
     """For pairs that hold all the L1 text between them, as a word processor's runs do."""
-    spans[0].first, spans[-1].last = whole.start, whole.stop
+    spans[0].first, spans[-1].last = scope.l2.start, scope.l2.stop
     for before, after in pairwise(spans):
-        after.first = before.last
+        if any(map(scope.pieces.l1.is_word, scope.covered(after.element))):
+            after.first = before.last
+        else:
+            before.last = after.first
+
+
+def _best_stretch(gains: dict[int, float]) -> range:
+    """The consecutive keys with the greatest sum, by Kadane's algorithm. It is empty only if `gains` is."""
+    best, best_sum, first, total = range(0), -math.inf, 0, 0.0
+    for j, gain in gains.items():
+        if total <= 0 or j - 1 not in gains:
+            first, total = j, 0.0
+        total += gain
+        if total > best_sum:
+            best, best_sum = range(first, j + 1), total
+    return best
 
 
 class _Scope:
@@ -86,30 +110,31 @@ class _Scope:
         for i, j, score in self.links:
             side = inside if i in words else outside
             side[j] = max(side[j], score)
-        strongest, near = max(inside.values(), default=0), self._beside_neighbours(words)
-        has_marks = not all(map(self.pieces.l1.is_word, words))
-
-        best, best_gain = range(0), -float("inf")
-        first, gain = self.l2.start, 0.0
-        for j in self.l2:
-            if j not in free:
-                first, gain = j + 1, 0.0
-                continue
-            if gain <= 0:
-                first, gain = j, 0.0
-            gain += (
-                inside[j]
-                - P["rival"] * outside[j] * (1 - inside[j]) * P.get("r2", 1)
-                - P["cost"]
-                - P["rel"] * strongest * min(1, inside[j] * 1e9 + P["gapc"])
-            )
-            gain += P["near"] * near[j] * (1 - outside[j])
-            gain -= 0 if has_marks or self.pieces.l2.is_word(j) or self.pieces.l2[j] == "-" else P["punct"]
-            if gain > best_gain:
-                best, best_gain = range(first, j + 1), gain
+        price = _PER_PIECE + _PER_PIECE_SHARED * max(inside.values(), default=0) / len(words)
+        near, had_marks = self._beside_neighbours(words), not all(map(self.pieces.l1.is_word, words))
+        gains = {}
+        for j in sorted(free):
+            gains[j] = inside[j] - price - _RIVAL * outside[j] * (1 - inside[j] / 2) + _NEAR * near[j]
+            if not (had_marks or self.pieces.l2.is_word(j) or j in self.pieces.l2.hyphens):
+                gains[j] -= _PUNCTUATION
+        best = self._over_hyphens(_best_stretch(gains), {j: inside[j] for j in free})
         held = [inside[j] for j in best]
         score = max(held) * sum(held) / sum(inside.values()) if any(held) else 0.0
         return Placed(pair, best.start, best.stop, score)
+
+    def _over_hyphens(self, stretch: range, weights: dict[int, float]) -> range:
+        """A pair ends inside a hyphenated word only if the next part is less surely its own."""
+
+        def goes_on(edge: int, step: int) -> bool:
+            hyphen, part = edge + step, edge + 2 * step
+            return hyphen in self.pieces.l2.hyphens and hyphen in weights and weights.get(part, -1) >= weights[edge]
+
+        first, last = stretch.start, stretch.stop - 1
+        while stretch and goes_on(first, -1):
+            first -= 2
+        while stretch and goes_on(last, 1):
+            last += 2
+        return range(first, last + 1)
 
     def _beside_neighbours(self, words: range) -> dict[int, float]:
         """How much each L2 piece follows what the words follow, and precedes what they precede."""
@@ -126,33 +151,37 @@ class _Scope:
 
     def between(self, element: Element, gaps: Sequence[int]) -> Placed:
         """The gap that the least weight of links crosses. Gap k is before piece k."""
-        at, l1 = self.covered(element).start, self.pieces.l1
-        before, after = l1.text[element.start - 1 : element.start], l1.text[element.start : element.start + 1]
-        is_placeholder = not element.is_half and not before.strip() and not after.isalnum() and bool(before or after)
+        covered, text = self.covered(element), self.pieces.l1.text
+        at, before, after = covered.start, text[: element.start][-1:], text[element.start : element.start + 1]
+        is_placeholder = not (element.is_half or element.closing or before.strip() or after.isalnum())
         holes = {gap for gap in gaps if is_placeholder and self._is_hole(gap)}
         edge = self.l2.start if at == self.l1.start else self.l2.stop if at == self.l1.stop else None
-        if edge in gaps and (edge in holes or not holes):
-            return Placed(element, edge, edge, float(not self.covered(element)))
+        if edge is not None and edge in gaps and (edge in holes or not holes):
+            return Placed(element, edge, edge, 0.0 if covered else 1.0)
 
-        changes = [0.0] * (len(self.l2) + 1)  # in the weight that crosses, from each gap to the next
+        crossing = self._crossing(at)
+        for gap in holes:
+            crossing[gap] -= _HOLE
+        cost = dict(crossing)
+        for i, j, score in self.links:  # a tag clings to a word that it touches, as the mark of a footnote does
+            if i == at - 1 and before.strip():
+                cost[j + 1] -= _CLING * score
+            elif i == at and after.strip():
+                cost[j] -= _CLING * score
+        expected = self.l2.start + len(self.l2) * (at - self.l1.start) / max(len(self.l1), 1)
+        gap = min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))
+        is_guess = bool(covered) or not self.links
+        return Placed(element, gap, gap, 0.0 if is_guess else 1 / (1 + max(0, crossing[gap])))
+
+    def _crossing(self, at: int) -> dict[int, float]:
+        """For each L2 gap, the weight of the links that cross a line to it from the L1 gap `at`."""
+        changes = [0.0] * (len(self.l2) + 1)
         for i, j, score in self.links:
             changes[0] += score if i < at else 0
             changes[j - self.l2.start + 1] += -score if i < at else score
-        crossing = dict(enumerate(accumulate(changes), self.l2.start))
-        cost = {gap: crossing[gap] - P["hole"] * (gap in holes) for gap in gaps}
-        for i, j, score in self.links:  # a tag clings to a word that it touches, as the mark of a footnote does
-            if i == at - 1 and before.strip() and j + 1 in cost:
-                cost[j + 1] -= P["cling"] * score
-            elif i == at and after.strip() and j in cost:
-                cost[j] -= P["cling"] * score
-        expected = self.l2.start + len(self.l2) * (at - self.l1.start) / max(len(self.l1), 1)
-        gap = min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))
-        is_guess = not self.links or bool(self.covered(element))
-        return Placed(
-            element, gap, gap, 0.0 if is_guess else 1 / (1 + max(0, crossing[gap] - P["hole"] * (gap in holes)))
-        )
+        return dict(enumerate(accumulate(changes), self.l2.start))
 
     def _is_hole(self, gap: int) -> bool:
         start, end = self.pieces.l2.gap(gap)
         text = self.pieces.l2.text
-        return start < end and bool(_HOLE.search(text[max(start - 1, 0) : end + 1]))
+        return start < end and bool(_LEFT_BY_PLACEHOLDER.search(text[max(start - 1, 0) : end + 1]))

@@ -32,7 +32,7 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
     """
     require(isinstance(l1, str) and isinstance(l2, str), "project_markup takes one segment and its translation")
     source, target = read_tagged(l1), read_translation(l2)
-    alignment = links if isinstance(links, Alignment) else Alignment(dict.fromkeys(map(_link, links), 1.0))
+    alignment = links if isinstance(links, Alignment) else Alignment(dict.fromkeys(((i, j) for i, j in links), 1.0))
     cut = tokenizer(None, raw=True)
     alignment = alignment.of(alignment.l1 or cut(source.text), alignment.l2 or cut(target.text))
     for tokens, text in (alignment.l1, source.text), (alignment.l2, target.text):
@@ -59,35 +59,38 @@ def carry(source: Segment, target: Segment, alignment: Alignment) -> tuple[str, 
     return target.with_tags(_tags(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
 
 
-def _link(pair: Link) -> Link:
-    return pair[0], pair[1]
-
-
 def _tags(parent: Placed, start: int, end: int, pieces: Pieces) -> Iterator[tuple[int, str]]:
     """The tags inside `parent`, in order, each with its place from `start` to `end` in the L2 text."""
     for child in parent.children:
-        element = child.element
-        opens = min(max(_in_gap(child.first, element.start, pieces, child.first < child.last), start), end)
-        closes = _in_gap(child.last, element.end, pieces, False, closes=True) if child.first < child.last else opens
+        opens, closes = _around(child, pieces) if child.first < child.last else [_in_gap(child, pieces)] * 2
+        opens = min(max(opens, start), end)
         start = min(max(closes, opens), end)
-        yield opens, element.opening
+        yield opens, child.element.opening
         yield from _tags(child, opens, start, pieces)
-        if element.closing:
-            yield start, element.closing
+        if child.element.closing:
+            yield start, child.element.closing
 
 
-def _in_gap(gap: int, l1_place: int, pieces: Pieces, opens: bool, closes: bool = False) -> int:
-    """A pair hugs its words unless it held the space in L1. A lone tag keeps to the side of the space that it had."""
-    start, end = pieces.l2.gap(gap)
-    has_space_before = pieces.l1.text[l1_place - 1 : l1_place].isspace()
-    has_space_after = pieces.l1.text[l1_place : l1_place + 1].isspace()
-    if opens:
-        return start if has_space_after or l1_place == gap == 0 else end
-    if l1_place == len(pieces.l1.text) and end == len(pieces.l2.text):
-        return end
-    if has_space_before and has_space_after and not closes:
-        return start if gap == 0 else end if end == len(pieces.l2.text) else (start + end + 1) // 2
-    return end if has_space_before else start
+def _around(pair: Placed, pieces: Pieces) -> tuple[int, int]:
+    """A pair hugs its words, unless in L1 it held the space beside them, or the whole line."""
+    held = pieces.l1.text[pair.element.start : pair.element.end]
+    is_all = held == pieces.l1.text and (pair.first, pair.last) == (0, len(pieces.l2.offsets))
+    before, after = pieces.l2.gap(pair.first), pieces.l2.gap(pair.last)
+    return before[0 if is_all or held[0].isspace() else 1], after[1 if is_all or held[-1].isspace() else 0]
+
+
+def _in_gap(lone: Placed, pieces: Pieces) -> int:
+    """A lone tag keeps to the side of the space that it had in L1."""
+    start, end = pieces.l2.gap(lone.first)
+    text, at = pieces.l1.text, lone.element.start
+    space_before, space_after = text[at - 1 : at].isspace(), text[at : at + 1].isspace()
+    if start == 0:
+        return end if space_before and not space_after else start
+    if end == len(pieces.l2.text):
+        return start if space_after and not space_before else end
+    if end - start > 1 and (space_before or space_after):  # two spaces, which it stood between
+        return start + 1
+    return end if space_before or at == 0 else start
 
 
 def _outcomes(parent: Placed, pieces: Pieces) -> Iterator[Outcome]:

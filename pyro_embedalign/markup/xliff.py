@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from xml.parsers import expat
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.formats.directed import codes
+from pyro_embedalign.text.formats.kinds import by_content, by_name
 from pyro_embedalign.text.formats.source import Source
 from pyro_embedalign.text.formats.xml_units import read_units
 from pyro_embedalign.text.lines import PathLike
@@ -59,6 +60,8 @@ class Document:
 
     def __init__(self, path: PathLike, encoding: str | None) -> None:
         source = Source(path, encoding)
+        is_xliff = "xliff" in (by_name(source), by_content(source))
+        require(is_xliff, f"{source.name} is not XLIFF, so it needs -t with its translations")
         source.head = b"".join(source.chunks())  # it is read twice, and may be a pipe
         # The ordinary reader refuses bad XML and unsafe entities, and finds the encoding.
         headers = list(read_units(source, "xliff", units=(), headers={"xliff", "file"}))
