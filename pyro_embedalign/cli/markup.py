@@ -13,8 +13,7 @@ from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.markup.nesting import nest
-from pyro_embedalign.markup.projection import WEAKEST_LINK, Outcome, carry, has_same_tags
+from pyro_embedalign.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
 from pyro_embedalign.markup.segments import Segment, read_tagged, read_translation
 from pyro_embedalign.markup.xliff import Document
 from pyro_embedalign.text.bitext import read_parallel
@@ -78,7 +77,7 @@ def _translations(source: linked.Source, document: Document | None, doubts: "_Do
         for pair in pairs:
             l1, l2 = _segments(pair, bool(document))
             try:
-                nest(l1.tags, len(l1.text))  # so that a refusal comes before the training
+                check(l1, l2)  # before the training
             except InputError as error:
                 raise InputError(f"{name}, line {pair.line}: {error}") from None
             source.keep(Record(l1.text, l2.text), cutter)
@@ -94,7 +93,7 @@ def _translations(source: linked.Source, document: Document | None, doubts: "_Do
         if not (alignment.l1 and alignment.l2):  # a side is empty, or past the limits
             alignment = Alignment({}).of(cutter.tokenizers[0](l1.text), cutter.tokenizers[1](l2.text))
         translation, outcomes = carry(l1, l2, alignment)
-        doubts.add(pair, outcomes)
+        doubts.add(pair, _with_escaped(outcomes, pair.l2))
         yield translation
 
 
@@ -115,7 +114,16 @@ def _units(document: Document) -> Iterator[_Pair]:
 
 
 def _segments(pair: _Pair, is_xml: bool) -> tuple[Segment, Segment]:
-    return read_tagged(pair.l1), read_tagged(pair.l2) if pair.is_left else read_translation(pair.l2, is_xml=is_xml)
+    l1 = read_tagged(pair.l1)
+    if is_xml:  # a comment there is about the file, and no part of the message
+        l1.tags = [tag for tag in l1.tags if tag.name]
+    return l1, read_tagged(pair.l2) if pair.is_left else read_translation(pair.l2, is_xml=is_xml)
+
+
+def _with_escaped(outcomes: list[Outcome], translation: str) -> list[Outcome]:
+    """A line that has only some of the tags is taken for plain text, which its writer may not have meant."""
+    cause = "was also in the translation, where it is now escaped"
+    return [found._replace(score=0.0, cause=cause) if found.tag in translation else found for found in outcomes]
 
 
 def _missing(l1: Segment, l2: Segment) -> list[Outcome]:
@@ -124,7 +132,7 @@ def _missing(l1: Segment, l2: Segment) -> list[Outcome]:
     given = {tag.written for tag in l2.tags}
     missing = []
     for tag in sorted(l1.tags if spare else [], key=lambda tag: tag.written not in given):
-        if not tag.name or tag.written.startswith("</"):
+        if tag.written.startswith("</"):
             continue
         if tag.name in spare:
             spare.remove(tag.name)

@@ -138,7 +138,8 @@ class _Scope:
 
     def _beside_neighbours(self, words: range) -> dict[int, float]:
         """How much each L2 piece follows what the words follow, and precedes what they precede."""
-        near = dict.fromkeys(self.l2, 0.0)
+        middle = self._expected((words.start + words.stop) / 2)  # all that there is to go by, with no links
+        near = {j: -_NEAR * abs(j + 0.5 - middle) / len(self.l2) for j in self.l2}
         for i, j, score in self.links:
             if i == words.start - 1 and j + 1 in near:
                 near[j + 1] += score / 2
@@ -168,10 +169,14 @@ class _Scope:
                 cost[j + 1] -= _CLING * score
             elif i == at and after.strip():
                 cost[j] -= _CLING * score
-        expected = self.l2.start + len(self.l2) * (at - self.l1.start) / max(len(self.l1), 1)
+        expected = self._expected(at)
         gap = min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))
         is_guess = bool(covered) or not self.links
         return Placed(element, gap, gap, 0.0 if is_guess else 1 / (1 + max(0, crossing[gap])))
+
+    def _expected(self, at: float) -> float:
+        """The place in L2 that is as far along as `at` is in L1."""
+        return self.l2.start + len(self.l2) * (at - self.l1.start) / max(len(self.l1), 1)
 
     def _crossing(self, at: int) -> dict[int, float]:
         """For each L2 gap, the weight of the links that cross a line to it from the L1 gap `at`."""

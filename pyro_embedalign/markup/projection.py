@@ -13,6 +13,7 @@ from pyro_embedalign.markup.segments import Segment, read_tagged, read_translati
 from pyro_embedalign.text.tokens import tokenizer
 
 WEAKEST_LINK = 0.01  # a tag must go somewhere, so even a faint link is better than none
+_MAX_WORK = 20_000_000  # tags times characters
 
 
 class Outcome(NamedTuple):
@@ -41,7 +42,15 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
     for i, j in alignment:
         is_inside = 0 <= i < len(alignment.l1) and 0 <= j < len(alignment.l2)
         require(is_inside, f"link {i}-{j} is outside sentences of {len(alignment.l1)} and {len(alignment.l2)} tokens")
+    check(source, target)
     return l2 if has_same_tags(source, l2) else carry(source, target, alignment)[0]
+
+
+def check(source: Segment, target: Segment) -> None:
+    """Refuses what `carry` would not finish."""
+    nest(source.tags, len(source.text))
+    is_small = len(source.tags) * max(len(source.text), len(target.text)) <= _MAX_WORK
+    require(is_small, f"{len(source.tags):,} tags are too many for so long a segment; split it into sentences")
 
 
 def has_same_tags(source: Segment, translation: str) -> bool:
@@ -84,6 +93,9 @@ def _in_gap(lone: Placed, pieces: Pieces) -> int:
     start, end = pieces.l2.gap(lone.first)
     text, at = pieces.l1.text, lone.element.start
     space_before, space_after = text[at - 1 : at].isspace(), text[at : at + 1].isspace()
+    l1_start, l1_end = pieces.l1.gap(pieces.l1.count_before(at))
+    if l1_end - l1_start == end - start > 1:  # a row of placeholders has a space between each two
+        return start + at - l1_start
     if start == 0:
         return end if space_before and not space_after else start
     if end == len(pieces.l2.text):

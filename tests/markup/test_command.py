@@ -20,7 +20,7 @@ XLIFF_1 = """<?xml version='1.0' encoding='{encoding}'?>\r
   <target><mrk mtype="seg" mid="1">{0}Non.{1}</mrk></target></trans-unit>\r
 </body></file></xliff>"""
 XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en" trgLang="fr"><file id="f">
-<unit id="u"><segment><source><pc id="1">red</pc> car<ph id="2"/></source>
+<unit id="u"><segment><source><pc id="1">red</pc><!-- mine --> car<ph id="2"/></source>
 <target>voiture<!-- note -->
 {}rouge{}</target></segment></unit></file></xliff>
 """
@@ -72,6 +72,12 @@ def test_min_score_lists_more_and_drops_none(project):
     assert "l1, line 1: <b> 'red' has weak" in messages
 
 
+def test_a_line_with_only_some_of_the_tags_is_reported(project):
+    _, output, messages = project(MARKUP, {"l1": "a<x/> b<y/>\n", "l2": "a<x/> b\n", "links": "0-0\n"})
+    assert output.count(b"<x/>") == output.count(b"&lt;x/>") == 1
+    assert "<x/> was also in the translation" in messages
+
+
 def test_links_may_count_spaces(project):
     files = {"l1": "Yes, <b>red</b> car\n", "l2": "Oui, auto rouge\n", "links": "0-0 1-2 2-1\n"}
     assert project(f"{MARKUP} --links-count spaces", files)[1] == b"Oui, auto <b>rouge</b>\n"
@@ -102,6 +108,7 @@ def test_xliff_2(project):
         (MARKUP, {"l2": "un\n"}, "l1 has 5 lines but l2 has 1"),
         (MARKUP, {"links": "9-0\n"}, "links, line 1: link 9-0 is outside"),
         (MARKUP, {"l1": "<b>" * 200 + "</b>" * 200, "l2": "x"}, "l1, line 1: tags are nested"),
+        (MARKUP, {"l1": "word <x/>" * 5000, "l2": "x"}, "l1, line 1: 5,000 tags are too many"),
         (MARKUP, {"l1": XLIFF_2}, "give it no -t"),
         ("l1 --format markup --links links", {}, "needs -t"),
         ("in.xlf --links links", {"in.xlf": XLIFF_2[:150]}, "in.xlf, line 2: bad XML"),
