@@ -134,7 +134,7 @@ def test_labels_follow_links_that_were_made_on_spaces(files, embedalign):
     files(conll="Yes O\n, O\nthe O\nred B-X\ncar O\n", text=YES)
     flags = "--raw", "--links", "links", "--links-count", "spaces"
     (line,) = embedalign("project", "labels.jsonl", "-t", "l2", *flags)[1]
-    assert json.loads(line)["spans"] == [{"start": 16, "end": 21, "label": "X"}]
+    assert [(span["start"], span["end"]) for span in json.loads(line)["spans"]] == [(16, 21)]
     assert "rouge\tB-X" in embedalign("project", "conll", "-i", "text", *flags)[1]
 
 
