@@ -73,7 +73,9 @@ class Passage:
         hint = "; if it counts UTF-16, give --utf16-offsets" if self._has_wide_characters and not self.utf16 else ""
         if start is None or end is None or not 0 <= start < end <= size:
             unit = "tokens" if self.text is None else "UTF-16 code units" if self.utf16 else "characters"
-            needs = f'each span needs a "start" before its "end", within the {self.counted(size)} {unit}'
+            needs = (
+                f'each span needs a "start" before its "end", as whole numbers within the {self.counted(size)} {unit}'
+            )
             raise InputError(f"{needs}, unlike {json.dumps(value, ensure_ascii=False)[:80]}{hint}")
         own, found = _own_text(value), self.words(start, end)
         if own is not None and "".join(own.split()) != "".join(found.split()):

@@ -90,7 +90,8 @@ def _listed(answers: Any) -> list[dict[str, Any]]:
         require(len(set(map(len, answers.values()))) < 2, 'the lists of "answers" differ in length')
         answers = [dict(zip(answers, row, strict=True)) for row in zip(*answers.values(), strict=True)]
     require(
-        isinstance(answers, list) and all(map(_is_answer, answers)), 'each answer needs a "text" and an "answer_start"'
+        isinstance(answers, list) and all(map(_is_answer, answers)),
+        'each answer needs a "text", and a whole number as "answer_start"',
     )
     return answers
 
