@@ -29,6 +29,7 @@ class Row(NamedTuple):
     line: int
     cells: list[str] | None
     may_go_on: bool = False
+    line_count: int = 1
 
 
 class BadRow(Exception):
@@ -83,12 +84,12 @@ class Dialect:
                 yield Row(number, line.rstrip("\r\n").split(self.separator))
             else:
                 try:
-                    cells, _ = self._parse(chain([line], (_readable(later) for _, later in lines)))
+                    cells, line_count = self._parse(chain([line], (_readable(later) for _, later in lines)))
                 except csv.Error as error:
                     is_open = "end of data" in str(error) or "limit" in str(error)
                     cause = "a quotation mark is never closed" if is_open else "a quotation mark inside a quoted cell"
                     raise BadRow(number, cause if is_open else f"{cause} must be doubled") from None
-                yield Row(number, cells)
+                yield Row(number, cells, line_count=line_count)
 
     def _tab_rows(self, lines: _Lookahead) -> Iterator[Row]:
         """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
@@ -102,7 +103,7 @@ class Dialect:
             joined, line_count = self._joined(line, cells, lines) if should_join or is_unclear else ([], 0)
             if joined and should_join:
                 lines.skip(line_count - 1)
-                yield Row(number, joined)
+                yield Row(number, joined, line_count=line_count)
             else:
                 yield Row(number, list(map(self._unquoted, cells)), may_go_on=bool(joined))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pyro_embedalign.text.formats.directed import is_reversed
 from pyro_embedalign.text.formats.fields import Fields
-from pyro_embedalign.text.formats.records import Record, Records
+from pyro_embedalign.text.formats.records import Place, Record, Records
 from pyro_embedalign.text.formats.source import Source
 
 COMMENT = re.compile(r"\ufeff?\s*# Sentence pair")
@@ -28,6 +28,7 @@ def _records(source: Source, reverse: bool) -> Iterator[Record]:
             (_, l2), (number, linked) = next(lines), next(lines)
         except StopIteration:
             raise source.error(number, "the file ends inside a sentence pair") from None
+        source.note(Place(number - 3, number))
         if linked is None or l2 is None:
             yield Record(None, None)
             continue

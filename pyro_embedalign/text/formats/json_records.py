@@ -9,7 +9,7 @@ from typing import Any
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.fields import Fields
 from pyro_embedalign.text.formats.objects import TOO_LONG, read_objects
-from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, SAMPLE_RECORDS, Records
+from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, SAMPLE_RECORDS, Place, Records
 from pyro_embedalign.text.formats.source import Source
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
@@ -91,6 +91,7 @@ def _has_a_record_a_line(source: Source, format: str) -> bool:
 def _lines(source: Source) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(source.lines(), 1):
         if line is None:
+            source.note(Place(number - 1, number))
             yield number, TOO_LONG
         elif text := line.lstrip("\ufeff").strip():  # joining files leaves their marks
             try:
@@ -99,6 +100,7 @@ def _lines(source: Source) -> Iterator[tuple[int, Any]]:
                 raise source.error(number, _cause(error)) from None
             if _is_too_deep(value, text):
                 raise source.error(number, _TOO_DEEP)
+            source.note(Place(number - 1, number))
             yield number, value
 
 
@@ -108,13 +110,14 @@ class _Scanner:
     def __init__(self, source: Source) -> None:
         self.source, self.blocks = source, source.blocks()
         self.text, self.at, self.line = "", 0, 1
+        self.passed = 0  # characters before the window
 
     def values(self) -> Iterator[tuple[int, Any]]:
         while character := self._peek():
             if character == "[":
                 yield from self._array()
             else:
-                yield self.line, self._value()
+                yield self.line, self._record(None)
 
     def values_under(self, wanted: str) -> Iterator[tuple[int, Any]]:
         """Those of an array in the file's one object. Any `columns` before it name their parts, as in pandas."""
@@ -148,15 +151,23 @@ class _Scanner:
 
     def _array(self) -> Iterator[tuple[int, Any]]:
         self.at += 1
+        gap = None
         while (character := self._peek()) != "]":
             if not character:
                 raise self.source.error(self.line, "the file ends inside its JSON array")
-            yield self.line, self._value()
+            yield self.line, self._record(gap)
+            gap = self.passed + self.at
             if self._peek() == ",":
                 self.at += 1
             elif self._peek() not in ("]", ""):
                 raise self.source.error(self.line, "not JSON: expected a comma or ] after a record")
         self.at += 1
+
+    def _record(self, gap: int | None) -> Any:
+        start = self.passed + self.at
+        value = self._value()
+        self.source.note(Place(start, self.passed + self.at, gap))
+        return value
 
     def _peek(self) -> str:
         """Moves to the next character that is not a space. It is empty at the end of the file."""
@@ -191,7 +202,7 @@ class _Scanner:
     def _widen(self) -> bool:
         """Doubles what is left of the window, so that a long value is parsed only a few times."""
         kept = self.text = self.text[self.at :]
-        self.at = 0
+        self.passed, self.at = self.passed + self.at, 0
         if len(kept) > MAX_RECORD_CHARACTERS:
             raise self.source.error(self.line, f"a record of over {MAX_RECORD_CHARACTERS:,} characters")
         for block in self.blocks:

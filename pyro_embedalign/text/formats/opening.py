@@ -46,7 +46,10 @@ def open_records(
     sides = checked(fields)
     if input_format is not None and input_format not in FORMATS:
         raise InputError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
-    source = Source(path, encoding)
+    return read_source(Source(path, encoding), sides, input_format)
+
+
+def read_source(source: Source, sides: Fields | None, input_format: str | None) -> Records:
     if sides is None and (input_format == "pairs" or (input_format is None and _is_pairs(source))):
         return _read_pairs(source, None)
     source.look_for_text()

@@ -1,9 +1,10 @@
 """Parquet, a batch of rows at a time."""
 
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import IO, Any
 
 from pyro_embedalign.errors import InputError, first_line
 from pyro_embedalign.text.formats.fields import Fields
@@ -19,6 +20,21 @@ def read(source: Source, fields: Fields | None) -> Records:
     steps = _sides_then_rows(source, fields)
     sides = next(steps)
     return Records("parquet", sides.records(enumerate(steps, 1), f"{source.name}, row"), sides.languages)
+
+
+def copy_rows(file: IO[bytes], kept: Sequence[bool], output: IO[bytes]) -> None:
+    """With every column, and the schema's metadata."""
+    import pyarrow
+    import pyarrow.parquet
+
+    table, done = pyarrow.parquet.ParquetFile(file), 0
+    with tempfile.TemporaryFile() as copy:  # Arrow would turn a closed pipe into an error of its own
+        with pyarrow.parquet.ParquetWriter(copy, table.schema_arrow) as writer:
+            for batch in table.iter_batches(use_threads=False):
+                writer.write_batch(batch.filter(pyarrow.array(kept[done : done + batch.num_rows], pyarrow.bool_())))
+                done += batch.num_rows
+        copy.seek(0)
+        shutil.copyfileobj(copy, output)
 
 
 def _sides_then_rows(source: Source, fields: Fields | None) -> Iterator[Any]:

@@ -9,7 +9,7 @@ from itertools import chain
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.directed import codes, is_reversed
 from pyro_embedalign.text.formats.fields import Fields
-from pyro_embedalign.text.formats.records import Record, Records, list_causes, one_line, warn_of_left_out
+from pyro_embedalign.text.formats.records import Place, Record, Records, list_causes, one_line, warn_of_left_out
 from pyro_embedalign.text.formats.source import Source
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
@@ -23,6 +23,7 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v
 @dataclass
 class _Entry:
     line: int
+    place: Place  # with the comments and empty lines before it
     strings: dict[str, str] = field(default_factory=dict)
     is_fuzzy: bool = False
     is_obsolete: bool = False
@@ -51,10 +52,10 @@ def read(source: Source, fields: Fields | None) -> Records:
         raise InputError(f"{source.name} has no translated entries (none at all)")
     tags = first.header("X-Source-Language") or "en", first.header("Language")  # gettext's convention is English
     reverse = is_reversed(tags, fields, source.name)
-    return Records("po", _records(chain([first], entries), reverse, source.name), codes(tags, reverse))
+    return Records("po", _records(chain([first], entries), reverse, source), codes(tags, reverse))
 
 
-def _records(entries: Iterable[_Entry], reverse: bool, name: str) -> Iterator[Record]:
+def _records(entries: Iterable[_Entry], reverse: bool, source: Source) -> Iterator[Record]:
     left_out: Counter[str] = Counter()
     is_empty = True
     for entry in entries:
@@ -64,10 +65,11 @@ def _records(entries: Iterable[_Entry], reverse: bool, name: str) -> Iterator[Re
             left_out["obsolete" if entry.is_obsolete else "fuzzy" if entry.is_fuzzy else "untranslated"] += 1
             continue
         x, y, is_empty = one_line(entry.strings["msgid"]), one_line(entry.translation), False
+        source.note(entry.place)
         yield Record(y, x) if reverse else Record(x, y)
     if is_empty:
-        raise InputError(f"{name} has no translated entries ({list_causes(left_out) or 'none at all'})")
-    warn_of_left_out(name, left_out)
+        raise InputError(f"{source.name} has no translated entries ({list_causes(left_out) or 'none at all'})")
+    warn_of_left_out(source.name, left_out)
 
 
 def _entries(source: Source) -> Iterator[_Entry]:
@@ -89,10 +91,12 @@ def _entries(source: Source) -> Iterator[_Entry]:
         if entry is None or statement[1] == "msgctxt" or (statement[1] == "msgid" and "msgid" in entry.strings):
             if entry:
                 yield _finished(entry, source)
-            entry, is_fuzzy = _Entry(number, is_fuzzy=is_fuzzy, is_obsolete=is_obsolete), False
+            place = Place(entry.place.end if entry else 0, number)
+            entry, is_fuzzy = _Entry(number, place, is_fuzzy=is_fuzzy, is_obsolete=is_obsolete), False
         if statement[1] in entry.strings:
             raise source.error(number, f"a second {statement[1]} in one entry")
         keyword = statement[1] or keyword
+        entry.place = Place(entry.place.start, number)
         if len(text := entry.strings.get(keyword, "")) <= MAX_LINE_CHARACTERS:
             added = "".join(re.findall(_STRING, statement[2]))
             entry.strings[keyword] = text + _ESCAPE.sub(lambda found: _unescaped(found, source.encoding), added)

@@ -24,6 +24,21 @@ class Record(NamedTuple):
     id: str | int | float | None = None
 
 
+class Place(NamedTuple):
+    """Where a record is in its file's text, from 0 and without its end: in lines, in characters for a JSON document,
+    and in bytes of UTF-8 for XML, where it ends as its closing tag starts.
+
+    gap: the start of the comma and space before it, in a JSON array.
+    holder: an element that cannot stay without any of its `parts`, of which this is one.
+    """
+
+    start: int
+    end: int
+    gap: int | None = None
+    holder: "Place | None" = None
+    parts: int = 1
+
+
 @dataclass(frozen=True)
 class Records:
     """The records of an open file, to be read once. `languages` are base codes, if the file gives both."""

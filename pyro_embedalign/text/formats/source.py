@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.formats.records import Place
 from pyro_embedalign.text.lines import (
     CHUNK_BYTES,
     MAX_LINE_CHARACTERS,
@@ -38,7 +39,7 @@ class Source:
         self.path, self.name, self.given_encoding = path, describe(path), encoding
         self.head, self.start, self.is_whole = b"", "", False
         self._declared: str | None = None
-        self._rest = read_chunks(path)
+        self._rest = self._read()
         self._look_ahead(1)
         self.is_pipe = is_pipe(path)
         if not self.is_pipe:
@@ -115,6 +116,12 @@ class Source:
 
     def blocks(self) -> Iterator[str]:
         return decode_blocks(self.chunks(), self.name, self.encoding)
+
+    def note(self, place: Place) -> None:
+        """A reader says where each of its records is, unless record k is line k. Only a copy needs to know."""
+
+    def _read(self) -> Iterator[bytes]:
+        return read_chunks(self.path)
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}")

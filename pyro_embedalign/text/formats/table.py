@@ -10,7 +10,7 @@ from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.cells import BadRow
 from pyro_embedalign.text.formats.fields import Column, Fields, choose, id_column, languages_of, matches, number_of
 from pyro_embedalign.text.formats.layout import Layout, find_layout, looks_like_a_header
-from pyro_embedalign.text.formats.records import Record, Records, one_line
+from pyro_embedalign.text.formats.records import Place, Record, Records, one_line
 from pyro_embedalign.text.formats.source import Source
 
 log = logging.getLogger(__name__)
@@ -62,15 +62,16 @@ def _records(
     rows = dialect.rows(islice(enumerate(source.lines(keep_ends=True), 1), layout.first_line - 1, None))
     has_warned = False
     try:
-        for line, cells, may_go_on in islice(rows, layout.has_header, None):
+        for line, cells, may_go_on, line_count in islice(rows, layout.has_header, None):
             if may_go_on and not has_warned:
                 advice = "if it starts a cell of several lines, give --input-format csv"
                 log.warning("%s, line %d: a quotation mark is kept as text; %s", source.name, line, advice)
                 has_warned = True
+            if cells is not None and not any(map(str.strip, cells)):
+                continue
+            source.note(Place(line - 1, line - 1 + line_count))
             if cells is None:
                 yield Record(None, None)
-                continue
-            if not any(map(str.strip, cells)):
                 continue
             is_too_wide = any(map(str.strip, cells[width:])) and (layout.has_header or not may_be_wider)
             if is_too_wide or len(cells) <= max(sides):

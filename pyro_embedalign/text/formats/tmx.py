@@ -11,7 +11,7 @@ from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.formats.fields import OPTION, Column, Field, Fields, fold_tag, listing, number_of
 from pyro_embedalign.text.formats.records import Record, Records, one_line, warn_of_left_out
 from pyro_embedalign.text.formats.source import Source
-from pyro_embedalign.text.formats.xml_units import is_filled, read_units, text_of
+from pyro_embedalign.text.formats.xml_units import is_filled, place_of, read_units, text_of
 from pyro_embedalign.text.languages import language_code
 
 _SAMPLE_UNITS = 1_000
@@ -40,7 +40,7 @@ def read(source: Source, fields: Fields | None) -> Records:
     tags.sort(key=lambda tag: (tag != original, _base(tag) != _base(original)))
     l1, l2 = _chosen(tags, fields, source.name) if fields else _only_two(tags, source.name)
     x, y = language_code(l1.tag), language_code(l2.tag)
-    return Records("tmx", _records(chain(first, elements), l1, l2, source.name), (x, y) if x and y else None)
+    return Records("tmx", _records(chain(first, elements), l1, l2, source), (x, y) if x and y else None)
 
 
 def _only_two(tags: Sequence[str], name: str) -> tuple[_Language, _Language]:
@@ -76,7 +76,7 @@ def _tag_for(wanted: Field, tags: Sequence[str], name: str) -> str:
     raise InputError(f"{name}: {wanted!r} is not one of its languages; it has {_listing(tags)}")
 
 
-def _records(elements: Iterable[Element], l1: _Language, l2: _Language, name: str) -> Iterator[Record]:
+def _records(elements: Iterable[Element], l1: _Language, l2: _Language, source: Source) -> Iterator[Record]:
     left_out: Counter[str] = Counter()
     tags: dict[str, None] = {}
     is_empty = True
@@ -87,13 +87,15 @@ def _records(elements: Iterable[Element], l1: _Language, l2: _Language, name: st
         x, y = l1.pick(segments), l2.pick(segments)
         if x is not None and y is not None and is_filled(x) and is_filled(y):
             is_empty = False
+            source.note(place_of(unit))
             yield Record(one_line(text_of(x)), one_line(text_of(y)), unit.get("tuid"))
         else:
             left_out["untranslated"] += 1
             tags.update(dict.fromkeys(segments))
     if is_empty:
-        raise InputError(f"{name} has no units translated between {l1.tag} and {l2.tag}; it has {_listing(tags)}")
-    warn_of_left_out(name, left_out)
+        between = f"{l1.tag} and {l2.tag}"
+        raise InputError(f"{source.name} has no units translated between {between}; it has {_listing(tags)}")
+    warn_of_left_out(source.name, left_out)
 
 
 def _segments(unit: Element) -> dict[str, Element]:

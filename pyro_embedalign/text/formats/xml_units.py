@@ -7,7 +7,7 @@ from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS
+from pyro_embedalign.text.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, Place
 from pyro_embedalign.text.formats.source import Source
 
 MAX_ENTITY_CHARACTERS = 100
@@ -17,6 +17,7 @@ _ENTITY_REFERENCE = re.compile(r"&(?!#|(amp|lt|gt|quot|apos);)")
 _PAIRED_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
 _PLACEHOLDERS = {"ph", "x"}
 _GAP = "\0"  # where a placeholder was; XML cannot hold this character
+_START, _END = "<start", "<end"  # attributes of ours, under names that XML cannot hold
 _GAP_IN_TEXT = re.compile(r"(?<=[^\s\0])\0+(?=\w)")
 
 
@@ -32,6 +33,11 @@ def text_of(segment: Element) -> str:
     if not len(segment):
         return segment.text or ""
     return _GAP_IN_TEXT.sub(" ", "".join(_pieces(segment))).replace(_GAP, "")
+
+
+def place_of(element: Element) -> Place:
+    """Of a unit, or of one of its children."""
+    return Place(int(element.attrib[_START]), int(element.attrib[_END]))
 
 
 def is_filled(segment: Element | None) -> bool:
@@ -57,7 +63,7 @@ class _Parser:
 
     def __init__(self, source: Source, root: str, units: Collection[str], headers: Collection[str]) -> None:
         self.source, self.root, self.units, self.headers = source, root, units, headers
-        self.depth = self.unit_depth = self.skipped_lines = self.longest_entity = 0
+        self.depth = self.unit_depth = self.skipped_lines = self.skipped_bytes = self.longest_entity = 0
         self.builder: TreeBuilder | None = None
         self.ready: list[Element] = []
         self.expat = expat.ParserCreate("utf-8")  # Python decodes, since it knows more encodings
@@ -73,6 +79,7 @@ class _Parser:
             for block in self.source.blocks():
                 if is_at_start:  # XML allows no empty line before its declaration, but editors leave one
                     self.skipped_lines += block.count("\n") - block.lstrip().count("\n")
+                    self.skipped_bytes += len(block.encode()) - len(block.lstrip().encode())
                     block = block.lstrip()
                     is_at_start = not block
                 self.expat.Parse(block, False)
@@ -103,15 +110,20 @@ class _Parser:
                 return
             self.builder, self.unit_depth = TreeBuilder(), self.depth
             self.expat.CharacterDataHandler = self.builder.data
-        self.builder.start(tag, attributes)
+        self._mark(self.builder.start(tag, attributes), _START)
 
     def _end(self, name: str) -> None:
         if self.builder is not None:
             element = self.builder.end(name.rpartition(":")[2])
+            self._mark(element, _END)
             if self.depth == self.unit_depth:
                 self.ready.append(element)
                 self.builder = self.expat.CharacterDataHandler = None
         self.depth -= 1
+
+    def _mark(self, element: Element, edge: str) -> None:
+        if self.depth <= self.unit_depth + 1:
+            element.set(edge, str(self.skipped_bytes + self.expat.CurrentByteIndex))
 
     def _declare_entity(self, name: str, is_parameter: bool, value: str | None, *_: str | None) -> None:
         if value is None:
