@@ -1,7 +1,7 @@
 """A bilingual dictionary, counted from links."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyro_embedalign.alignment.result import Alignment
@@ -35,14 +35,19 @@ def lexicon(
     pairs = Counter((a.l1[i], a.l2[j]) for a in alignments for i, j in a.scores)
     if not keep_case:
         pairs = _as_words(pairs, normalizations)
+    kept = entries_of(pairs, min_count, min_probability)
+    return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
+
+
+def entries_of(pairs: Counter[tuple[str, str]], min_count: int, min_probability: float) -> Iterator[Entry]:
+    """The probabilities are shares of all the `pairs`, also of those that are left out."""
     l1_links: Counter[str] = Counter()
     l2_links: Counter[str] = Counter()
     for (x, y), count in pairs.items():
         l1_links[x] += count
         l2_links[y] += count
     entries = (Entry(x, y, n, n / l1_links[x], n / l2_links[y]) for (x, y), n in pairs.items() if n >= min_count)
-    kept = (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
-    return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
+    return (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
 
 
 def _as_words(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
