@@ -13,6 +13,7 @@ WITH_A_MODEL = [
     ["align", "-i", "pairs"],
     ["align", "-i", "pairs", "--method", "grow-diag-final-and", "--glossary", "glossary"],
     ["lexicon", "-i", "pairs"],
+    ["filter", "-i", "pairs"],
     ["project", "labels.conll", "-t", "l2"],
     ["show", "-i", "pairs", "-o", "{device}.html"],
     ["embed", "-i", "l1", "-o", "{device}.npz"],
