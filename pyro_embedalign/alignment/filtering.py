@@ -16,6 +16,7 @@ _COPIED_SHARE = 0.9  # of the words
 _DEVIATIONS = 2.1  # from the usual score down to the threshold
 _LOWEST, _HIGHEST = 0.57, 0.75  # thresholds, as shares of the usual score
 _PLAINLY_NOISE = 0.5  # as a share of the upper quartile
+_CLEAN = 0.015  # the most pairs under half the usual score that a clean corpus has, as a share
 _QUARTILE = 0.6745  # of a normal distribution, in standard deviations
 _STOP = re.compile(r"[.!?…。．！？।॥؟۔።။។։;:][\"'”’“»«)\]」』）]*$")
 
@@ -50,6 +51,8 @@ def chosen_threshold(scores: np.ndarray) -> float:
         return 0.0
     # Noise is all at the low end, so the norm and its spread are taken from the high one.
     usual, high = np.quantile(scores[scores >= _PLAINLY_NOISE * np.quantile(scores, 0.75)], [0.5, 0.75])
+    if np.mean(scores < usual / 2) < _CLEAN:  # then the low scores are mostly those of free translations
+        return round(float(_LOWEST * usual), 3)
     threshold = usual - _DEVIATIONS * (high - usual) / _QUARTILE
     return round(float(np.clip(threshold, _LOWEST * usual, _HIGHEST * usual)), 3)
 

@@ -40,6 +40,11 @@ def test_a_given_threshold_is_used_and_the_sentence_score_comes_before_the_links
     assert not any(judge(pairs, 0).reasons)
 
 
+def test_a_corpus_with_no_sign_of_noise_keeps_its_free_translations():
+    scores = np.array([0.9] * 90 + [0.6] * 10)
+    assert chosen_threshold(scores) < 0.6 < chosen_threshold(np.append(scores, [0.2] * 5))
+
+
 @pytest.mark.parametrize(("usual", "spread"), [(0.5, 0.1), (0.75, 0.1), (0.99, 0.001)])
 def test_the_threshold_spares_a_clean_corpus_and_survives_a_noisy_one(usual, spread):
     random = np.random.default_rng(0)
