@@ -49,6 +49,9 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/python -m benchmarks.filtering
+	$(BIN)/python -m benchmarks.lexicon
+	$(BIN)/python -m benchmarks.spans
+	$(BIN)/python -m benchmarks.markup
 
 paper: .venv/installed
 	$(BIN)/python -m benchmarks.paper --size $(SIZE)

@@ -29,6 +29,43 @@ def shell(script, folder):
     return done.stdout.decode()
 
 
+def run_here(script, *flags):
+    for line in filter(None, (shlex.split(line, comments=True) for line in script.splitlines())):
+        (program, *arguments), output = (line[:-2], line[-1]) if line[-2] == ">" else (line, os.devnull)
+        with open(output, "w", encoding="utf-8") as stream, redirect_stdout(stream):
+            {"embedalign": main}[program]([*arguments, *flags])
+
+
+@pytest.mark.slow
+def test_the_recipes_do_their_jobs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pairs = [("the red car", "la voiture rouge"), *((" ".join(p.l1), " ".join(p.l2)) for p in sample.generate(200, 0))]
+    unit = '<tu><tuv xml:lang="en"><seg>{}</seg></tuv><tuv xml:lang="fr"><seg>{}</seg></tuv></tu>'
+    units = [unit.format(*pair) for pair in pairs]
+    inputs = {
+        "page.en": [x.replace(" red ", " <b>red</b> ") for x, _ in pairs],
+        "page.fr": [y for _, y in pairs],
+        "spans.en.jsonl": [json.dumps({"text": x, "label": [[0, 3, "X"]] * x.startswith("the")}) for x, _ in pairs],
+        "memory.tmx": ['<tmx version="1.4"><header srclang="en"/><body>', *units, "</body></tmx>"],
+        "terms.txt": ["red car"],
+        "corpus.txt": [*map(" ||| ".join, pairs), "the red car ||| the red car"],
+    }
+    for name, lines in inputs.items():
+        Path(name).write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+    run_here("".join(blocks("docs/recipes.md", "sh")), "--counts-only")
+    results = {
+        "tagged.fr": "la voiture <b>rouge</b>\n",
+        "spans.fr.jsonl": '"text": "la voiture rouge", "label": [[0, 2, "X"]]',
+        "phrases.tsv": "\ncar\tvoiture\t",
+        "usage.tsv": "\nred car\tvoiture rouge\t",
+        "lex.s2t": "\nvoiture car ",
+        "rejected.tsv": "\n202\tcopied\t",
+        "clean.txt": "the red car ||| la voiture rouge\n",
+    }
+    for name, part in results.items():
+        assert part in Path(name).read_text(encoding="utf-8"), name
+
+
 @pytest.mark.slow
 def test_the_readmes_commands_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -39,10 +76,7 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
     (tmp_path / "corpus.txt").write_text("the red car ||| la voiture rouge\n")
     (tmp_path / "new.csv").write_text("en,fr\nThe red car.,La voiture rouge.\n")
     (tmp_path / "labels.conll").write_text("".join("".join(f"{word} B-X\n" for word in p.l1) + "\n" for p in pairs))
-    for line in filter(None, (shlex.split(line, comments=True) for line in blocks("README.md", "sh")[0].splitlines())):
-        (program, *arguments), output = (line[:-2], line[-1]) if line[-2] == ">" else (line, os.devnull)
-        with open(output, "w") as stream, redirect_stdout(stream):
-            {"embedalign": main}[program](arguments)
+    run_here(blocks("README.md", "sh")[0])
     assert len((tmp_path / "raw.links").read_text().splitlines()) == 20
     assert json.loads((tmp_path / "new.jsonl").read_text())["links"]
     for name, part in (("lexicon.tsv", "\n.\t.\t"), ("labels.fr.conll", "\tB-X"), ("page.html", "Line 20")):
@@ -71,7 +105,9 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
 
 def test_every_flag_is_documented():
-    page = "".join((ROOT / "docs" / name).read_text() for name in ("commands.md", "meaning.md"))
+    page = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("commands.md", "meaning.md", "terms.md", "filtering.md")
+    )
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in command._option_string_actions} - {"-h", "--help"}
     assert {flag for flag in flags if not re.search(f"`{flag}[ `]", page)} == set()

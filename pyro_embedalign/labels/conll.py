@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from pyro_embedalign.labels import conllu
 from pyro_embedalign.labels.conll_rows import CONLLU_WIDTH, NOT_A_WORD, Row, layout_of, read_blocks
-from pyro_embedalign.labels.tags import Column, bio_tags, is_span_tag, spans_of  # noqa: F401
+from pyro_embedalign.labels.tags import Column, is_span_tag
 from pyro_embedalign.labels.translation import Translation
 from pyro_embedalign.text.formats.records import SAMPLE_RECORDS
 from pyro_embedalign.text.formats.source import Source

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from pyro_embedalign.text.formats.json_records import _Scanner, _wrapping_key
+from pyro_embedalign.text.formats.json_records import Scanner, wrapping_key
 from pyro_embedalign.text.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES
 
@@ -13,7 +13,7 @@ TEXT_KEYS = ("text", "context", "sentence", "content", "data")
 TOKEN_KEYS = ("tokens", "words", "token")
 
 
-class JsonFile(_Scanner):
+class JsonFile(Scanner):
     """Yields each record with its line, and then writes others in the same frame."""
 
     def __init__(self, source: Source) -> None:
@@ -21,7 +21,7 @@ class JsonFile(_Scanner):
             pass
         super().__init__(source)
         self.is_array = source.start.lstrip().startswith("[")
-        self.key = None if _is_record(source.first_line) else _wrapping_key(source)
+        self.key = None if _is_record(source.first_line) else wrapping_key(source)
         self.members: dict[str, Any] = {}  # of the object, beside its array
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:

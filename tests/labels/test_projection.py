@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyro_embedalign import Alignment, InputError, Span, project
-from pyro_embedalign.labels.conll import bio_tags, spans_of
 from pyro_embedalign.labels.projection import projection_score
+from pyro_embedalign.labels.tags import bio_tags, spans_of
 
 
 @pytest.mark.parametrize(

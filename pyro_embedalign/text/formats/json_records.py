@@ -22,14 +22,14 @@ _USUAL_KEYS = {"data", "rows", "records", "items", "examples", "pairs", "results
 
 
 def read(source: Source, fields: Fields | None, format: str = "json") -> Records:
-    if (key := _wrapping_key(source)) is not None:
-        return read_objects("json", _Scanner(source).values_under(key), fields, source.name, "line", SAMPLE_RECORDS)
+    if (key := wrapping_key(source)) is not None:
+        return read_objects("json", Scanner(source).values_under(key), fields, source.name, "line", SAMPLE_RECORDS)
     if _is_by_columns(_only_value(source)):
         advice = "save it as a list of records, as pandas does with to_json(orient='records')"
         raise InputError(f"{source.name} looks like a whole table in one object; {advice}")
     if _has_a_record_a_line(source, format):
         return read_objects("jsonl", _lines(source), fields, source.name, "line", _sample_size(source))
-    return read_objects("json", _Scanner(source).values(), fields, source.name, "line", SAMPLE_RECORDS)
+    return read_objects("json", Scanner(source).values(), fields, source.name, "line", SAMPLE_RECORDS)
 
 
 def read_lines(source: Source, fields: Fields | None) -> Records:
@@ -40,7 +40,7 @@ def _sample_size(source: Source) -> int:
     return 1 if source.is_pipe else SAMPLE_RECORDS
 
 
-def _wrapping_key(source: Source) -> str | None:
+def wrapping_key(source: Source) -> str | None:
     """The key of the records, in a file such as {"version": 1, "data": [{...}, ...]}."""
     text = source.start.lstrip()
     with suppress(ValueError, RecursionError):  # the object may end after the text that we have
@@ -104,7 +104,7 @@ def _lines(source: Source) -> Iterator[tuple[int, Any]]:
             yield number, value
 
 
-class _Scanner:
+class Scanner:
     """Hands `json` one value at a time, from a window on the text."""
 
     def __init__(self, source: Source) -> None:
