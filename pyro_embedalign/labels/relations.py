@@ -10,6 +10,7 @@ from pyro_embedalign.labels.translation import Place
 
 Key = tuple[int, int, str]  # of a span: its start, its end and its label
 
+_ROLES: tuple[str, ...]
 _ROLES = ("head", "child", "tail", "dep", "from", "to", "source", "target", "subject", "object", "subj", "obj")
 _ROLES += ("arg1", "arg2", "e1", "e2", "h", "t")
 

@@ -38,8 +38,8 @@ class TokenLists:
         names = [key for key, items in fitting.items() if all(map(is_span_tag, items))]
         numbers = [key for key, items in fitting.items() if all(type(item) is int for item in items)]
         for pair in ((number, name) for number in numbers for name in names if count):
-            known, items = self.numbering.setdefault(pair, {}), zip(fitting[pair[1]], fitting[pair[0]], strict=True)
-            if known is not None and any(known.setdefault(tag, number) != number for tag, number in items):
+            known, tags = self.numbering.setdefault(pair, {}), zip(fitting[pair[1]], fitting[pair[0]], strict=True)
+            if known is not None and any(known.setdefault(tag, number) != number for tag, number in tags):
                 self.numbering[pair] = None
 
     def settle(self, source: Source) -> None:
