@@ -8,6 +8,7 @@ from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.errors import require
 
 _MAX_GAP = 2  # unlinked L2 words inside a span, in a row, as "de la" in "Banque de la Réunion"
+_SURE = 0.8  # chosen on the dev sets of slots
 
 
 class Span(NamedTuple):
@@ -29,11 +30,11 @@ def project(
     sources = [Span(*span) for span in spans]
     require(all(0 <= span.start < span.end for span in sources), "a span needs 0 <= start < end")
     scores = links.scores if isinstance(links, Alignment) else dict.fromkeys(links, 1.0)
-    linked, taken = {j for _, j in scores}, set[int]()
-    weights = [_weights(span, scores) for span in sources]
+    believed, taken = [_without_doubtful(span, scores) for span in sources], set[int]()
+    weights = list(map(_weights, sources, believed))
     placed: list[Span | None] = [None] * len(sources)
     for k in sorted(range(len(sources)), key=lambda k: -max(weights[k].values(), default=0)):
-        if runs := _runs(sorted(weights[k].keys() - taken), linked | taken):
+        if runs := _runs(sorted(weights[k].keys() - taken), {j for _, j in believed[k]} | taken):
             best = max(runs, key=lambda run: sum(weights[k][j] for j in run))
             placed[k] = Span(best[0], best[-1] + 1, sources[k].label)
             taken.update(() if overlap else range(best[0], best[-1] + 1))
@@ -56,6 +57,12 @@ def projection_score(span: Span, target: Span, alignment: Alignment) -> float:
             best[word] = max(p, best.get(word, 0))
     covered = sum(best.values()) / (span.end - span.start + target.end - target.start)
     return covered * sum(inside.values()) / sum(touching) if any(touching) else 0.0
+
+
+def _without_doubtful(span: Span, scores: Mapping[Link, float]) -> dict[Link, float]:
+    """A word of the span keeps its best link, and any other that is sure: a doubtful one mostly overruns its end."""
+    best = {i: p for (i, _), p in sorted(scores.items(), key=lambda link: link[1]) if span.start <= i < span.end}
+    return {(i, j): p for (i, j), p in scores.items() if p >= min(_SURE, best.get(i, 0))}
 
 
 def _weights(span: Span, scores: Mapping[Link, float]) -> dict[int, float]:

@@ -41,6 +41,11 @@ def test_a_projection_scores_lower_for_each_kind_of_doubt(scores, expected):
     assert projection_score(Span(0, 2, "X"), Span(0, 2, "X"), Alignment(scores)) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("first, second, end", [(0.95, 0.6, 1), (0.95, 0.85, 2), (0.6, 0.55, 1)])
+def test_a_words_second_link_extends_a_span_only_if_it_is_sure(first, second, end):
+    assert project([(0, 1, "X")], Alignment({(0, 0): first, (0, 1): second})) == [(0, end, "X")]
+
+
 def test_an_empty_span_is_refused():
     with pytest.raises(InputError, match="start < end"):
         project([(1, 1, "X")], [])
