@@ -3,4 +3,3 @@
 defaults: [align, _self_]
 
 counts_only: true
-decode: { calibration: 0.75 }
