@@ -8,7 +8,7 @@ from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.errors import require
 
 _MAX_GAP = 2  # unlinked L2 words inside a span, in a row, as "de la" in "Banque de la Réunion"
-_SURE = 0.8  # chosen on the dev sets of slots
+_SURE = 0.7  # chosen on the dev sets of slots
 
 
 class Span(NamedTuple):
