@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from operator import index
@@ -12,7 +12,7 @@ import numpy as np
 from pyro_embedalign.alignment.links import RULED_OUT, Gold, Link, check_fits, parse_links
 from pyro_embedalign.alignment.partial import Choices, PartialLinks
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
 from pyro_embedalign.text.normalization import LOWER, NORMALIZERS
 from pyro_embedalign.text.phrases import Phrase, atoms, end_of, spans_of
@@ -176,14 +176,21 @@ def fitting(
 
 def excerpt(bitext: Bitext, lines: range) -> Bitext:
     """Some pairs of a text, with the hints that belong to them."""
+    sides = bitext.l1, bitext.l2
+    l1, l2 = (Sentences.from_tokens(map(side.written, lines)).normalized(side.normalization) for side in sides)
+    return Bitext(l1, l2, hints=hints_without(bitext, lambda k: k not in lines, lines.index))
+
+
+def hints_without(
+    bitext: Bitext, is_dropped: Callable[[int], bool], number: Callable[[int], int] = int
+) -> tuple[Hint, ...]:
+    """The text's hints, less the known and partial links of some pairs. The other pairs may get a new `number`."""
     hints = []
     for hint in bitext.hints:
         if isinstance(hint, KnownLinks | PartialLinks):
-            hint = replace(hint, pairs={lines.index(k): links for k, links in hint.pairs.items() if k in lines})  # type: ignore[arg-type]
+            hint = replace(hint, pairs={number(k): links for k, links in hint.pairs.items() if not is_dropped(k)})  # type: ignore[arg-type]
         hints.append(hint)
-    sides = bitext.l1, bitext.l2
-    l1, l2 = (Sentences.from_tokens(map(side.written, lines)).normalized(side.normalization) for side in sides)
-    return Bitext(l1, l2, hints=tuple(hints))
+    return tuple(hints)
 
 
 def known_pairs(bitext: Bitext) -> dict[int, Gold]:

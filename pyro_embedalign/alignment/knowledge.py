@@ -1,7 +1,6 @@
 """Joining a corpus with all that a user knows of its links, which may include gold pairs from outside it."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -13,13 +12,11 @@ from pyro_embedalign.alignment.hints import GivenLinks, KnownLinks, fitting, wit
 from pyro_embedalign.alignment.links import Gold, parse_links
 from pyro_embedalign.alignment.partial import Choices
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Pair, Sentence, tokenized, tokens_of
+from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, Pair, Sentence, separator_of, tokenized, tokens_of
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
 from pyro_embedalign.text.tokens import Tokenizer, split
 
 log = logging.getLogger(__name__)
-
-_QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
 
 KnownPair = Pair | tuple[Sentence | None, Sentence | None, GivenLinks]
 
@@ -110,7 +107,7 @@ def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Kno
         if line is None or not split(line):
             yield line, line
             continue
-        separator = separator or ("\t" if "\t" in line and "|||" not in line else "|||")
+        separator = separator or separator_of(line)
         place, cells = f"{describe(path)}, line {number}", line.split(separator)
         between = "tabs" if separator == "\t" else separator
         # A pair with no links may have lost its last tab to an editor.
@@ -118,7 +115,7 @@ def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Kno
         require(
             is_row, f"{place}: expected L1, L2 and their links with {between} between, found {len(cells)} column(s)"
         )
-        if separator == "\t" and not warned and (warned := any(map(_QUOTED.fullmatch, cells[:2]))):
+        if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, cells[:2]))):
             log.warning("%s: quotation marks are kept as text; export without quoting", place)
         yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
 

@@ -7,6 +7,7 @@ from itertools import product
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.text.bitext import Pair, Sentence, tokens_of
 from pyro_embedalign.text.offsets import offsets_of
+from pyro_embedalign.text.tokens import is_word
 
 
 def moved(links: Mapping[Link, float], text: Pair, l1: Sequence[str], l2: Sequence[str]) -> dict[Link, float]:
@@ -15,8 +16,8 @@ def moved(links: Mapping[Link, float], text: Pair, l1: Sequence[str], l2: Sequen
     found: dict[Link, float] = {}
     for (i, j), score in links.items():
         both = list(product(l1_parts[i], l2_parts[j]))
-        words = [(x, y) for x, y in both if _is_word(l1[x]) and _is_word(l2[y])]
-        marks = [(x, y) for x, y in both if l1[x] == l2[y] and not _is_word(l1[x])]
+        words = [(x, y) for x, y in both if is_word(l1[x]) and is_word(l2[y])]
+        marks = [(x, y) for x, y in both if l1[x] == l2[y] and not is_word(l1[x])]
         for link in words + marks or both:
             found[link] = max(score, found.get(link, 0))
     return found
@@ -33,7 +34,3 @@ def _parts(text: Sentence | None, tokens: Sequence[str]) -> list[Sequence[int]]:
         first = bisect_right(ends, start)
         parts.append(range(first, min(len(tokens), max(first + 1, bisect_left(starts, end)))))
     return parts
-
-
-def _is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))

@@ -3,12 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from pyro_embedalign.alignment.dictionary import Entry, entries_of
 from pyro_embedalign.alignment.links import Link
 from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.alignment.wording import Wording, joined
+from pyro_embedalign.text.tokens import is_word
 
 _COMMON = 0.003  # a word with this share of the tokens is as likely to be grammar as not
 _FEWEST_COMMON = 3  # occurrences, in a text too short for that share to mean anything
@@ -97,9 +97,4 @@ def _score(entry: Entry, l1: _Side, l2: _Side) -> float:
 
 def _may_be_term(tokens: Sequence[str]) -> bool:
     """No term starts or ends with punctuation, or runs over the end of a clause."""
-    return _is_word(tokens[0]) and _is_word(tokens[-1]) and _BREAKS.isdisjoint(tokens)
-
-
-@lru_cache(2**16)
-def _is_word(token: str) -> bool:
-    return any(map(str.isalnum, token))
+    return is_word(tokens[0]) and is_word(tokens[-1]) and _BREAKS.isdisjoint(tokens)

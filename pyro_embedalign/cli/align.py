@@ -69,7 +69,7 @@ def _align(args: argparse.Namespace, scores: TextIO | None) -> None:
         return
     records, kept = text.open_input(args), Spool[Record]()
     keep = kept.append if printer.needs_records else None
-    corpus, whole = linker.texts(records, linker.cutter(records), text.names(args), keep)
+    corpus, whole = linker.cutter(records).texts(records, linker.knowledge, text.names(args), keep)
     if not linker.training:
         printer(linker.aligner, corpus, kept)
     elif not corpus.complete.any() and not args.save:  # every line is empty, whatever is trained

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from pyro_embedalign.alignment.knowledge import Knowledge, Texts
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Pair, Sentence, read_parallel, tokenized, tokens_of
 from pyro_embedalign.text.formats import FORMATS, Record, Records, open_records
@@ -57,12 +58,16 @@ def check_options(args: argparse.Namespace) -> None:
     require(not (cut and args.join_pieces), f"text in pieces is tokenised already, so it takes no {cut}")
 
 
+def given_encoding(args: argparse.Namespace) -> str | None:
+    """None for the default, which a file that declares its own overrules."""
+    return None if args.encoding == UTF8 else args.encoding
+
+
 def open_input(args: argparse.Namespace) -> Records:
     """-i, or -s and -t. On a pipe, it waits for the first line."""
     if not args.input:
         return Records("pairs", (Record(x, y) for x, y in read_parallel(args.l1, args.l2, args.encoding)))
-    encoding = None if args.encoding == UTF8 else args.encoding
-    return open_records(args.input, fields=args.fields, input_format=args.input_format, encoding=encoding)
+    return open_records(args.input, fields=args.fields, input_format=args.input_format, encoding=given_encoding(args))
 
 
 class Cutter:
@@ -83,6 +88,16 @@ class Cutter:
         trained = config and ("--raw" if config.data.raw else config.data.tokenize and "--tokenize")
         if trained and not (raw or args.tokenize):
             log.warning("the model was trained with %s; add it unless this text is tokenised already", trained)
+
+    def texts(
+        self,
+        records: Iterable[Record],
+        knowledge: Knowledge,
+        names: tuple[str, str],
+        keep: Callable[[Record], None] | None = None,
+    ) -> Texts:
+        with self.pairs(records, keep) as pairs:
+            return knowledge.texts(pairs, self.tokenizers, names)
 
     @contextmanager
     def pairs(

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     with ExitStack() as stack:  # a file that cannot be made is found before any training
         rejected = stack.enter_context(new_file(Path(args.rejected))) if args.rejected else None
         sides = [stack.enter_context(new_file(Path(path))) for path in args.kept or ()]
-        original = Original(args.input, None if args.encoding == text.UTF8 else args.encoding) if args.input else None
+        original = Original(args.input, text.given_encoding(args)) if args.input else None
         records = read_source(original, checked(args.fields), args.input_format) if original else text.open_input(args)
         require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
         written = Spool[Record]()

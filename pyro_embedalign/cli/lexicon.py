@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     text.check(args)
     _check(args)
-    terms = read_terms(args.terms, None if args.encoding == text.UTF8 else args.encoding) if args.terms else None
+    terms = read_terms(args.terms, text.given_encoding(args)) if args.terms else None
     source = linked.Source(args)
     if args.format != "tsv":
         _write_lexical_tables(source)

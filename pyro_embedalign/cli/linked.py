@@ -52,10 +52,7 @@ class Source:
         names: tuple[str, str],
         keep: Callable[[Record], None] | None = None,
     ) -> Texts:
-        if self.linker:
-            return self.linker.texts(records, cutter, names)
-        with cutter.pairs(records, keep) as pairs:
-            return Knowledge().texts(pairs, names=names)
+        return cutter.texts(records, self.linker.knowledge if self.linker else Knowledge(), names, keep)
 
     def read(self) -> Texts:
         records = text.open_input(self.args)

@@ -2,13 +2,13 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyro_embedalign.alignment.hints import read_glossary
-from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, Texts, read_known_text
+from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, read_known_text
 from pyro_embedalign.alignment.links import read_links
 from pyro_embedalign.alignment.partial import read_partial_links
 from pyro_embedalign.alignment.symmetrize import METHODS
@@ -17,7 +17,7 @@ from pyro_embedalign.cli import training
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.bitext import read_joined
-from pyro_embedalign.text.formats import Record, Records
+from pyro_embedalign.text.formats import Records
 from pyro_embedalign.text.lines import STANDARD_INPUT, describe
 
 if TYPE_CHECKING:
@@ -106,16 +106,6 @@ class Linker:
         assert holder and cutter.config
         self.config = holder.config = cutter.config
         return cutter
-
-    def texts(
-        self,
-        records: Iterable[Record],
-        cutter: text.Cutter,
-        names: tuple[str, str],
-        keep: Callable[[Record], None] | None = None,
-    ) -> Texts:
-        with cutter.pairs(records, keep) as pairs:
-            return self.knowledge.texts(pairs, cutter.tokenizers, names)
 
 
 def _refuse(args: argparse.Namespace, names: Iterable[str], reason: str) -> None:

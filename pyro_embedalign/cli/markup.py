@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     source = linked.Source(args)
     _keep_weak_links(source)
     with new_file(Path(args.unplaced)) if args.unplaced else nullcontext() as report:
-        document = None if args.l2 else Document(args.labels, None if args.encoding == text.UTF8 else args.encoding)
+        document = None if args.l2 else Document(args.labels, text.given_encoding(args))
         doubts = _Doubts(args, report)
         # Nothing is printed until any file of links has been read to its end.
         translations = Spool(_translations(source, document, doubts))

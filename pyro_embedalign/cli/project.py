@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _open_labels(args: argparse.Namespace, tokenize: Tokenizer) -> ConllFile | RecordFile:
-    path, encoding = args.labels, _encoding(args)
+    path, encoding = args.labels, text.given_encoding(args)
     if args.format:
         is_json = args.format == "jsonl"
     else:
@@ -89,12 +89,8 @@ def _open_labels(args: argparse.Namespace, tokenize: Tokenizer) -> ConllFile | R
     return read_conll(path, encoding, args.columns)
 
 
-def _encoding(args: argparse.Namespace) -> str | None:
-    return None if args.encoding == text.UTF8 else args.encoding
-
-
 def _start(path: str, args: argparse.Namespace) -> str:
-    return Source(path, _encoding(args)).start
+    return Source(path, text.given_encoding(args)).start
 
 
 def _given(args: argparse.Namespace, records: formats.Records | None) -> Iterator[tuple[Any, Any, dict[str, str]]]:
@@ -103,7 +99,7 @@ def _given(args: argparse.Namespace, records: formats.Records | None) -> Iterato
         is_spaced = args.input and records.format == "pairs"
         return ((x, y.strip(" \t") if is_spaced and isinstance(y, str) else y, {}) for x, y, _ in records)
     if _JSON.search(args.l2.lower()) and not is_pipe(args.l2) and re.match(r'\s*[\[{"]', _start(args.l2, args)):
-        return ((None, y, questions) for y, questions in read_translations(args.l2, _encoding(args)))
+        return ((None, y, questions) for y, questions in read_translations(args.l2, text.given_encoding(args)))
     return ((None, y, {}) for y in read_lines(args.l2, args.encoding))
 
 

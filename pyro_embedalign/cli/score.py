@@ -57,11 +57,12 @@ def run(args: argparse.Namespace) -> None:
     # Without the sentences, a wrong flag shows only as a poor score that another reading would not get.
     some_gold = list(islice(gold, _SAMPLE))
     some_found = list(islice(found, start, start + len(some_gold)))
+    as_given = score(some_gold, some_found)["aer"]
     for flag, other in {
         "--flip": _moved(some_gold, flip=True),
         "--one-based": _moved(some_gold, 1 if args.one_based else -1),
     }.items():
-        if (aer := score(other, some_found)["aer"]) < score(some_gold, some_found)["aer"] - 10:
+        if (aer := score(other, some_found)["aer"]) < as_given - 10:
             log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
     print(json.dumps(scores) if args.json else "\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
 

@@ -14,13 +14,14 @@ import numpy as np
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike, describe, read_lines
+from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
 from pyro_embedalign.text.sentences import Sentences, SentencesBuilder
-from pyro_embedalign.text.tokens import Tokenizer, split, warn_of_odd_tokens
+from pyro_embedalign.text.tokens import Tokenizer, split
 
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 2_000
-_QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
+QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
 
 Sentence = str | Sequence[str]  # a line, or its tokens
 Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
@@ -144,7 +145,7 @@ def split_joined(lines: Iterable[str | None], name: str, quiet: bool = False) ->
         if len(sides) != 2:
             wanted = "tab" if separator == "\t" else separator
             raise InputError(f"{name}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}")
-        if separator == "\t" and not warned and (warned := any(map(_QUOTED.fullmatch, sides))):
+        if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, sides))):
             log.warning("%s, line %d: quotation marks are kept as text; export without quoting", name, number)
         # The spaces beside the bars are no part of a side, whose offsets count from its own start.
         yield (sides[0], sides[1]) if separator == "\t" else (sides[0].removesuffix(" "), sides[1].removeprefix(" "))

@@ -3,10 +3,9 @@
 import logging
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from pyro_embedalign.text.languages import language_code
-from pyro_embedalign.text.normalization import folded as normalize  # noqa: F401
-from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens  # noqa: F401
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +18,12 @@ PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un
 def split(line: str) -> list[str]:
     """Splits on ASCII space and tab alone, so that indices agree with the user's own."""
     return list(filter(None, line.replace("\t", " ").split(" ")))
+
+
+@lru_cache(2**16)
+def is_word(token: str) -> bool:
+    """And not punctuation: it has a letter or a digit."""
+    return any(map(str.isalnum, token))
 
 
 def tokenizer(language: str | None, raw: bool = False, version: int = TEXT_VERSION) -> Tokenizer:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyro_embedalign.alignment.hints import KnownLinks, known_pairs
+from pyro_embedalign.alignment.hints import hints_without, known_pairs
 from pyro_embedalign.alignment.links import Gold
-from pyro_embedalign.alignment.partial import PartialLinks
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.correction.inputs import FREQUENT, Reader
@@ -59,16 +58,15 @@ class Lesson:
         chosen = [groups[k] for k in np.random.default_rng(config.seed).permutation(len(groups))[: self.settings.pairs]]
         if len(chosen) >= FEWEST:
             self.gold = {group[0]: known[group[0]] for group in chosen}
-            self.text = _without(bitext, {k for group in chosen for k in group})
+            withheld = {k for group in chosen for k in group}
+            self.text = replace(bitext, hints=hints_without(bitext, lambda k: k in withheld))
         elif known:
             log.info(
                 "the known links steer training; %d or more pairs with sure links would train a corrector too", FEWEST
             )
 
     def teach(self, aligner: "Aligner | CountAligner") -> None:
-        """Gives a trained `aligner` a new corrector if that helps, and adds the links to its counts."""
-        if not self.gold:
-            return
+        """Gives a trained `aligner` a new corrector if `gold` trains one that helps, and adds `gold` to its counts."""
         from pyro_embedalign.correction import learning  # --counts-only needs torch for this alone
         from pyro_embedalign.correction.corrector import Corrector
 
@@ -103,12 +101,3 @@ class Lesson:
         for batch in pair_batches(bitext, np.array(list(self.gold)), 128):
             places = [(b, i, j, ONE) for b, k in enumerate(batch.tolist()) for i, j in sorted(self.gold[k].sure)]
             aligner.counts.relink(text, batch, Links(*np.array(places, np.int32).reshape(-1, 4).T.copy()))
-
-
-def _without(bitext: Bitext, pairs: set[int]) -> Bitext:
-    hints = []
-    for hint in bitext.hints:
-        if isinstance(hint, KnownLinks | PartialLinks):
-            hint = replace(hint, pairs={k: links for k, links in hint.pairs.items() if k not in pairs})  # type: ignore[arg-type]
-        hints.append(hint)
-    return replace(bitext, hints=tuple(hints))
