@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import string
 from pathlib import Path
@@ -52,6 +53,16 @@ def data_root():
     if not os.environ.get("EMBEDALIGN_DATA"):
         pytest.skip("EMBEDALIGN_DATA is not set")
     return Path(os.environ["EMBEDALIGN_DATA"]).resolve()
+
+
+@pytest.fixture(scope="module")  # not the session, since Playwright holds the event loop until it stops
+def chromium():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("no Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,6 @@
 """The page in a real browser. It skips without Chromium."""
 
 import io
-import shutil
 
 import matplotlib.image
 import pytest
@@ -12,11 +11,7 @@ SCRIPT = "<script>document.title='ran'</script>"
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no Chromium")
-    from playwright.sync_api import sync_playwright
-
+def page(chromium, tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     (folder / "text").write_text(
         f'{SCRIPT} b c ||| x "><img/src=x> z\nAda came home ||| Ada חזרה הביתה\n', encoding="utf-8"
@@ -32,12 +27,11 @@ def page(tmp_path_factory):
             ),
         ]
     )
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_page()
-        tab.requests = []
-        tab.on("request", lambda request: tab.requests.append(request.url))
-        tab.goto((folder / "page.html").as_uri())
-        yield tab
+    tab = chromium.new_page()
+    tab.requests = []
+    tab.on("request", lambda request: tab.requests.append(request.url))
+    tab.goto((folder / "page.html").as_uri())
+    return tab
 
 
 def colour(page, cell):
