@@ -52,6 +52,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.lexicon
 	$(BIN)/python -m benchmarks.spans
 	$(BIN)/python -m benchmarks.markup
+	$(BIN)/python -m benchmarks.review
 
 paper: .venv/installed
 	$(BIN)/python -m benchmarks.paper --size $(SIZE)

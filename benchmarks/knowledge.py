@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.align import Result, measure, ours, print_row, scored_links, write_text
 from benchmarks.tasks import Task, load_task
-from pyro_embedalign.alignment.links import Gold
+from pyro_embedalign.alignment.links import Gold, format_gold
 from pyro_embedalign.alignment.scores import score
 
 SYSTEMS = ("labse", "no-train", "default", "encoder", "known", "both")
@@ -40,8 +40,7 @@ def with_known_links(name: str, split: str, system: str) -> tuple[Task, list[str
 def _line(gold: Gold, pair: tuple[str, str]) -> str:
     """Without the links that are outside the pair, as some of another pair's are: those would be refused."""
     m, n = (len(side.split()) for side in pair)
-    inside = sorted((i, j) for i, j in gold.possible if i < m and j < n)
-    return " ".join(f"{i}{'-' if (i, j) in gold.sure else '?'}{j}" for i, j in inside)
+    return format_gold(Gold(gold.sure, frozenset((i, j) for i, j in gold.possible if i < m and j < n)))
 
 
 def labse(task: Task, folder: Path) -> Result:

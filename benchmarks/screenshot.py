@@ -48,7 +48,8 @@ def photograph(page: Page) -> None:
 
 def main() -> None:
     expect.set_options(timeout=60_000)
-    command = [sys.executable, "-m", "pyro_embedalign.cli", "review", "-i", "text.txt", "--gold", "gold.txt"]
+    flags = "--counts-only", "-i", "text.txt", "--gold", "gold.txt"
+    command = [sys.executable, "-m", "pyro_embedalign.cli", "review", *flags]
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         lines = (f"{' '.join(pair.l1)} ||| {' '.join(pair.l2)}\n" for pair in PAIRS)
         Path(folder, "text.txt").write_text("".join(lines), encoding="utf-8")

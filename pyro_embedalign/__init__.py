@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.markup.projection import project_markup
     from pyro_embedalign.markup.segments import strip_markup
     from pyro_embedalign.meaning.types import Embedding, WordTypes
+    from pyro_embedalign.review.session import Review
     from pyro_embedalign.text.formats import read_pairs
 
 __version__ = "0.1.0"
@@ -33,6 +34,7 @@ __all__ = [
     "Embedding",
     "EncoderAligner",
     "InputError",
+    "Review",
     "Span",
     "WordTypes",
     "align",
@@ -68,6 +70,7 @@ _MODULES = {
     "project_markup": "markup.projection",
     "read_links": "alignment.links",
     "read_pairs": "text.formats",
+    "Review": "review.session",
     "score": "alignment.scores",
     "Span": "labels.projection",
     "strip_markup": "markup.segments",

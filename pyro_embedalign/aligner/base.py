@@ -24,6 +24,7 @@ from pyro_embedalign.text.vocabulary import Vocabularies
 
 if TYPE_CHECKING:
     from pyro_embedalign.correction.corrector import Corrector
+    from pyro_embedalign.counts.model import LinkCounts
     from pyro_embedalign.pretrained.evidence import EncoderEvidence
 
 
@@ -32,6 +33,7 @@ class BaseAligner:
 
     config: Config
     vocabularies: Vocabularies
+    counts: "LinkCounts | None" = None
     _evidence: "EncoderEvidence | None" = None
     _corrector: "Corrector | None" = None
 

@@ -40,6 +40,8 @@ def counted_beliefs(
 class CountAligner(BaseAligner):
     """What `counts_only=True` trains. It aligns as an `Aligner` does, and has no embeddings."""
 
+    counts: LinkCounts
+
     def __init__(self, config: Config, vocabularies: Vocabularies, counts: LinkCounts) -> None:
         self.config, self.vocabularies, self.counts = config, vocabularies, counts
         self.l1, self.l2 = vocabularies.l1, vocabularies.l2

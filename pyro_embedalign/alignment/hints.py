@@ -167,18 +167,19 @@ def fitting(
     links: Sequence[GivenLinks], m: np.ndarray, n: np.ndarray, name: str, unit: str = "pair"
 ) -> dict[int, Gold]:
     """The pairs that have links, which must fit sentences of `m` and `n` tokens."""
-    gold = [_as_gold(some, f"{name}, {unit} {number}") for number, some in enumerate(links, 1)]
+    gold = [as_gold(some, f"{name}, {unit} {number}") for number, some in enumerate(links, 1)]
     while gold and not gold[-1].possible:
         gold.pop()
     check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False, unit=unit)
     return {k: pair for k, pair in enumerate(gold) if pair.possible}
 
 
-def excerpt(bitext: Bitext, lines: range) -> Bitext:
+def excerpt(bitext: Bitext, lines: Sequence[int]) -> Bitext:
     """Some pairs of a text, with the hints that belong to them."""
     sides = bitext.l1, bitext.l2
     l1, l2 = (Sentences.from_tokens(map(side.written, lines)).normalized(side.normalization) for side in sides)
-    return Bitext(l1, l2, hints=hints_without(bitext, lambda k: k not in lines, lines.index))
+    places = {k: place for place, k in enumerate(lines)}
+    return Bitext(l1, l2, hints=hints_without(bitext, lambda k: k not in places, places.__getitem__))
 
 
 def hints_without(
@@ -197,7 +198,7 @@ def known_pairs(bitext: Bitext) -> dict[int, Gold]:
     return {k: gold for hint in bitext.hints if isinstance(hint, KnownLinks) for k, gold in hint.pairs.items()}
 
 
-def _as_gold(links: GivenLinks, place: str) -> Gold:
+def as_gold(links: GivenLinks, place: str) -> Gold:
     if isinstance(links, Gold):
         return links
     if isinstance(links, str):

@@ -36,6 +36,11 @@ def format_links(links: Iterable[Link], scores: Mapping[Link, float] | None = No
     return " ".join(f"{_pharaoh(link)}:{scores[link]:.3f}" for link in sorted(links))
 
 
+def format_gold(gold: Gold) -> str:
+    """One Pharaoh line, in which `1?2` is a link that is only possible."""
+    return " ".join(f"{i}{'-' if (i, j) in gold.sure else '?'}{j}" for i, j in sorted(gold.possible))
+
+
 @lru_cache(2**14)  # a corpus has millions of links, but few distinct ones
 def _pharaoh(link: Link) -> str:
     return f"{link[0]}-{link[1]}"

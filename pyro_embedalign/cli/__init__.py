@@ -7,12 +7,24 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from pyro_embedalign import __version__
-from pyro_embedalign.cli import align, embed, evaluate, filter, lexicon, project, score, show, substitute, symmetrize
+from pyro_embedalign.cli import (
+    align,
+    embed,
+    evaluate,
+    filter,
+    lexicon,
+    project,
+    review,
+    score,
+    show,
+    substitute,
+    symmetrize,
+)
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.ops.memory import collect_seldom
 
-_MODULES = align, score, symmetrize, lexicon, filter, project, show, embed, substitute, evaluate
+_MODULES = align, score, symmetrize, lexicon, filter, project, show, review, embed, substitute, evaluate
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 

@@ -3,9 +3,10 @@
 import argparse
 import json
 import logging
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, tee
 
-from pyro_embedalign.alignment.links import Gold, check_fits, stream_gold
+from pyro_embedalign.alignment.links import Gold, Link, check_fits, stream_gold
 from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.cli import bitext
 from pyro_embedalign.errors import require
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flip", action="store_true", help="GOLD has the L2 index first")
     parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
     parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
+    parser.add_argument("--skip-empty", action="store_true", help="score only the pairs that have links in GOLD")
     parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
     parser.add_argument("--input-format", choices=FORMATS, metavar="FORMAT", help="of -i (default: by its name)")
     parser.add_argument("--fields", nargs=2, metavar=("A", "B"), help="the sides of -i, as in align")
@@ -53,10 +55,15 @@ def run(args: argparse.Namespace) -> None:
         log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold))
     start = len(found) - len(gold) if args.last else 0
 
-    scores = score(gold, islice(found, start, start + len(gold)))
+    def scored() -> Iterator[tuple[Gold, frozenset[Link]]]:
+        pairs = zip(gold, islice(found, start, None), strict=False)
+        return (pair for pair in pairs if pair[0].possible or not args.skip_empty)
+
+    for_gold, for_found = tee(scored())
+    scores = score((pair for pair, _ in for_gold), (links for _, links in for_found))
     # Without the sentences, a wrong flag shows only as a poor score that another reading would not get.
-    some_gold = list(islice(gold, _SAMPLE))
-    some_found = list(islice(found, start, start + len(some_gold)))
+    sample = list(islice(scored(), _SAMPLE))
+    some_gold, some_found = [pair for pair, _ in sample], [links for _, links in sample]
     as_given = score(some_gold, some_found)["aer"]
     for flag, other in {
         "--flip": _moved(some_gold, flip=True),

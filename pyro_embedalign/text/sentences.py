@@ -48,6 +48,10 @@ class Sentences:
         """The word ids of sentence `start`, or of those from `start` to `stop` end to end."""
         return self.word_of[self.tokens.array[self.offsets[start] : self.offsets[start + 1 if stop is None else stop]]]
 
+    def words_at(self, places: np.ndarray) -> np.ndarray:
+        """The word ids of the tokens at `places` in the flat array."""
+        return self.word_of[self.tokens.array[places]]
+
     def written(self, k: int) -> list[str]:
         """The tokens of sentence k, as the text has them."""
         return [self.forms[token] for token in self.tokens.array[self.offsets[k] : self.offsets[k + 1]].tolist()]
@@ -63,7 +67,7 @@ class Sentences:
     def padded(self, indices: np.ndarray, width: int) -> np.ndarray:
         """The word ids of some sentences, [len(indices), width]. Padding repeats a sentence's last word."""
         places = self.offsets[indices, None] + np.minimum(np.arange(width), self.lengths[indices, None] - 1)
-        return self.word_of[self.tokens.array[places]]
+        return self.words_at(places)
 
     def normalized(self, normalization: str) -> "Sentences":
         """The same tokens, as the words that a model with this normalisation takes them for."""

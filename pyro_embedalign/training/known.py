@@ -1,11 +1,13 @@
 """What a run makes of known links: some are kept from training, to train a corrector, and are counted afterwards."""
 
+import copy
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.alignment.hints import hints_without, known_pairs
 from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.config.components import component
@@ -15,15 +17,12 @@ from pyro_embedalign.correction.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
-
-if TYPE_CHECKING:
-    from pyro_embedalign.aligner.counted import CountAligner
-    from pyro_embedalign.aligner.neural import Aligner
+from pyro_embedalign.text.vocabulary import Vocabularies
 
 log = logging.getLogger(__name__)
 
 FEWEST = 8  # distinct pairs that a corrector can be judged on
-_LONGEST = 150  # tokens a side
+LONGEST = 150  # tokens a side
 _UNRELATED = 0.85  # of the AER that the links of other pairs get
 _SMALL = 20_000  # pairs. For more, one network corrects, and not each fold's too.
 _EXPECTED = "expected AER, by cross-validation on %d known pairs: %.1f with the corrector and %.1f without, so it %s"
@@ -39,12 +38,12 @@ class Lesson:
     An aligner that had seen their links would get them all right, and leave the corrector nothing to learn.
     """
 
-    def __init__(self, config: Config, bitext: Bitext, is_guessing: bool = False) -> None:
+    def __init__(self, config: Config, bitext: Bitext, is_guessing: bool = False, is_quiet: bool = False) -> None:
         """A model that `is_guessing` for want of text needs the links more than a corrector does."""
         self.text, self.gold, self.seed = bitext, dict[int, Gold](), config.seed
         known, copies = known_pairs(bitext), dict[tuple, list[int]]()
         if not config.corrector or config.directions != "both" or is_guessing:
-            if len(known) >= FEWEST:
+            if len(known) >= FEWEST and not is_quiet:
                 log.info(
                     "the known links steer training; a corrector needs corrector=conv, both directions and more text"
                 )
@@ -52,7 +51,7 @@ class Lesson:
         self.settings = component("corrector", config.corrector, ConvCorrector)
         for k in known:
             x, y = tuple(bitext.l1.ids(k)), tuple(bitext.l2.ids(k))
-            if x and y and known[k].sure and max(len(x), len(y)) <= _LONGEST:
+            if x and y and known[k].sure and max(len(x), len(y)) <= LONGEST:
                 copies.setdefault((x, y), []).append(k)
         groups = list(copies.values())
         chosen = [groups[k] for k in np.random.default_rng(config.seed).permutation(len(groups))[: self.settings.pairs]]
@@ -60,17 +59,17 @@ class Lesson:
             self.gold = {group[0]: known[group[0]] for group in chosen}
             withheld = {k for group in chosen for k in group}
             self.text = replace(bitext, hints=hints_without(bitext, lambda k: k in withheld))
-        elif known:
+        elif known and not is_quiet:
             log.info(
                 "the known links steer training; %d or more pairs with sure links would train a corrector too", FEWEST
             )
 
-    def teach(self, aligner: "Aligner | CountAligner") -> None:
+    def teach(self, aligner: BaseAligner) -> None:
         """Gives a trained `aligner` a new corrector if `gold` trains one that helps, and adds `gold` to its counts."""
         from pyro_embedalign.correction import learning  # --counts-only needs torch for this alone
         from pyro_embedalign.correction.corrector import Corrector
 
-        frequent = [aligner.l1.words[:FREQUENT], aligner.l2.words[:FREQUENT]]
+        frequent = [side.words[:FREQUENT] for side in (aligner.vocabularies.l1, aligner.vocabularies.l2)]
         read, beliefs = Reader(self.text, aligner.vocabularies, frequent), aligner._planes(self.text, list(self.gold))
         examples = [learning.Example(read(k, beliefs[k]), gold) for k, gold in self.gold.items()]
         scores = [example.inputs.planes[0] for example in examples]
@@ -91,13 +90,31 @@ class Lesson:
         log.info(_EXPECTED, len(examples), folds.aer, without, verdict)
         if helps and aligner.config.decode.method != "posterior":
             log.warning("the corrector changes the links of --method posterior alone")
-        if aligner.counts:
-            self._count(aligner)
+        _count(aligner, self.text, self.gold)
 
-    def _count(self, aligner: "Aligner | CountAligner") -> None:
-        assert aligner.counts
-        bitext = replace(aligner.vocabularies.encode(self.text), hints=())
-        text = aligner.counts.read(bitext)
-        for batch in pair_batches(bitext, np.array(list(self.gold)), 128):
-            places = [(b, i, j, ONE) for b, k in enumerate(batch.tolist()) for i, j in sorted(self.gold[k].sure)]
-            aligner.counts.relink(text, batch, Links(*np.array(places, np.int32).reshape(-1, 4).T.copy()))
+
+def taught(aligner: BaseAligner, bitext: Bitext) -> BaseAligner:
+    """A copy of a trained `aligner` that has learned from the known links of `bitext`, with no further training."""
+    from pyro_embedalign.ops.isolation import isolated
+
+    pupil = copy.copy(aligner)
+    pupil.counts = copy.deepcopy(aligner.counts)
+    if not hasattr(pupil, "vocabularies"):  # an encoder alone has met no text
+        pupil.vocabularies = Vocabularies.from_bitext(bitext, bitext.complete, aligner.config.max_vocabulary)
+    known, complete = known_pairs(bitext), bitext.complete
+    lesson = Lesson(aligner.config, bitext, is_quiet=True)
+    if lesson.gold:
+        with isolated():
+            lesson.teach(pupil)
+    _count(pupil, bitext, {k: gold for k, gold in known.items() if gold.sure and complete[k] and k not in lesson.gold})
+    return pupil
+
+
+def _count(aligner: BaseAligner, text: Bitext, gold: Mapping[int, Gold]) -> None:
+    if not (aligner.counts and gold):
+        return
+    bitext = replace(aligner.vocabularies.encode(text), hints=())
+    read = aligner.counts.read(bitext)
+    for batch in pair_batches(bitext, np.array(list(gold)), 128):
+        places = [(b, i, j, ONE) for b, k in enumerate(batch.tolist()) for i, j in sorted(gold[k].sure)]
+        aligner.counts.relink(read, batch, Links(*np.array(places, np.int32).reshape(-1, 4).T.copy()))

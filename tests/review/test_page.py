@@ -94,7 +94,7 @@ class Tab:
 @pytest.fixture(scope="module")
 def server(chromium, start_server):
     expect.set_options(timeout=60_000)  # the server learns meanwhile, on a machine that may be busy
-    return start_server(LINES)
+    return start_server(LINES, "--counts-only")
 
 
 @pytest.fixture

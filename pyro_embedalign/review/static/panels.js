@@ -3,11 +3,12 @@
 import { $, button, count, enable, isolated, make, number, write } from "./dom.js";
 
 export function showStatus(status) {
-  const { done, total, recent, learning, learned, surveyed, problem } = status;
+  const { done, total, recent, training, learning, learned, surveyed, problem } = status;
   write("done", `${number(done)} of ${count(total, "pair")} done`);
   write("gold", `in ${status.gold}`);
   showRecent(recent);
-  const model = learning ? "Learning…" : learned ? `Has learned from ${count(learned, "pair")}` : "";
+  const work = training ? "Training a better model…" : learning ? "Learning…" : "";
+  const model = work || (learned ? `Has learned from ${count(learned, "pair")}` : "");
   const survey = surveyed < total ? `${number(surveyed)} of ${number(total)} scored so far` : "";
   write("learning", [model, survey].filter(Boolean).join(" · "));
   write("problem", problem ?? "");

@@ -11,7 +11,7 @@ const GLANCE_MS = 400; // an Accept that comes sooner was meant for the pair bef
 const MOST_REMEMBERED = 200;
 const OTHER_TEXT = "The program now has another text open. Reload this page to review that one.";
 
-const sourceOf = (status) => JSON.stringify([status.gold, status.total]);
+const sourceOf = (status) => JSON.stringify([status.gold, status.fingerprint]);
 const lineOf = (index) => `Line ${number(index + 1)}`;
 
 export class Review {

@@ -1,0 +1,1 @@
+"""Correcting links a pair at a time, while the aligner learns from the corrections."""
