@@ -9,7 +9,7 @@ import numpy as np
 from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.errors import require
 from pyro_embedalign.evaluation.inflection import inflect_like, lemma_of
-from pyro_embedalign.evaluation.lst_data import Context, credit, gap, is_one_word, read_contexts
+from pyro_embedalign.evaluation.lst_data import Context, best_and_oot, gap, is_one_word, read_contexts
 from pyro_embedalign.meaning.embeddings import Embedder
 from pyro_embedalign.meaning.ranking import Measure, cosine, in_place, minus_kl
 
@@ -24,7 +24,7 @@ def ranked(system: Embedder, root: Path, part: str = "test") -> dict[str, float]
         measures["kl"] = minus_kl
     rankings = _rank(system, contexts, [c.candidates for c in contexts], measures)
     rankings["random"] = [rng.permutation(c.candidates).tolist() for c in contexts]
-    return _gaps(contexts, rankings) | _best_and_oot(contexts, rankings["cos"])
+    return _gaps(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
 
 
 def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
@@ -35,7 +35,7 @@ def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, flo
         measures["translations"] = system.substituter.measure("translations")
     forms = [[inflect_like(word, c.tokens[c.position], c.lemma, c.tag) for word in c.candidates] for c in contexts]
     rankings = _rank(system, contexts, forms, measures)
-    return _gaps(contexts, rankings) | _best_and_oot(contexts, rankings["cos"])
+    return _gaps(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
 
 
 def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
@@ -46,7 +46,7 @@ def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float
     for name in ["direct", "pivot"] if system.forward.generates_l2 else ["direct"]:
         draws = (system.substitute(c.tokens, c.position, samples=30, pivot=name == "pivot") for c in contexts)
         guesses = [_lemmas((word for word, _ in words[:30]), c) for words, c in zip(draws, contexts, strict=True)]
-        results |= {f"{measure}_{name}": value for measure, value in _best_and_oot(contexts, guesses).items()}
+        results |= {f"{measure}_{name}": value for measure, value in best_and_oot(contexts, guesses).items()}
     return results
 
 
@@ -71,13 +71,6 @@ def _gaps(contexts: list[Context], rankings: dict[str, Rankings]) -> dict[str, f
     return {
         f"gap_{name}": _percent(gap(words, gold) for words, gold in zip(ranking, golds, strict=True) if gold)
         for name, ranking in rankings.items()
-    }
-
-
-def _best_and_oot(contexts: list[Context], ranking: Rankings) -> dict[str, float]:
-    return {
-        name: _percent(credit(words[:guesses], c.gold) for words, c in zip(ranking, contexts, strict=True))
-        for name, guesses in (("best", 1), ("oot", 10))
     }
 
 

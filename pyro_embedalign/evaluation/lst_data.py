@@ -1,5 +1,6 @@
 """The lexical substitution task of McCarthy and Navigli (2007): its files and its measures."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from pyro_embedalign.evaluation.files import lines, locate
 from pyro_embedalign.text.tokens import split
 
 Gold = Mapping[str, float]  # how many people gave each substitute
+
+_READABLE = re.compile(r"\w[\w'\s-]+$", re.ASCII)  # what score.pl keeps of an answer
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,39 @@ def gap(ranked: Sequence[str], gold: Gold) -> float:
     return total(np.array([gold.get(word, 0) for word in ranked])) / total(np.sort(list(gold.values()))[::-1])
 
 
+def best_and_oot(contexts: Sequence[Context], rankings: Sequence[Sequence[str]]) -> dict[str, float]:
+    """The recall, in percent, that the task's `score.pl` gives the first guess of each ranking, and the first ten.
+
+    A context with no guess scores 0. A repeated guess counts once, where the script would pay for it again.
+    """
+    golds = (scored_gold(context.gold) for context in contexts)
+    items = [(ranking, gold) for ranking, gold in zip(rankings, golds, strict=True) if gold]
+    require(bool(items), "no context has the two answers that best and oot need")
+    return {
+        name: 100 * sum(credit(ranking[:guesses], gold) for ranking, gold in items) / len(items)
+        for name, guesses in (("best", 1), ("oot", 10))
+    }
+
+
+def scored_gold(gold: Gold) -> Gold:
+    """The answers as `score.pl` reads them, or none if it leaves the context out.
+
+    It drops `pn`, which marks a proper name, and then needs two answers. The rest are accidents of its patterns,
+    which published figures share: any answer with pn in it goes, as does one of a single letter, and
+    `11.27 kilograms` is read as `27 kilograms`.
+    """
+    answers = {word: count for word, count in gold.items() if "pn" not in word}
+    if sum(answers.values()) < 2:
+        return {}
+    return {read[0].replace("'", "", 1): count for word, count in answers.items() if (read := _READABLE.search(word))}
+
+
 def credit(guesses: Sequence[str], gold: Gold) -> float:
-    """The share of people's answers that are among `guesses`: `best` for one guess, and `oot` for ten."""
-    return sum(gold.get(word, 0) for word in set(guesses)) / sum(gold.values())
+    """The share of people's answers that are among `guesses`. A hyphen and a space are alike, but case matters."""
+    counts = {word.replace("-", " "): count for word, count in gold.items()}
+    return sum(counts.get(_respelled(guess), 0) for guess in set(guesses)) / sum(gold.values())
+
+
+def _respelled(guess: str) -> str:
+    """As `score.pl` does. It also lists American spellings, but a slip of syntax leaves that table unused."""
+    return re.sub(r"^non[\s-]", "non", guess).replace("-", " ").replace("'", "", 1)
