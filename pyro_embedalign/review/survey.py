@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from pyro_embedalign.text.normalization import NORMALIZERS
 from pyro_embedalign.training.known import LONGEST
 
 _PART, _ENCODED_PART = 2_000, 100  # pairs. A pretrained encoder reads far fewer a second.
+_SEARCHES = 4  # words whose pairs are remembered
 
 
 class Usage(NamedTuple):
@@ -21,6 +23,13 @@ class Usage(NamedTuple):
 
     pairs: np.ndarray
     translations: list[tuple[str, int]]
+
+
+class _Places(NamedTuple):
+    """words: its number in each side that has it, where side 0 is L1. pairs: those that have it, sorted."""
+
+    words: dict[int, int]
+    pairs: np.ndarray
 
 
 class Survey:
@@ -36,7 +45,10 @@ class Survey:
         self.order = shuffled[is_too_long.argsort(kind="stable")]  # the corrector learns nothing from those
         self.done = 0
         self.scores = np.full(len(bitext), np.inf)
-        self._links: list[np.ndarray] = []  # of each part, [3, links]: the pair, the L1 word and the L2 word
+        # [3, links]: the pair, the L1 word and the L2 word. One array, since a search that took a step for each part
+        # would wait for the interpreter after each.
+        self._links = self._room = np.zeros((3, 0), np.int32)
+        self._find = lru_cache(_SEARCHES)(self._find_afresh)
 
     def extend(self) -> bool:
         """Surveys one more part, if any is left."""
@@ -48,27 +60,49 @@ class Survey:
         links = [(k, *link) for k, some in zip(pairs.tolist(), found, strict=True) for link in some.scores]
         k, i, j = np.array(links, int).reshape(-1, 3).T
         l1, l2 = self.sides
-        self._links.append(np.array([k, l1.words_at(l1.offsets[k] + i), l2.words_at(l2.offsets[k] + j)], np.int32))
+        self._keep(np.array([k, l1.words_at(l1.offsets[k] + i), l2.words_at(l2.offsets[k] + j)]))
         # A model of one direction has no sentence score, so the weight of its links stands in.
         weights = [sum(some.scores.values()) for some in found] / np.maximum(part.l1.lengths, part.l2.lengths)
         self.scores[pairs] = weights if found[0].sentence_score is None else [some.sentence_score for some in found]
         self.done += len(pairs)
         return True
 
+    def pairs_with(self, word: str) -> np.ndarray:
+        """The word may be of either language."""
+        return self._find(word).pairs
+
     def usage(self, word: str, reviewed: Mapping[int, Gold]) -> Usage:
-        """The word may be of either language. A `reviewed` pair counts with its corrected links."""
-        pairs, counts = [np.zeros(0, int)], Counter[str]()
-        for number, (side, other) in enumerate((self.sides, self.sides[::-1])):
-            if (normal := NORMALIZERS[side.normalization](word.strip())) not in side.words:
-                continue
-            wanted = side.words.index(normal)
-            places = np.flatnonzero((side.word_of == wanted)[side.tokens.array[: side.offsets[-1]]])
-            pairs.append(np.searchsorted(side.offsets, places, "right") - 1)
-            links = np.concatenate([part[:, part[1 + number] == wanted] for part in self._links], 1)
-            partners = links[2 - number, ~np.isin(links[0], list(reviewed))].tolist()
-            for k in np.intersect1d(pairs[-1], list(reviewed)).astype(int).tolist():
-                ours, theirs = side.ids(k), other.ids(k)
-                partners += [theirs[link[1 - number]] for link in reviewed[k].sure if ours[link[number]] == wanted]
-            found = Counter({other.words[partner]: count for partner, count in Counter(partners).items()})
+        """A `reviewed` pair counts with its corrected links."""
+        places, links, counts = self._find(word), self._links, Counter[str]()
+        is_reviewed = np.zeros(len(self.bitext), bool)
+        is_reviewed[list(reviewed)] = True
+        for number, wanted in places.words.items():
+            side, other = self.sides[number], self.sides[1 - number]
+            ours = np.flatnonzero(links[1 + number] == wanted)
+            times = np.bincount(links[2 - number, ours[~is_reviewed[links[0, ours]]]], minlength=len(other.words))
+            for k in places.pairs[is_reviewed[places.pairs]].tolist():
+                x, y = side.ids(k).tolist(), other.ids(k).tolist()
+                for link in reviewed[k].sure:
+                    if x[link[number]] == wanted:
+                        times[y[link[1 - number]]] += 1
+            found = Counter({other.words[partner]: int(times[partner]) for partner in times.nonzero()[0].tolist()})
             counts |= found  # a name that is linked to itself is found from both sides
-        return Usage(np.unique(np.concatenate(pairs)), counts.most_common())
+        return Usage(places.pairs, counts.most_common())
+
+    def _find_afresh(self, word: str) -> _Places:
+        words, has_it = {}, np.zeros(len(self.bitext), bool)
+        for number, side in enumerate(self.sides):
+            if (normal := NORMALIZERS[side.normalization](word.strip())) in side.words:
+                words[number] = side.words.index(normal)
+                tokens = np.flatnonzero((side.word_of == words[number])[side.tokens.array[: side.offsets[-1]]])
+                has_it[np.searchsorted(side.offsets, tokens, "right") - 1] = True
+        return _Places(words, np.flatnonzero(has_it))
+
+    def _keep(self, links: np.ndarray) -> None:
+        start = self._links.shape[1]
+        stop = start + links.shape[1]
+        if stop > self._room.shape[1]:
+            self._room = np.empty((3, 2 * stop), np.int32)
+            self._room[:, :start] = self._links
+        self._room[:, start:stop] = links
+        self._links = self._room[:, :stop]
