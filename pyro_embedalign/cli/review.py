@@ -4,7 +4,6 @@ import argparse
 import copy
 import logging
 import os
-import sys
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _SMALL = 20_000  # pairs. With more, the counts are nearly as good, and a neural model would slow the page for long.
-_SWITCH_SECONDS = 0.0005  # a request waits this long for the interpreter, many times over, while another thread learns
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +53,6 @@ def run(args: argparse.Namespace) -> None:
         file.read(texts.corpus)
         first, better = _aligners(linker, texts.training)
         with Review(first, texts, file) as review, suppress(KeyboardInterrupt):
-            sys.setswitchinterval(_SWITCH_SECONDS)
             server.serve(Background(review, better), listener, lambda address: print(address, flush=True))
     log.info("%d reviewed pair(s) are in %s", len(review.reviewed), args.gold)
     os._exit(0)  # all is on disk, and torch aborts if Python shuts down around a thread that is still learning

@@ -19,9 +19,10 @@ class Background:
     def __init__(self, review: Review, better: Callable[[], BaseAligner] | None = None) -> None:
         """`better` trains an aligner that the review goes on with."""
         self.review, self._better = review, better
-        self.is_training = better is not None
-        self.problem: str | None = None
-        self._changed = threading.Event()
+        self._problems: dict[str, str] = {}  # by the name of the work
+        self._changed, self._trained = threading.Event(), threading.Event()
+        if not better:
+            self._trained.set()
 
     def start(self) -> None:
         threading.Thread(target=self._try, args=("scoring the text", self._survey), daemon=True).start()
@@ -32,9 +33,21 @@ class Background:
         """Call it when a pair has changed."""
         self._changed.set()
 
+    def wait_for_training(self) -> None:
+        """So that what a user takes away does not depend on when they asked for it."""
+        self._trained.wait()
+
+    @property
+    def is_training(self) -> bool:
+        return not self._trained.is_set()
+
     @property
     def is_learning(self) -> bool:
-        return self._is_due() and not self.problem
+        return self._is_due() and "learning" not in self._problems
+
+    @property
+    def problem(self) -> str | None:
+        return "; ".join(self._problems.copy().values()) or None
 
     def _is_due(self) -> bool:
         known, learned = self.review.known, self.review.learned
@@ -45,19 +58,24 @@ class Background:
         while self.review.survey.extend():
             pass
 
+    def _train(self) -> None:
+        assert self._better
+        self.review.restart(self._better())
+
     def _keep_learning(self) -> None:
-        if better := self._better:
-            self._try("training", lambda: self.review.restart(better()))
-            self.is_training = False
+        if self._better:
+            self._try("training", self._train)
+            self._better = None  # a trainer holds much memory
+            self._trained.set()
         while self._changed.wait():
             self._changed.clear()
             if self._is_due():
-                self.problem = None
+                self._problems.pop("learning", None)  # which alone is tried again
                 self._try("learning", self.review.learn)
 
     def _try(self, name: str, work: Callable[[], object]) -> None:
         try:
             work()
         except Exception as error:
-            self.problem = f"{name} failed, but your links are saved: {first_line(error)}"
-            log.warning(self.problem)
+            self._problems[name] = f"{name} failed, but your links are saved: {first_line(error)}"
+            log.warning(self._problems[name])

@@ -1,6 +1,7 @@
 """The reviewed links on disk: a Pharaoh file, and a JSON file beside it. docs/review.md describes both."""
 
 import json
+import logging
 import os
 import shutil
 from dataclasses import asdict, dataclass, field, replace
@@ -13,6 +14,8 @@ from pyro_embedalign.alignment.links import Gold, format_gold, parse_links
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, decode_lines
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 _RECENT = 200  # accepted pairs that are remembered in order
@@ -61,6 +64,8 @@ class GoldFile:
         for line in self.notes.no_links:
             require(1 <= line <= len(bitext), f"{self.notes_path} is damaged: the text has no line {line}")
             self.pairs.setdefault(line - 1, Gold(frozenset(), frozenset()))
+        if lost := sorted(line for line, _ in self.notes.recent if line - 1 not in self.pairs):
+            log.warning("%s, line %d: reviewed before, but empty now (%d in all)", self.name, lost[0], len(lost))
         if self._on_disk[self.path] is None:
             self._write_lines(self._lines)
         if self._on_disk[self.notes_path] is None:

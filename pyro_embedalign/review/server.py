@@ -1,7 +1,10 @@
 """A `Review` over HTTP, for the page in static/. Pairs are numbered from 0."""
 
+import gc
+import importlib
 import mimetypes
 import socket
+import sys
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -24,6 +27,7 @@ Json = dict[str, Any]
 
 _LARGEST_REQUEST = 2**22  # bytes
 _RECENT, _TRANSLATIONS = 20, 12
+_SWITCH_SECONDS = 0.0001  # a request waits this long for the interpreter, many times over, while another thread learns
 
 mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no module can be
 
@@ -41,9 +45,17 @@ def serve(background: Background, listener: socket.socket, announce: Callable[[s
     app, port = create_app(background), listener.getsockname()[1]
     token = guard(app, port)
     server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=_LARGEST_REQUEST)
+    _keep_pauses_short()
     announce(f"http://127.0.0.1:{port}/?token={token}")
     background.start()
     server.run()
+
+
+def _keep_pauses_short() -> None:
+    """Each of these would stop every thread for tenths of a second, in the middle of a review."""
+    importlib.import_module("torch")  # learning needs it, even with --counts-only
+    gc.freeze()  # or a full collection would go through all of its objects, and numba's
+    sys.setswitchinterval(_SWITCH_SECONDS)
 
 
 def create_app(background: Background) -> Flask:
@@ -101,6 +113,7 @@ def create_app(background: Background) -> Flask:
 
     @app.get("/links")
     def links() -> Response:
+        background.wait_for_training()
         lines = (line + "\n" for line in review.lines())
         return Response(lines, mimetype="text/plain", headers={"Content-Disposition": "attachment; filename=links.txt"})
 
@@ -109,6 +122,7 @@ def create_app(background: Background) -> Flask:
         name = _field("folder", str, "").strip()
         require(bool(name) and name.isprintable(), "name a new folder for the model")
         folder = Path(name).expanduser().resolve()
+        background.wait_for_training()
         review.save(folder)
         return {"folder": str(folder)}
 
@@ -142,6 +156,7 @@ def _pair(draft: Draft) -> Json:
         "possible": sorted(draft.links.possible - draft.links.sure),
         "probabilities": [(i, j, round(p, 3)) for (i, j), p in draft.probabilities.items()],
         "saved": draft.saved,
+        "corrections": draft.corrections,
     }
 
 

@@ -25,7 +25,10 @@ _FAINTEST = 0.05  # the least probability that a draft gives
 
 @dataclass(frozen=True)
 class Draft:
-    """A pair to review. `saved` is its line in the file, or None if `links` are only the aligner's suggestion."""
+    """A pair to review. `saved` is its line in the file, or None if `links` are only the aligner's suggestion.
+
+    `corrections` is the number that it was accepted with, if that was lately.
+    """
 
     index: int
     l1: list[str]
@@ -33,6 +36,7 @@ class Draft:
     links: Gold
     probabilities: dict[Link, float]
     saved: str | None
+    corrections: int
 
 
 class Review:
@@ -46,14 +50,12 @@ class Review:
         self._texts = pairs if isinstance(pairs, Texts) else Texts(*[Bitext.from_pairs(pairs)] * 2)
         self.text = self._texts.corpus
         require(bool(self.text.complete.any()), "the text has no pair with words on both sides")
-        self.file = gold if isinstance(gold, GoldFile) else GoldFile(gold)
-        if not isinstance(gold, GoldFile):
-            self.file.read(self.text)
         self.aligner = self._start = aligner
         self.learned: dict[int, Gold] = {}  # the known links that `self.aligner` has learned from
         self._writing, self._learning = threading.Lock(), threading.Lock()
         self.survey = Survey(aligner, self.text)
         self.survey.extend()
+        self.file = gold if isinstance(gold, GoldFile) else _opened(gold, self.text)
 
     def __enter__(self) -> "Review":
         return self
@@ -82,7 +84,7 @@ class Review:
             return orders.teaching(self.survey, is_open)
         if order == "worst":
             return orders.worst(self.survey, is_open)
-        candidates = self.usage(word).pairs if order == "search" else np.arange(len(is_open))
+        candidates = self.survey.pairs_with(word) if order == "search" else np.arange(len(is_open))
         return orders.following(candidates[is_open[candidates]], after)
 
     def usage(self, word: str) -> Usage:
@@ -93,9 +95,10 @@ class Review:
         aligner, pair = self.aligner, excerpt(self.text, [index])
         with self._writing:
             links, saved = self.reviewed.get(index), self.file.line(index)
+            corrections = dict(self.file.notes.recent).get(index + 1, 0) if links else 0
         (faint,) = aligner.align_bitext(pair, method="posterior", threshold=_FAINTEST)
         links = links or known_pairs(pair).get(0) or as_gold(next(aligner.align_bitext(pair)), "")
-        return Draft(index, pair.l1.written(0), pair.l2.written(0), links, faint.scores, saved)
+        return Draft(index, pair.l1.written(0), pair.l2.written(0), links, faint.scores, saved, corrections)
 
     def accept(self, index: int, links: GivenLinks, *, replaces: str | None = None, corrections: int = 0) -> None:
         """The pair is on disk when this returns. `replaces` is its draft's `saved`, which must still be there."""
@@ -155,3 +158,13 @@ class Review:
         require(0 <= index < len(self.text), f"the text has no line {index + 1}")
         has_words = self.text.l1.lengths[index] and self.text.l2.lengths[index]
         require(bool(has_words), f"line {index + 1} is too long or has an empty side, so it takes no links")
+
+
+def _opened(path: PathLike, text: Bitext) -> GoldFile:
+    file = GoldFile(path)
+    try:
+        file.read(text)
+    except BaseException:
+        file.close()  # a notebook keeps the traceback, and with it the lock
+        raise
+    return file

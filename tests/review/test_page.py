@@ -178,14 +178,17 @@ def test_undo_takes_back_edits_skips_and_accepts(tab, server):
 
 
 def test_going_back_to_change_a_pair_and_undoing_that(tab, server):
-    tab.go(8).accept()
+    tab.go(8).press("End x")
+    tab.accept()
     tab.press("b")
     expect(tab.at(8).find("#state")).to_have_text("Reviewed")
     tab.press("x")
     tab.accept()
-    assert server.line(8) == SUGGESTED - {"0-0"}
+    assert server.line(8) == SUGGESTED - {"0-0", "4-4"}
+    expect(tab.find("#bars i").last).to_have_attribute("title", "2 corrections")
     tab.press("z")
-    assert server.line(8) == SUGGESTED
+    assert server.line(8) == SUGGESTED - {"4-4"}
+    expect(tab.find("#bars i").last).to_have_attribute("title", "1 correction")
 
 
 def test_reloading_keeps_the_pair_its_edits_the_order_and_the_view(tab):
@@ -316,6 +319,19 @@ def test_a_doubtful_link_looks_so_until_it_is_marked(tab):
     expect(tab.find("#readout")).to_have_text("my — mon (55% likely)")
     tab.press("s")
     assert not any(tab.find("#drawing .line").evaluate_all(dashes)) and tab.links() == SUGGESTED
+
+
+def test_the_page_follows_the_training_and_a_download_waits_for_it(tab):
+    news = {"training": True}
+    tab.page.route("**/api/status", lambda route: route.fulfill(json=route.fetch().json() | news))
+    expect(tab.find("#learning")).to_contain_text("Training a better model")
+    tab.press("l")
+    expect(tab.find("#note")).to_contain_text("Waiting for the better model")
+    with tab.page.expect_download(timeout=120_000):
+        news.update(training=False, problem="training failed")
+    expect(tab.find("#problem")).to_have_text("training failed")
+    expect(tab.find("#learning")).not_to_contain_text("Training")
+    tab.page.unroute_all(behavior="wait")
 
 
 def test_downloading_the_links_and_saving_the_model(tab, server, tmp_path):

@@ -44,11 +44,11 @@ export class Draft {
     return !this.steps.length && !this.corrections;
   }
 
-  // As the server takes them.
+  // As the server takes them. A pair that is accepted again needed its earlier corrections too.
   get result() {
     const where = (test) => Object.keys(this.links).filter((link) => test(this.links[link])).map(endsOf);
     const [sure, possible] = [where((kind) => kind !== "possible"), where((kind) => kind === "possible")];
-    return { sure, possible, corrections: this.corrections, saved: this.saved };
+    return { sure, possible, corrections: this.pair.corrections + this.corrections, saved: this.saved };
   }
 
   agreesWith(pair) {

@@ -4,10 +4,21 @@ import * as api from "./api.js";
 import { $, enable, make, write } from "./dom.js";
 import { note, warn } from "./panels.js";
 
+const POLL_MS = 1000;
+
+// The server would wait too, but a browser gives up on a request after some minutes.
+async function training(tell) {
+  while ((await api.status()).training) {
+    tell("Waiting for the better model to finish training. You can go on reviewing.");
+    await new Promise((wake) => setTimeout(wake, POLL_MS));
+  }
+}
+
 export async function download() {
   enable("download", false);
-  note("Finishing learning, and linking the whole text…");
   try {
+    await training(note);
+    note("Finishing learning, and linking the whole text…");
     const file = await api.links();
     const href = URL.createObjectURL(file);
     make("a", { href, download: file.name }).click();
@@ -27,10 +38,15 @@ export function offerToSave() {
   $("folder").select();
 }
 
+async function saveIn(folder) {
+  await training((message) => write("outcome", message));
+  write("outcome", "Saving. This can take a minute…");
+  return api.saveModel(folder);
+}
+
 export async function saveModel() {
   $("confirm").disabled = true;
-  write("outcome", "Saving. This can take a minute…");
-  const outcome = await api.saveModel($("folder").value).then(
+  const outcome = await saveIn($("folder").value).then(
     ({ folder }) => `The model is saved in ${folder}`,
     (error) => `The model was not saved: ${error.message}`,
   );

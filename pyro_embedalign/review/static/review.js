@@ -106,12 +106,12 @@ export class Review {
 
   async accept() {
     const { draft } = this;
-    const { index, sure, possible, saved } = draft.pair;
+    const { index, sure, possible, saved, corrections } = draft.pair;
     let pair;
     try {
       await this.#checkText();
       pair = this.#take(await api.accept(index, draft.result)).pair;
-      const before = saved === null ? null : { sure, possible };
+      const before = saved === null ? null : { sure, possible, corrections };
       this.#record({ index, before, after: pair.saved, draft: draft.toJSON() });
     } catch (error) {
       if (!error.pair || error.pair.saved === draft.saved) {
@@ -152,7 +152,7 @@ export class Review {
   async #restore({ index, before, after }) {
     await this.#checkText();
     try {
-      const earlier = { ...before, corrections: 0, saved: after };
+      const earlier = { ...before, saved: after };
       return this.#take(await (before ? api.accept(index, earlier) : api.withdraw(index, after)));
     } catch (error) {
       if (!error.pair || error.pair.saved === after) throw error;
