@@ -33,6 +33,18 @@ def test_gold_links_for_the_first_or_the_last_lines(score):
     assert json.loads(score("0-0\n", "0-0\n5-5\n", "--json", "--last")[1][0])["aer"] == 100
 
 
+@pytest.mark.parametrize("flags, precision", [([], 50), (["--skip-empty"], 100)])
+def test_pairs_with_no_gold_links_can_be_skipped(score, flags, precision):
+    _, lines, _ = score("\n0-0\n\n1?1\n", "5-5\n0-0\n6-6\n1-1\n", "--json", *flags)
+    assert json.loads(lines[0])["precision"] == precision and json.loads(lines[0])["recall"] == 100
+
+
+def test_skipping_empty_pairs_keeps_the_last_lines_in_step(score):
+    _, lines, _ = score("\n0-0\n", "0-1\n5-5\n0-0\n", "--json", "--skip-empty", "--last")
+    assert json.loads(lines[0])["aer"] == 0
+    assert "has no links" in score("\n\n", "0-0\n0-0\n", "--skip-empty")[2]
+
+
 @pytest.mark.parametrize("gold, flag", [("1-0 3-1\n", "--flip"), ("1-2 2-4\n", "--one-based")])
 def test_a_missing_flag_is_suggested(score, gold, flag):
     assert f"check {flag}" in score(gold, "0-1 1-3\n")[2]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign.cli import parser
+from tests.review.conftest import run_review  # noqa: F401
 
 PAIRS = "the doctor buys a red car ||| le médecin achète une voiture rouge\nthe yeti ||| le yéti\n"
 SENTENCE = "the doctor buys a red car"
@@ -47,7 +48,7 @@ def inputs(files):
 def test_no_command_is_left_out():
     commands = next(action.choices for action in parser()._actions if action.dest == "command")
     with_device = {name for name, command in commands.items() if "--device" in command.format_help()}
-    assert with_device == {arguments[0] for arguments in WITH_A_MODEL}
+    assert with_device == {arguments[0] for arguments in WITH_A_MODEL} | {"review"}  # which has a test below
 
 
 def words_and_numbers(lines):
@@ -69,6 +70,20 @@ def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, mode
     words, numbers = run("cpu")
     request.getfixturevalue("gpu")
     assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
+
+
+def test_a_review_gives_what_it_does_on_the_cpu(run_review, model, request):  # noqa: F811
+    def visit(background, client):
+        assert client.put("/api/pairs/1", json={"sure": [[0, 1]]}).status_code == 200
+        links = client.get("/links").text
+        return background.review.aligner.device.type, links, client.post("/api/next", json={}).json["pair"]["sure"]
+
+    def run(device):
+        return run_review(visit, "-i", "pairs", "--gold", device, "--model", model, "--device", device)
+
+    _, links, suggested = run("cpu")
+    request.getfixturevalue("gpu")
+    assert suggested and run("cuda") == ("cuda", links, suggested)
 
 
 @pytest.mark.slow

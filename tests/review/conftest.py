@@ -1,10 +1,49 @@
 import contextlib
+import os
 import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+
+from pyro_embedalign import Review, load
+from pyro_embedalign.review import server
+from pyro_embedalign.text import sample
+from tests.cli.conftest import embedalign, files  # noqa: F401
+
+SAMPLE = sample.generate(30, 0)
+PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
+
+
+@pytest.fixture(scope="session")
+def aligner(model):
+    return load(model, "cpu")
+
+
+@pytest.fixture
+def review(aligner, tmp_path):
+    with Review(aligner, PAIRS, tmp_path / "gold") as review:
+        yield review
+
+
+@pytest.fixture
+def run_review(embedalign, monkeypatch):  # noqa: F811
+    """Runs the command in this process. `visit` is given its `Background` and a client, and its result is returned."""
+
+    def run(visit, *flags):
+        results = []
+
+        def serve(background, listener, announce):
+            results.append(visit(background, server.create_app(background).test_client()))
+
+        monkeypatch.setattr(server, "serve", serve)
+        monkeypatch.setattr(os, "_exit", sys.exit)
+        status, _, messages = embedalign("review", *flags)
+        assert status == 0, messages
+        return results[0]
+
+    return run
 
 
 class Server:
