@@ -105,9 +105,8 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
 
 def test_every_flag_is_documented():
-    page = "".join(
-        (ROOT / "docs" / name).read_text() for name in ("commands.md", "meaning.md", "terms.md", "filtering.md")
-    )
+    names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md"
+    page = "".join((ROOT / "docs" / name).read_text() for name in names)
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in command._option_string_actions} - {"-h", "--help"}
     assert {flag for flag in flags if not re.search(f"`{flag}[ `]", page)} == set()
