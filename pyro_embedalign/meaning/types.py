@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pyro_embedalign.meaning.ellipses import sentence_picture
+
 
 @dataclass(frozen=True)
 class Embedding:
@@ -15,6 +17,10 @@ class Embedding:
     tokens: list[str]
     mean: np.ndarray
     scale: np.ndarray
+
+    def _repr_svg_(self) -> str | None:
+        """What a notebook shows."""
+        return sentence_picture(self.tokens, self.mean, self.scale) if self.tokens else None
 
 
 @dataclass(frozen=True)
