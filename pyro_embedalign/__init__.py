@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pyro_embedalign.labels.projection import Span, project
     from pyro_embedalign.markup.projection import project_markup
     from pyro_embedalign.markup.segments import strip_markup
+    from pyro_embedalign.meaning.senses import Senses, find_senses
     from pyro_embedalign.meaning.types import Embedding, WordTypes
     from pyro_embedalign.review.session import Review
     from pyro_embedalign.text.formats import read_pairs
@@ -35,10 +36,12 @@ __all__ = [
     "EncoderAligner",
     "InputError",
     "Review",
+    "Senses",
     "Span",
     "WordTypes",
     "align",
     "evaluate",
+    "find_senses",
     "from_encoder",
     "lexicon",
     "load",
@@ -62,6 +65,7 @@ _MODULES = {
     "WordTypes": "meaning.types",
     "align": "api",
     "evaluate": "evaluation.tasks",
+    "find_senses": "meaning.senses",
     "from_encoder": "aligner.untrained",
     "InputError": "errors",
     "lexicon": "alignment.dictionary",
@@ -72,6 +76,7 @@ _MODULES = {
     "read_pairs": "text.formats",
     "Review": "review.session",
     "score": "alignment.scores",
+    "Senses": "meaning.senses",
     "Span": "labels.projection",
     "strip_markup": "markup.segments",
     "symmetrize": "alignment.symmetrize",

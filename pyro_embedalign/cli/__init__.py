@@ -16,6 +16,7 @@ from pyro_embedalign.cli import (
     project,
     review,
     score,
+    senses,
     show,
     substitute,
     symmetrize,
@@ -24,7 +25,7 @@ from pyro_embedalign.cli.console import console
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.ops.memory import collect_seldom
 
-_MODULES = align, score, symmetrize, lexicon, filter, project, show, review, embed, substitute, evaluate
+_MODULES = align, score, symmetrize, lexicon, filter, project, show, review, embed, substitute, senses, evaluate
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 
 
