@@ -4,6 +4,7 @@ Needs EMBEDALIGN_DATA and the `bench` extra. The models are kept under runs/mean
 """
 
 import argparse
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,9 +16,16 @@ from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.pretrained.encoder import frozen
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-PRETRAINED = ["+experiment=embed_pretrained", f"guide.name={ENCODER}"]
-SYSTEMS = ("embed", "skipgram", "encoder", "pretrained")
+SYSTEMS = ("embed", "skipgram", "encoder", "pretrained", "seeds")
+# A sentence with its word in capitals, and model-labelled substitutes that fit that sense.
+SENSES = {
+    "it MAY be true": "might could can",
+    "on MAY 5 , 1998": "january february march april june july august september october november december",
+    "they FIRED the manager": "dismissed sacked removed terminated",
+    "they FIRED two shots": "shot launched discharged",
+    "the RIGHT answer": "correct proper good appropriate exact best",
+    "the RIGHT to vote": "entitlement freedom ability privilege power opportunity",
+}
 
 
 class RawEncoder:
@@ -32,36 +40,49 @@ class RawEncoder:
 
 def system_and_tasks(name: str, root: Path) -> tuple[object, list[str]]:
     if name == "encoder":
-        return RawEncoder(ENCODER, compose(*PRETRAINED).guide["layers"]), ["lst"]
-    embed = compose("+experiment=embed")
+        guide = compose("+experiment=embed_pretrained").guide
+        return RawEncoder(guide["name"], guide["layers"]), ["lst"]
+    skipgram = "data=hansards_europarl", "dim=128", "baseline.min_count=2", "baseline.epochs=3"
     arguments = {
         "embed": ["+experiment=embed"],
-        "skipgram": [
-            "+experiment=skipgram",
-            f"data={embed.data.name}",
-            f"dim={embed.dim}",
-            "baseline.min_count=2",
-            "baseline.epochs=3",
-        ],
-        "pretrained": PRETRAINED,
+        "skipgram": ["+experiment=skipgram", *skipgram],
+        "pretrained": ["+experiment=embed_pretrained"],
     }
-    train(root / name, arguments[name])
+    train(root / name, [*arguments[name], "threads=1"])
     if name == "skipgram":
         return FixedVectors.read(root / name / "model" / VECTORS), ["lst", "lst-inflected", "wordsim", "analogy"]
-    more = ["lst-inflected", "lst-sampled", "wordsim", "analogy"] if name == "embed" else []
-    return load(root / name / "model"), ["lst", *more]
+    more = ["lst-inflected", "wordsim", "analogy"] if name == "embed" else []
+    return load(root / name / "model"), ["lst", "lst-sampled", *more]
+
+
+def compare_seeds(root: Path, trial: bool) -> None:
+    """For each of five models, its GAP and its first substitute in each of `SENSES`."""
+    for seed in range(5):
+        folder = root / (f"embed{seed}" if seed else "embed")
+        train(folder, ["+experiment=embed", f"seed={seed}", "threads=1"])
+        aligner, first = load(folder / "model"), []
+        for sentence in SENSES:
+            position = [word.isupper() for word in sentence.split()].index(True)
+            first.append(aligner.substitute(sentence.lower(), position)[0][0])
+        fit = sum(word in fitting.split() for word, fitting in zip(first, SENSES.values(), strict=True))
+        gap = evaluate(aligner, ["lst"], trial=trial)["lst"]["gap_cos"]
+        print(f"seed {seed}: GAP {gap:.1f}; {fit} of {len(SENSES)} fit:", *first, flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
     parser.add_argument("--trial", action="store_true", help="the split on which settings may be chosen")
-    args = parser.parse_args()
-    systems = {}  # all are held, so that the last two share their encoder's results
+    args, root = parser.parse_args(), Path("runs/meaning")
+    systems = {}  # all are held, so that those with an encoder share its results
     for name in args.systems:
-        systems[name], tasks = system_and_tasks(name, Path("runs/meaning"))
+        if name == "seeds":
+            compare_seeds(root, args.trial)
+            continue
+        systems[name], tasks = system_and_tasks(name, root)
         for task in tasks:
-            print(name, evaluate(systems[name], [task], trial=args.trial), flush=True)
+            started, figures = time.perf_counter(), evaluate(systems[name], [task], trial=args.trial)
+            print(name, figures, f"{time.perf_counter() - started:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

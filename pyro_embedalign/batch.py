@@ -23,6 +23,8 @@ class Words:
     fixed_shapes: no tensor's shape may depend on the ids, since the step is to be captured as a CUDA graph.
     written: gives each sentence's tokens as the text has them, with their case.
     hints: [batch, length, 1 + the other side's length], a log weight on each word's link to NULL and to each word.
+    hidden: [batch, length], true at words that the guide is not shown, if it `can_hide` them.
+    whole, places: if these are only some words of their sentences, those sentences, and [batch, length] where in them.
     """
 
     ids: Tensor
@@ -31,6 +33,9 @@ class Words:
     fixed_shapes: bool = False
     written: Callable[[], list[list[str]]] | None = None
     hints: Tensor | None = None
+    hidden: Tensor | None = None
+    whole: "Words | None" = None
+    places: Tensor | None = None
 
     @classmethod
     def of(cls, sentences: Sentences, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Words":
@@ -48,6 +53,11 @@ class Words:
             width is not None,
             lambda: [sentences.written(k) for k in indices],
         )
+
+    def at(self, places: Tensor) -> "Words":
+        """The words at `places` [batch, k]. The story is told of them alone, but a guide reads them in context."""
+        ids, mask = self.ids.gather(1, places), self.mask.gather(1, places)
+        return Words(ids, mask, self.strings, self.fixed_shapes, whole=self, places=places)
 
     @cached_property
     def types(self) -> Tensor:
@@ -104,3 +114,9 @@ class Batch:
     def flipped(self) -> "Batch":
         assert self.l2 is not None
         return Batch(self.l2, self.l1)
+
+
+def rows_at(table: Tensor, places: Tensor) -> Tensor:
+    """[batch, k, width], of `table` [batch, length, width] at `places` [batch, k]."""
+    first = table.shape[1] * torch.arange(len(table), device=places.device)
+    return F.embedding(first[:, None] + places, table.flatten(0, 1))

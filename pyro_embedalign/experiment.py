@@ -71,8 +71,9 @@ def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
     log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
     best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if aligner.forward.generates_l2 else None, folder)
     read_weights(folder / "model", aligner, storage.read_description(folder / "model").version)
-    with aligner.forward.own_params():
-        storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
+    if not aligner.forward.encoder.has_own_vectors:
+        with aligner.forward.own_params():
+            storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
     figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
     return {"best_epoch": best_epoch} | figures
 

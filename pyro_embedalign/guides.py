@@ -1,5 +1,6 @@
 """Inference networks, q(z | x)."""
 
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pyro_embedalign.batch import Words
+from pyro_embedalign.batch import Words, rows_at
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.text.bitext import Bitext, Hint
@@ -23,10 +24,12 @@ class Guide(nn.Module):
     """
 
     reads_only_ids = True  # and not the tokens as strings, so that a GPU can run it without Python
+    can_hide = False  # whether it has learned to do without the words that are `hidden`
+    has_own_vectors = False  # whether `own_vectors` stands for words better than their means over contexts
 
     def __init__(self, vectors: WordVectors, dim: int, width: int) -> None:
         super().__init__()
-        self.vectors = vectors
+        self.vectors, self.z_dim = vectors, dim
         self.null = nn.Parameter(0.1 * torch.randn(vectors.dim))
         self.head = Layer(width)
         self.loc: nn.Module = glorot(nn.Linear(width, dim))
@@ -41,6 +44,13 @@ class Guide(nn.Module):
         states = self._states(x)
         return self.loc(states), F.softplus(self.scale(states))
 
+    def in_context(self, x: Words) -> tuple[Tensor, Tensor]:
+        """As `forward`, where `x` may be only some words of their sentences."""
+        if x.whole is None or x.places is None:
+            return self(x)
+        loc, scale = (rows_at(part, F.pad(1 + x.places, (1, 0))) for part in self(x.whole))
+        return loc, scale
+
     def mean(self, x: Words) -> Tensor:
         return self.loc(self._states(x))
 
@@ -48,8 +58,19 @@ class Guide(nn.Module):
         """The words' inputs, [batch, m, vectors.dim]."""
         return F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
 
+    def own_vectors(self) -> Tensor:
+        """Of each word of the vocabulary, out of context, [words, dim]."""
+        raise NotImplementedError
+
+    def outside_fit(self, tokens: Sequence[str], position: int, words: Sequence[str]) -> Tensor | None:
+        """What the guide knows from outside the model of which `words` fit at `position`: a log weight for each."""
+        return None
+
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
         """Called before a new model trains on the pairs at `indices`, for a guide that starts from the text."""
+
+    def start_from_links(self, links: Callable[[], Sequence[np.ndarray]], l2_outputs: WordVectors) -> None:
+        """Called once a new model's counts have trained. `links` gives `LinkCounts.word_links` for this direction."""
 
     def hints(self) -> tuple[Hint, ...]:
         """What the guide knows of the links from outside the model."""

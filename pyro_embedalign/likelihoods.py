@@ -29,16 +29,19 @@ class Likelihood(nn.Module):
         if bias == "learned":
             self.bias = nn.Parameter(torch.zeros(self.size + 1))
         else:
-            counts = torch.tensor([*vectors.vocabulary.counts, 0]) + 0.5
-            self.register_buffer("bias", (counts / counts.sum()).log(), persistent=False)
+            self.register_buffer("bias", _log_shares(vectors.vocabulary.counts), persistent=False)
 
     def forward(self, z: Tensor, words: Words) -> CSS:
         """One distribution for each vector of `z` [batch, 1 + m, d], able to score `words`."""
-        z = self.decoder(z)
+        z = self.read_z(z)
         if self.training:
             return self.estimate(z, words)
         frequent = torch.arange(min(self.size, self.shortlist or self.size), device=z.device)
         return self._by_sentence(z, words, frequent, 0.0)
+
+    def read_z(self, z: Tensor) -> Tensor:
+        """[..., vectors.dim]. Word vectors that are shorter than z read its first numbers alone."""
+        return self.decoder(z)[..., : self.vectors.dim]
 
     def estimate(self, z: Tensor, words: Words) -> CSS:
         """Sums over the batch's words, and over `choose_negatives` for the rest: equation 6."""
@@ -66,7 +69,7 @@ class Likelihood(nn.Module):
     def exact(self, limit: int | None = None) -> Callable[[Tensor], Tensor]:
         """A function from z [..., d] to log P(word | z) [..., words], over the words of `vocabulary`."""
         outputs = self.vocabulary(limit)
-        return lambda z: outputs.logits(self.decoder(z)).log_softmax(-1)
+        return lambda z: outputs.logits(self.read_z(z)).log_softmax(-1)
 
     def _by_sentence(
         self, z: Tensor, words: Words, shared: Tensor, log_kappa: Tensor | float, dtype: torch.dtype | None = None
@@ -112,17 +115,26 @@ class FrequencyCSSLikelihood(CSSLikelihood):
 
     A word is in the sample with a known probability, and κ is one over that, so the normaliser stays unbiased.
     With `bfloat16`, a processor that has it sums the sample in that precision, whose error is less than the sample's.
+    With `thinning`, frequencies are those that training meets under `trainer.thinning`.
     """
 
     inclusion: Tensor
     boundaries: Tensor
 
     def __init__(
-        self, vectors: WordVectors, bias: str = "learned", negatives: int = 384, bfloat16: bool = False
+        self,
+        vectors: WordVectors,
+        bias: str = "learned",
+        negatives: int = 384,
+        bfloat16: bool = False,
+        thinning: float | None = None,
     ) -> None:
         super().__init__(vectors, bias, negatives)
         self.rough = bfloat16
-        inclusion = inclusion_probabilities(np.array(vectors.vocabulary.counts) ** 0.75, self.negatives)
+        counts = vectors.vocabulary.thinned(thinning)
+        if thinning and bias == "unigram":
+            self.bias = _log_shares(counts.tolist())
+        inclusion = inclusion_probabilities(counts**0.75, self.negatives)
         self.register_buffer("inclusion", torch.from_numpy(inclusion), persistent=False)
         self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
 
@@ -144,3 +156,9 @@ def inclusion_probabilities(weights: np.ndarray, size: int) -> np.ndarray:
 def _is_first(ids: Tensor) -> Tensor:
     """False at the repeats of sorted `ids`, along the last dimension."""
     return ids.diff(prepend=ids[..., :1] - 1) > 0
+
+
+def _log_shares(counts: Sequence[float]) -> Tensor:
+    """[words + 1], where the last is for any other word."""
+    smoothed = torch.tensor([*counts, 0]) + 0.5
+    return (smoothed / smoothed.sum()).log()

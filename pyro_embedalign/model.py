@@ -59,7 +59,7 @@ class EmbedAlign(nn.Module):
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
         with LocalParams(self.params, self):
-            loc, scale = self.encoder(batch.l1)
+            loc, scale = self.encoder.in_context(batch.l1)
         with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
             q_z = self.latent.guide(loc, scale, batch.positions)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):

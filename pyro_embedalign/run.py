@@ -1,6 +1,7 @@
 """The entry point for experiments: `python -m pyro_embedalign.run +experiment=enfr`."""
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from pyro_embedalign.cli.console import console
 from pyro_embedalign.config.options import CONF
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.config.settings import given_by_overrides, hydra_errors
+from pyro_embedalign.config.settings import given_by_overrides, hydra_errors, with_recipe_for_keys
 from pyro_embedalign.training.checkpoint import CHECKPOINT, stored_config
 
 
@@ -37,6 +38,7 @@ def run(values: DictConfig) -> None:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and we report them
+    sys.argv[1:] = with_recipe_for_keys(sys.argv[1:])
     with console(), hydra_errors():
         run()
 

@@ -1,7 +1,9 @@
 """Word vectors that also have a spelling, so that rare and unseen words mean something."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -69,11 +71,7 @@ class SubwordTables(Tables):
         self.speller = Speller(ngram, romanize, characters)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
-        # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
-        buckets, words = self.buckets, len(l1) + len(l2)
-        wanted = max(self.buckets_per_word * words, min(MAX_PIECES * words, _FEW_BUCKETS))
-        while buckets % 2 == 0 and buckets >= 2 * wanted:
-            buckets //= 2
+        buckets = self._buckets(l1, l2)
         inputs, outputs = _random_table(buckets, self.input_dim, 0.1), _random_table(buckets, dim, 0.01)
         return (
             SubwordVectors(l1, inputs, self.speller, 0.1),
@@ -84,6 +82,31 @@ class SubwordTables(Tables):
     def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
         assert isinstance(l2_outputs, SubwordVectors)
         return SubwordVectors(vocabulary, l2_outputs.pieces, self.speller, 0.01)
+
+    def _buckets(self, l1: Vocabulary, l2: Vocabulary) -> int:
+        # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
+        buckets, words = self.buckets, len(l1) + len(l2)
+        wanted = max(self.buckets_per_word * words, min(MAX_PIECES * words, _FEW_BUCKETS))
+        while buckets % 2 == 0 and buckets >= 2 * wanted:
+            buckets //= 2
+        return buckets
+
+
+class TiedTables(SubwordTables):
+    """The guide's inputs are the L1 outputs too, so the words that z favours are those whose vectors are near it.
+
+    Every vector is as long as the first `share` of z, or `input_dim` if that is less.
+    """
+
+    def __init__(self, share: float = 1.0, **options: Any) -> None:
+        super().__init__(**options)
+        require(0 < share <= 1, "words.share must be above 0 and at most 1")
+        self.share = share
+
+    def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
+        buckets, dim = self._buckets(l1, l2), min(self.input_dim, math.ceil(self.share * dim))
+        words = SubwordVectors(l1, _random_table(buckets, dim, 0.03), self.speller, 0.03)
+        return words, words, SubwordVectors(l2, _random_table(buckets, dim, 0.01), self.speller, 0.01)
 
 
 def _spell(words: Sequence[str], speller: Speller, buckets: int) -> Tensor:

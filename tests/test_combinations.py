@@ -18,6 +18,7 @@ from tests.tiny import PAIRS
 GROUPS = "words", "latent", "prior", "collocation", "guide", "likelihood", "l1_likelihood", "head", "decoder", "trainer"
 OPTIONS = {group: sorted(path.stem for path in (CONF / group).glob("*.yaml")) for group in GROUPS}
 OPTIONS["guide"].append("tuned")
+OPTIONS["guide"].remove("masked_lm")  # it needs one kind of words, and has tests of its own
 OPTIONS |= {"directions": ["forward", "both"], "languages": ["one", "two"], "hints": ["none", "both"]}
 REFUSED = {
     (("prior", "hmm_markov"), ("collocation", "history")): "collocation does not combine with prior=hmm_markov",

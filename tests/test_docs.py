@@ -105,7 +105,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
 
 def test_every_flag_is_documented():
-    names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md"
+    names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md", "senses.md"
     page = "".join((ROOT / "docs" / name).read_text() for name in names)
     commands = parser()._subparsers._group_actions[0].choices.values()
     flags = {flag for command in commands for flag in command._option_string_actions} - {"-h", "--help"}

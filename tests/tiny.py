@@ -10,8 +10,8 @@ PAIRS = [("a b c", "u v"), ("b", "v w u"), ("c a", "x"), ("d e", "y z")]
 
 
 def options(group):
-    """Without `none`, which leaves a part of the story out, or `pretrained`, which needs an encoder."""
-    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none", "pretrained"})
+    """Without `none`, which leaves a part of the story out, or the guides that need an encoder."""
+    return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none", "pretrained", "masked_lm"})
 
 
 def tiny_aligner(*overrides, bitext=None):

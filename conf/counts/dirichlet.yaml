@@ -26,4 +26,5 @@ implies:
   rule: compounds
   threshold: 0.5
   calibration: 0.6
+  thinning: 0.00001
   fast: { dim: 32, effort: 25, negatives: 32, processes: 1 }

@@ -3,11 +3,21 @@
 defaults:
   - align
   - override /data: hansards_europarl
-  - override /counts: none
+  - override /words: tied
+  - override /guide: context
+  - override /prior: uniform
+  - override /corrector: none
   - _self_
 
 directions: forward
-ensemble: 1
-dim: 128
+dim: 320
+likelihood: { negatives: 160 }
+l1_likelihood: { negatives: 128 }
+trainer:
+  thinning: ${oc.select:counts.implies.thinning,null}
+  effort: null
+  share: 0.75
+  batch_cells: 1000000
+  row_lr: 0.15
+  kl: { max_weight: 0.001 }
 decode: { method: forward }
-trainer: { kl: { max_weight: 0.2 } }

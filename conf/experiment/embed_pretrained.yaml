@@ -1,16 +1,9 @@
 # @package _global_
-# For meaning, with a frozen English encoder as the guide. It needs less text than `embed`, and is slower over each pair.
+# `embed`, with a frozen masked language model of English beside its guide.
 defaults:
-  - align
-  - override /guide: pretrained
-  - override /counts: none
+  - embed
+  - override /guide: masked_lm
   - _self_
 
-directions: forward
-ensemble: 1
-dim: 384
-guide: { name: sentence-transformers/all-MiniLM-L6-v2, layers: 0, multilingual: false, gain: 30, dropout: 0.1 }
-data: { limit: 20000 }
-# Gentle, since the encoder knows more of English than this text can teach.
-trainer: { epochs: 1, lr: 0.001, row_lr: 0.02, kl: { max_weight: 0 } }
-decode: { method: forward }
+dim: 640
+words: { share: 0.5 }

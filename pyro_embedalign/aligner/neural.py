@@ -32,7 +32,7 @@ from pyro_embedalign.ops.devices import available_threads
 from pyro_embedalign.ops.isolation import isolated
 from pyro_embedalign.pretrained.encoder import FrozenEncoder
 from pyro_embedalign.pretrained.evidence import EncoderEvidence
-from pyro_embedalign.pretrained.guide import PretrainedGuide
+from pyro_embedalign.pretrained.guide import ReadsEncoder
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
@@ -128,6 +128,9 @@ class Aligner(BaseAligner):
         require(not isinstance(sentences, str), "expected a list of sentences, not one string")
         if sentences is None and self.training_types:
             return self.training_types
+        with torch.no_grad(), self.forward.own_params():
+            if sentences is None and self.forward.encoder.has_own_vectors:
+                return WordTypes(self.l1.words, self.forward.encoder.own_vectors().cpu().numpy())
         text = [[word] for word in self.l1.words] if sentences is None else map(_checked_tokens, sentences)
         with self.forward.own_params():
             return mean_over_contexts(self.forward.encoder, self.l1.encode(Sentences.from_tokens(text)))
@@ -142,7 +145,7 @@ class Aligner(BaseAligner):
         pivot: bool = False,
         seed: int = 0,
     ) -> list[tuple[str, float]]:
-        """Other words for the token at the 0-based `position`, each with its share of the draws, best first.
+        """Other words for the token at the 0-based `position`, each with its share of the probability, best first.
 
         With `pivot`, each draw goes through a translation of the token.
         """
@@ -165,7 +168,8 @@ class Aligner(BaseAligner):
 
     @property
     def substituter(self) -> Substituter:
-        return self._snapshot("substituter", lambda: Substituter(self.forward, self.word_types))
+        parts = self.forward, self.word_types, self.counts, self.config.data.languages[0]
+        return self._snapshot("substituter", lambda: Substituter(*parts))
 
     def weights_changed(self) -> None:
         """Call it after changing weights in a way that torch does not count, as through `.data`."""
@@ -190,7 +194,7 @@ class Aligner(BaseAligner):
         if self._evidence:
             return self._evidence.encoder
         guide = self.forward.encoder
-        return guide.frozen if isinstance(guide, PretrainedGuide) and (guide.similarity or not guide.tuned) else None
+        return guide.frozen if isinstance(guide, ReadsEncoder) and guide.needs_frozen else None
 
     def _source(self, bitext: Bitext) -> Source:
         require(self.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")

@@ -137,6 +137,7 @@ class TrainerConfig:
     effort: float | None = None
     batch_cells: int = 1_000_000
     processes: int = 2
+    thinning: float | None = None
 
     def __post_init__(self) -> None:
         _require_positive(
@@ -147,6 +148,7 @@ class TrainerConfig:
             "batch_scale",
             "share",
             "effort",
+            "thinning",
             "batch_cells",
             "lr",
             "row_lr",
@@ -220,6 +222,7 @@ class Config:
         require(self.directions == "forward" or not self.data.others, "data.others needs directions=forward")
         require(not (self.baseline and self.data.others), "a baseline takes no data.others")
         require(bool(self.counts) or not self.counts_only, "--counts-only needs counts, and counts=none has none")
+        require(bool(self.counts) or not self.trainer.thinning, "trainer.thinning needs counts, to know the links")
         require(not (self.similarity and self.counts_only), "--counts-only takes no similarity")
         require(not (self.similarity and self.data.others), "data.others takes no similarity")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")

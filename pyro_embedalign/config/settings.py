@@ -1,5 +1,6 @@
 """Composing the files of conf/ with Hydra."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -22,11 +23,26 @@ from pyro_embedalign.text.lines import PathLike
 _GROUPS = (*COMPONENTS, "trainer")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
 _WITHOUT_TRAINING = ("similarity.layers", "similarity.sharpness", "decode.method", "decode.threshold", "threads")
+_EARLIER_RECIPES = {
+    "embed": ("embed_conv", r"prior\.\w+|guide\.(dropout|context_dropout|dropout_tokens)"),
+    "embed_pretrained": ("embed_projected", r"prior\.\w+|guide\.(tune|multilingual|similarity|dropout|gain)"),
+}
 
 
 def compose(*overrides: str) -> Config:
     """The config that `python -m pyro_embedalign.run` would use with these arguments."""
-    return Config.parse(_compose(overrides))
+    return Config.parse(_compose(with_recipe_for_keys(overrides)))
+
+
+def with_recipe_for_keys(overrides: Sequence[str]) -> list[str]:
+    """An experiment that is given a key of the parts that it had in 0.1.0 runs the recipe that still has them."""
+    keys = {override.partition("=")[0].lstrip("+~") for override in overrides}
+    chosen = {
+        f"+experiment={name}": f"+experiment={earlier}"
+        for name, (earlier, own_keys) in _EARLIER_RECIPES.items()
+        if any(re.fullmatch(own_keys, key) and key.partition(".")[0] not in keys for key in keys)
+    }
+    return [chosen.get(override, override) for override in overrides]
 
 
 def aligner_config(

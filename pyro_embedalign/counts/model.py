@@ -18,6 +18,7 @@ from pyro_embedalign.text.bitext import Bitext
 
 _NULL_PRIOR = 2.0  # occurrences of any word that are added to each word's own
 _NULL_POWER = 0.6
+_FEW = 0.4  # links. A smaller count is mostly noise.
 
 Both = tuple[np.ndarray, np.ndarray]  # forward [batch, n, 1 + m] and reverse [batch, m, 1 + n]
 
@@ -77,6 +78,12 @@ class LinkCounts:
         self.table.add(places[0][l1_units], places[1][l2_units], counts)
         for ours, theirs, moved in zip(self.tallies, other.tallies, places, strict=True):
             ours.add(theirs, moved)
+
+    def word_links(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Three of [entries], in the order of their words: an L1 word, an L2 word, and how many links they have."""
+        x, y, links = self.table.entries()
+        kept = (x <= len(self.units[0].vocabulary)) & (y <= len(self.units[1].vocabulary)) & (links >= _FEW * ONE)
+        return x[kept] - 1, y[kept] - 1, links[kept] / ONE
 
     def relink(self, text: Text, indices: np.ndarray, links: Links) -> None:
         """Counts `links` for some pairs, in place of those that `memory` has of them."""

@@ -44,7 +44,7 @@ class Combination:
 @torch.no_grad()
 def gaussians(guide: Guide, sentences: Sentences, tokens: list[list[str]]) -> list[Embedding]:
     """The guide's vocabulary has encoded `sentences`, which spell `tokens`."""
-    nothing = np.zeros((0, guide.scale.out_features), np.float32)
+    nothing = np.zeros((0, guide.z_dim), np.float32)
     embeddings = [Embedding(sentence, nothing, nothing) for sentence in tokens]
     for chosen, words in _batches(guide, sentences):
         loc, scale = (part.cpu().numpy() for part in guide(words))
@@ -57,7 +57,7 @@ def gaussians(guide: Guide, sentences: Sentences, tokens: list[list[str]]) -> li
 @torch.no_grad()
 def mean_over_contexts(guide: Guide, sentences: Sentences) -> WordTypes:
     """Each word of `sentences`, as the mean of its posterior means."""
-    totals = guide.null.new_zeros(len(sentences.words), guide.scale.out_features, dtype=torch.double)
+    totals = guide.null.new_zeros(len(sentences.words), guide.z_dim, dtype=torch.double)
     for _, words in _batches(guide, sentences):
         totals.index_add_(0, words.ids[words.mask], guide.mean(words)[:, 1:][words.mask].double())
     counts = sentences.counts()

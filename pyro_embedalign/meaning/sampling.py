@@ -1,14 +1,11 @@
-"""Sampling substitutes for a word: z from the guide, then a word from the model."""
+"""What the model would write in a word's place: `Predictive` draws z from the guide, and the story goes on from it."""
 
-import math
-from collections.abc import Callable
+import copy
+from dataclasses import replace
 
-import pyro
 import pyro.distributions as dist
 import torch
 from pyro.infer import Predictive
-from pyro.poutine.messenger import Messenger
-from pyro.poutine.runtime import Message
 from torch import Tensor
 
 from pyro_embedalign.batch import Batch, Words
@@ -16,9 +13,34 @@ from pyro_embedalign.distributions.css import Outputs, log_sum_exp
 from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.model import EmbedAlign
 
-WORDS_PER_Z = 100  # a softmax costs far more than drawing from it does
-_MAX_LOGITS = 2**24  # in one call of Predictive
+FREQUENT = 30_000  # words of a language that can be drawn
+_AT_ONCE = 100  # draws of z in one call of Predictive
 _PIVOT_WORDS = 20_000  # the most frequent L1 words, which are those that a pivot can lead to
+
+
+class Sampler:
+    def __init__(self, direction: EmbedAlign) -> None:
+        self.words = direction.l1_given_z.vocabulary(FREQUENT)  # their vectors take long to work out
+        likelihood = copy.copy(direction.l1_given_z)
+        likelihood.shortlist = 1  # Predictive scores nothing, so its runs need no sum over the vocabulary
+        self.story = EmbedAlign(direction.latent, direction.encoder, likelihood, direction.l2, {})
+        self.story.params = direction.params
+
+    def __call__(self, sentence: Words, position: int, samples: int, hidden: bool = False) -> tuple[Tensor, Tensor]:
+        """Draws of z [samples, dim] for one word of a batch of one sentence, and the mean of their log P(x | z).
+
+        x depends on its own z alone, so the story is told of this one word. If `hidden`, the guide does not see it.
+        """
+        word = sentence.at(sentence.ids.new_tensor([[position]]))
+        batch = Batch(replace(word, hidden=word.mask) if hidden else word)
+        draws, log_probs = [], []
+        for part in torch.arange(samples).split(_AT_ONCE):
+            predictive = Predictive(self.story.model, guide=self.story.guide, num_samples=len(part), parallel=True)
+            sites = predictive.get_vectorized_trace(batch).nodes
+            p_x = sites["x"]["fn"].base_dist
+            draws.append(sites["z"]["value"][:, 0, 1])  # position 0 is NULL
+            log_probs.append(self.words.logits(p_x.z[:, 0, 1]).log_softmax(-1).sum(0))
+        return torch.cat(draws), torch.stack(log_probs).sum(0) / samples
 
 
 class Pivot:
@@ -26,85 +48,18 @@ class Pivot:
 
     def __init__(self, direction: EmbedAlign, types: WordTypes) -> None:
         l1, l2 = direction.encoder.vectors.vocabulary, direction.l2.given_z
-        rows = [k for k, word in enumerate(types.words) if word in l1.ids][:_PIVOT_WORDS]
+        self.size = min(len(l1), FREQUENT)
+        rows = [k for k, word in enumerate(types.words) if l1.ids.get(word, self.size) < self.size][:_PIVOT_WORDS]
         ids = torch.tensor([l1.ids[types.words[k]] for k in rows], device=l2.bias.device)
-        vectors = l2.decoder(torch.from_numpy(types.vectors[rows]).to(l2.bias))
-        self.size, self.translate, self.l2 = len(l1), l2.exact(), l2.vocabulary()
+        vectors = l2.read_z(torch.from_numpy(types.vectors[rows]).to(l2.bias))
+        self.translate, self.l2 = l2.exact(FREQUENT), l2.vocabulary(FREQUENT)
         log_normaliser = log_sum_exp(vectors[None], self.l2.vectors, self.l2.bias)[0]
         self.back = Outputs(ids, vectors, torch.tensor(l1.counts).to(vectors)[ids].log() - log_normaliser)
 
     def __call__(self, z: Tensor) -> Tensor:
-        """Draws y for each `z` [..., d], and returns the logits of x given it, [..., L1 words]."""
-        y = dist.Categorical(logits=self.translate(z)).sample()
-        logits = z.new_full((*y.shape, self.size), -math.inf)
-        return logits.index_copy_(-1, self.back.ids, self.back.logits(self.l2.vectors[y]))
-
-
-def sample_substitutes(
-    direction: EmbedAlign,
-    sentence: Words,
-    position: int,
-    samples: int,
-    temperature: float,
-    logits: Callable[[Tensor], Tensor],
-) -> Tensor:
-    """How often each L1 word is drawn in the place of word `position` of a batch of one sentence.
-
-    There are `samples` draws of z, and `WORDS_PER_Z` words for each. `logits` gives theirs from z: it is the model's
-    own P(x | z), or a `Pivot`.
-    """
-    # x_i depends on z_i alone, so the story is told for this one word, with its Gaussian in context.
-    loc, scale = direction.encoder(sentence)
-    word = Batch(Words(sentence.ids[:, [position]], sentence.mask[:, [position]], sentence.strings))
-    positions = [0, 1 + position]  # a sentence starts with NULL
-
-    def guide(batch: Batch) -> None:
-        with pyro.plate("sentences", 1, dim=-2):
-            q_z = direction.latent.guide(loc[:, positions], scale[:, positions], batch.positions)
-            with pyro.plate("l1_words", 2, dim=-1):
-                pyro.sample("z", q_z)
-
-    model = _Resample(logits, int(word.l1.ids), temperature)(direction.model)
-    size = max(1, _MAX_LOGITS // direction.l1_given_z.size)
-    # `_Resample` replaces the model's own distribution of x, so that need not sum over the vocabulary.
-    shortlist, direction.l1_given_z.shortlist = direction.l1_given_z.shortlist, 1
-    try:
-        draws = [
-            Predictive(model, guide=guide, num_samples=len(part), return_sites=["x"], parallel=True)(word)["x"]
-            for part in torch.arange(samples).split(size)
-        ]
-    finally:
-        direction.l1_given_z.shortlist = shortlist
-    return torch.cat(draws)[..., 1, :].flatten().bincount(minlength=direction.l1_given_z.size)
-
-
-class _Resample(Messenger):
-    """Draws x instead of observing it. The word itself is left out: a good model would draw little else."""
-
-    def __init__(self, logits: Callable[[Tensor], Tensor], word: int, temperature: float) -> None:
-        super().__init__()
-        self.logits, self.word, self.temperature = logits, word, temperature
-
-    def _pyro_post_sample(self, msg: Message) -> None:
-        if msg["name"] == "z":
-            self.z = msg["value"]
-
-    def _pyro_sample(self, msg: Message) -> None:
-        if msg["name"] == "x":
-            logits = self.logits(self.z[..., 1:, :]) / self.temperature  # type: ignore[index]
-            logits[..., self.word : self.word + 1] = -math.inf
-            msg["fn"], msg["value"], msg["is_observed"] = _ManyWords(logits), None, False
-
-
-class _ManyWords(dist.TorchDistribution):
-    """`WORDS_PER_Z` draws from one softmax. Expanding a `Categorical` would copy its logits for each."""
-
-    arg_constraints: dict[str, dist.constraints.Constraint] = {}
-
-    def __init__(self, logits: Tensor) -> None:
-        self.probabilities = logits.softmax(-1)
-        super().__init__(logits.shape[:-2] + (2,), torch.Size([WORDS_PER_Z]), validate_args=False)
-
-    def sample(self, sample_shape: object = ()) -> Tensor:
-        words = self.probabilities.flatten(0, -2).multinomial(WORDS_PER_Z, replacement=True)
-        return words.view(*self.probabilities.shape[:-1], -1).expand(self.shape())
+        """Draws y for each `z` [samples, dim], and returns log P(x), [frequent L1 words]."""
+        total = z.new_zeros(len(self.back.ids))
+        for part in z.split(_AT_ONCE):
+            y = dist.Categorical(logits=self.translate(part)).sample()
+            total += self.back.logits(self.l2.vectors[y]).softmax(-1).sum(0)
+        return z.new_zeros(self.size).index_copy_(0, self.back.ids, total / len(z)).log()

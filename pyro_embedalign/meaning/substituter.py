@@ -3,42 +3,81 @@
 from collections.abc import Callable
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from pyro_embedalign.batch import Words
+from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.errors import require
 from pyro_embedalign.meaning import ranking
-from pyro_embedalign.meaning.sampling import Pivot, sample_substitutes
+from pyro_embedalign.meaning.paraphrases import Paraphrases
+from pyro_embedalign.meaning.sampling import FREQUENT, Pivot, Sampler
+from pyro_embedalign.meaning.stems import Stems
 from pyro_embedalign.meaning.types import WordTypes
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import isolation
 
 MEASURES = ("cos", "kl", "translations")
+# The powers of P(x | z) with the word shown and hidden, and of P(x), in a product with the paraphrases' weights.
+_SHOWN, _HIDDEN, _PRIOR = 0.2, 0.5, -0.7
+_RAREST = 1e-4  # share
 
 
 class Substituter:
     """A snapshot: make a new one if the model trains further. `types` is called if a pivot is asked for."""
 
-    def __init__(self, direction: EmbedAlign, types: Callable[[], WordTypes]) -> None:
-        self.direction, self.types = direction, types
+    def __init__(
+        self,
+        direction: EmbedAlign,
+        types: Callable[[], WordTypes],
+        counts: LinkCounts | None = None,
+        language: str = "en",
+    ) -> None:
+        self.direction, self.types, self.counts, self.language = direction, types, counts, language
+        self.words = direction.encoder.vectors.vocabulary.words[:FREQUENT]
 
     @torch.no_grad()
     def sample(
         self, sentence: Words, position: int, samples: int, temperature: float, pivot: bool, seed: int
     ) -> list[tuple[str, float]]:
-        words, device = self.direction.encoder.vectors.vocabulary.words, sentence.ids.device
+        device = sentence.ids.device
         require(samples > 0 and 0 < temperature < float("inf"), "samples and temperature must be positive")
         require(0 <= seed < 2**32, "seed must be between 0 and 2^32 - 1")
-        require(len(words) > 1, "the model knows one L1 word, so it has no substitutes")
+        require(len(self.words) > 1, "the model knows one L1 word, so it has no substitutes")
         require(self.direction.generates_l1, "this model does not generate L1; give it candidates to rank")
+        require(self.direction.latent.has_scale, "this model has no z to draw; give it candidates to rank")
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             isolation.seed(seed, device)
-            logits = self._pivot if pivot else self._direct
-            counts = sample_substitutes(self.direction, sentence, position, samples, temperature, logits).cpu()
-        drawn, total = counts.nonzero()[:, 0], int(counts.sum())
-        shares = [(words[k], count / total) for k, count in zip(drawn.tolist(), counts[drawn].tolist(), strict=True)]
-        return sorted(shares, key=lambda share: -share[1])
+            z, shown = self._sampler(sentence, position, samples)
+            scores = self._pivot(z) if pivot else self._joined(shown, sentence, position, samples)
+        word = sentence.strings[int(sentence.ids[0, position])]
+        return self._shares(scores.cpu().double().numpy() / temperature, word)
+
+    def _joined(self, shown: Tensor, sentence: Words, position: int, samples: int) -> Tensor:
+        """A product of experts, [words]: `shown` is log P(x | z), and a model may know more of meaning and of fit."""
+        guide = self.direction.encoder
+        assert sentence.written
+        prior = self.direction.l1_given_z.bias[: len(self.words)]
+        fit = guide.outside_fit(sentence.written()[0], position, self.words)
+        if fit is None and guide.can_hide:
+            fit = _HIDDEN * self._sampler(sentence, position, samples, hidden=True)[1] + _PRIOR * prior
+        if not self.counts:
+            return shown if fit is None else _SHOWN * shown + fit
+        meaning = torch.from_numpy(self._paraphrases(int(sentence.ids[0, position]))[: len(self.words)]).to(shown)
+        return _SHOWN * shown + meaning + (0 if fit is None else fit)
+
+    def _shares(self, scores: np.ndarray, word: str) -> list[tuple[str, float]]:
+        """One word for each stem but that of `word`: its best form, which is as a rule in the same inflection."""
+        is_barred = self._stems.like(word) | (self._is_punctuation & any(map(str.isalnum, word)))
+        allowed = np.flatnonzero(~is_barred & (scores > -np.inf))
+        if not len(allowed):
+            return []
+        weights, stems = np.exp(scores[allowed] - scores[allowed].max()), self._stems.of_words[allowed]
+        shares = np.bincount(stems, weights) / weights.sum()
+        listed = np.flatnonzero(shares[stems] >= min(_RAREST, shares.max()))
+        best_forms = {stems[k]: self.words[allowed[k]] for k in listed[weights[listed].argsort(kind="stable")]}
+        return sorted(((form, float(shares[stem])) for stem, form in best_forms.items()), key=lambda found: -found[1])
 
     def measure(self, name: str) -> ranking.Measure:
         require(name in MEASURES, f"the measure must be one of {', '.join(MEASURES)}, not {name!r}")
@@ -46,8 +85,21 @@ class Substituter:
         return self._overlap if name == "translations" else ranking.cosine if name == "cos" else ranking.minus_kl
 
     @cached_property
-    def _direct(self) -> Callable[[Tensor], Tensor]:
-        return self.direction.l1_given_z.exact()
+    def _sampler(self) -> Sampler:
+        return Sampler(self.direction)
+
+    @cached_property
+    def _paraphrases(self) -> Paraphrases:
+        assert self.counts
+        return Paraphrases(self.counts)
+
+    @cached_property
+    def _stems(self) -> Stems:
+        return Stems(self.words, self.language)
+
+    @cached_property
+    def _is_punctuation(self) -> np.ndarray:
+        return np.array([not any(map(str.isalnum, word)) for word in self.words])
 
     @cached_property
     def _pivot(self) -> Pivot:

@@ -40,11 +40,12 @@ class Pieces(NamedTuple):
 class Encoder(nn.Module):
     """The first `layers` layers of the model `name`, or all of them if that is 0. A token is the mean of its pieces."""
 
-    def __init__(self, name: str, layers: int) -> None:
+    def __init__(self, name: str, layers: int, with_head: bool = False) -> None:
+        """`with_head`, its `network` is the masked language model, and only that can be called."""
         super().__init__()
         self.config = read_config(name, layers)
         self.tokenizer = _fetch("AutoTokenizer", name, add_prefix_space=True)
-        self.network = _read_network(name, self.config)
+        self.network = _read_network(name, self.config, "AutoModelForMaskedLM" if with_head else "AutoModel")
         probe = self.tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self.before, self.after = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
@@ -55,7 +56,7 @@ class Encoder(nn.Module):
 
     def forward(self, text: Text) -> list[Tensor]:
         """[tokens, width] for each sentence. A long one is read in windows that overlap by half."""
-        tokens = [self._pieces(sentence) for sentence in text]
+        tokens = [self.pieces_of(sentence) for sentence in text]
         flat, windows = self._windows(tokens)
         states = self._run([flat[k][start : start + self.window] for k, start in windows])
 
@@ -69,7 +70,7 @@ class Encoder(nn.Module):
 
     def pieces(self, text: Text, layers: Sequence[int]) -> list[Pieces]:
         """The states in some `layers`, or in the last of a model that has fewer. It reads windows as `forward` does."""
-        tokens = [self._pieces(sentence) for sentence in text]
+        tokens = [self.pieces_of(sentence) for sentence in text]
         flat, windows = self._windows(tokens)
         depths = [min(layer, self.config.num_hidden_layers) for layer in layers]
         states = self._run([flat[k][start : start + self.window] for k, start in windows], depths)
@@ -97,7 +98,7 @@ class Encoder(nn.Module):
         flat = [[piece for token in sentence for piece in token] for sentence in tokens]
         return flat, [(k, start) for k, pieces in enumerate(flat) for start in self._starts(len(pieces))]
 
-    def _pieces(self, sentence: Sequence[str]) -> list[list[int]]:
+    def pieces_of(self, sentence: Sequence[str]) -> list[list[int]]:
         # A lone surrogate is no text to the tokenizer, and "[SEP]" in a sentence is no separator.
         tokens = [token[:_MAX_CHARACTERS].encode(errors="replace").decode() for token in sentence]
         with _TOKENIZING.taken():
@@ -183,10 +184,10 @@ def read_config(name: str, layers: int) -> Any:
     return config
 
 
-def _read_network(name: str, config: Any) -> Any:
+def _read_network(name: str, config: Any, kind: str) -> Any:
     """From safetensors, or else from pytorch_model.bin, in which `weights_only` lets no code run."""
     options = {"config": config, "dtype": torch.float32, "weights_only": True, "ignore_mismatched_sizes": True}
-    network, report = _fetch("AutoModel", name, output_loading_info=True, **options)
+    network, report = _fetch(kind, name, output_loading_info=True, **options)
     # transformers gives such a weight random values. We never read the pooler's.
     unread = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
     if lacking := sorted(key for key in unread if not key.startswith("pooler")):

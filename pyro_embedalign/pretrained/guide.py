@@ -19,7 +19,34 @@ from pyro_embedalign.vectors import WordVectors
 _SAMPLE = 4_000  # pairs that the starting point is estimated from
 
 
-class PretrainedGuide(Guide):
+class ReadsEncoder(Guide):
+    """A guide that reads the first `layers` layers of the encoder `name`, which is not saved with the model."""
+
+    name: str
+    layers: int
+
+    @property
+    def needs_frozen(self) -> bool:
+        return True
+
+    @property
+    def frozen(self) -> FrozenEncoder:
+        self._frozen = frozen(self.name, self.layers, str(self.null.device))  # held, so that its results are kept
+        return self._frozen
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the frozen encoder's results, which can be gigabytes."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_frozen"}
+
+    def word_means(self, sentences: Sentences, indices: np.ndarray) -> tuple[Tensor, Tensor]:
+        """The ids [k] of the words of some sentences, and their states averaged over contexts [k, width]."""
+        states = torch.from_numpy(np.concatenate(self.frozen([sentences.written(k) for k in indices])))
+        tokens = torch.from_numpy(np.concatenate([sentences.ids(k) for k in indices])).long()
+        ids, rows, counts = tokens.unique(return_inverse=True, return_counts=True)
+        return ids, states.new_zeros(len(ids), states.shape[1]).index_add_(0, rows, states) / counts[:, None]
+
+
+class PretrainedGuide(ReadsEncoder):
     """A word's own vector, plus a projection of its state in the encoder `name`.
 
     tune: the encoder trains too, at this share of `trainer.lr`. At 0 it is frozen, and is not saved with the model.
@@ -57,13 +84,8 @@ class PretrainedGuide(Guide):
         nn.init.constant_(self.scale.bias, -2.0)  # z starts close to its mean
 
     @property
-    def frozen(self) -> FrozenEncoder:
-        self._frozen = frozen(self.name, self.layers, str(self.null.device))  # held, so that its results are kept
-        return self._frozen
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the frozen encoder's results, which can be gigabytes."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_frozen"}
+    def needs_frozen(self) -> bool:
+        return bool(self.similarity or not self.tuned)
 
     def look_up(self, x: Words) -> Tensor:
         assert x.written
@@ -82,7 +104,7 @@ class PretrainedGuide(Guide):
         """Projects on the principal components of the words, so that z · an L2 vector starts as their similarity."""
         indices = indices[:: -(-len(indices) // _SAMPLE)]
         sides = [bitext.l1, bitext.l2] if self.multilingual else [bitext.l1]
-        types = [self._word_means(side, indices[side.lengths[indices] > 0]) for side in sides]
+        types = [self.word_means(side, indices[side.lengths[indices] > 0]) for side in sides]
         centred = torch.cat([means - means.mean(0) for _, means in types])
         components = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1).T[: self.vectors.dim]
         length = (centred @ components.T).norm(dim=1).mean().clamp(min=1e-6)
@@ -94,10 +116,3 @@ class PretrainedGuide(Guide):
             known = ids < len(l2_outputs.vocabulary)
             rows = l2_outputs.rows.weight
             rows[ids[known]] = F.linear(means - means.mean(0), weight)[known].to(rows)
-
-    def _word_means(self, sentences: Sentences, indices: np.ndarray) -> tuple[Tensor, Tensor]:
-        """The ids [k] of the words of some sentences, and their states averaged over contexts [k, width]."""
-        states = torch.from_numpy(np.concatenate(self.frozen([sentences.written(k) for k in indices])))
-        tokens = torch.from_numpy(np.concatenate([sentences.ids(k) for k in indices])).long()
-        ids, rows, counts = tokens.unique(return_inverse=True, return_counts=True)
-        return ids, states.new_zeros(len(ids), states.shape[1]).index_add_(0, rows, states) / counts[:, None]

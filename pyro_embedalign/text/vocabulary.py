@@ -46,6 +46,11 @@ class Vocabulary:
     def ids(self) -> dict[str, int]:
         return {word: k for k, word in enumerate(self.words)}
 
+    def thinned(self, threshold: float | None) -> np.ndarray:
+        """The counts of a text in which a word with over `threshold` of the tokens is thinned, as by word2vec."""
+        counts = np.array(self.counts, float)
+        return np.minimum(counts, np.sqrt(counts * threshold * counts.sum())) if threshold else counts
+
     def encode(self, sentences: Sentences) -> Sentences:
         """The same sentences with this vocabulary's ids. Words that it lacks are numbered after its own."""
         sentences = sentences.normalized(self.normalization)

@@ -165,7 +165,7 @@ class CapturedStep(Step):
 
     def _update(self, batch: Batch, theirs: Tensor | None = None) -> Tensor:
         self.agreement.exchange = None if theirs is None else lambda ours: theirs
-        loss = loss_without_waiting(self.model, self.guide, batch)
+        loss = loss_without_waiting(self.model, self.guide, self.thinned(batch))
         loss.backward()
         self.optimizer(None)
         return self.figures(loss.detach())

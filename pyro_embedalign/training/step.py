@@ -15,6 +15,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.objective import elbo
 from pyro_embedalign.training.optimizers import Optimizer
 from pyro_embedalign.training.schedules import kl_weight
+from pyro_embedalign.training.thinning import Thinning
 
 
 class Step:
@@ -28,6 +29,8 @@ class Step:
         self.optimizer = Optimizer(direction, config)
         self.svi = SVI(self.model, self.guide, self.optimizer, elbo())
         self.phase = 0
+        vocabulary = direction.encoder.vectors.vocabulary
+        self.thinning = Thinning(vocabulary, config.thinning, self.device) if config.thinning else None
 
     def set_progress(self, step: int, steps: int, opening: int | None = None) -> None:
         """The prior's phases and agreement follow the first `opening` steps, if there are more than that in all."""
@@ -41,8 +44,11 @@ class Step:
     def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:
         """Trains on some pairs, and returns their loss, ELBO and KL."""
         with sparse_gradients(self.optimizer.tables):
-            loss = self.svi.step(Batch.of(bitext, pairs, self.device))
+            loss = self.svi.step(self.thinned(Batch.of(bitext, pairs, self.device)))
         return self.figures(torch.tensor(loss, device=self.device))
+
+    def thinned(self, batch: Batch) -> Batch:
+        return self.thinning(batch) if self.thinning else batch
 
     def figures(self, loss: Tensor) -> Tensor:
         kl = torch.zeros_like(loss) + self.kl.last

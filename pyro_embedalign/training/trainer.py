@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.aligner.weights import as_arrays
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.counts.teacher import Teacher
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
@@ -52,9 +54,10 @@ class Trainer(BaseTrainer):
         seed(config.seed, device)
         self.aligner = Aligner(self.config, self.vocabularies, device)
         self.bitext = self.aligner.encode(self.lesson.text)
+        self._is_new = not (start or self._resumed)
         if start:
             copy_weights(start.directions, self.aligner.directions)
-        elif not self._resumed:
+        elif self._is_new:
             self._prepare()
         self._read_encoder()
 
@@ -155,7 +158,18 @@ class Trainer(BaseTrainer):
         text = self.bitext.with_hints(evidence.reading(self.bitext)) if evidence and evidence.is_used else self.bitext
         sweeps = self._count(text, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
         self.aligner.counts = sweeps.counts
+        if self._is_new:
+            self._start_from(sweeps.counts)
         return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt))
+
+    def _start_from(self, counts: LinkCounts) -> None:
+        def flipped() -> tuple[np.ndarray, ...]:
+            x, y, links = counts.word_links()
+            return y, x, links
+
+        for members, links in ((self.aligner.forwards, counts.word_links), (self.aligner.reverses, flipped)):
+            for member in members:
+                member.encoder.start_from_links(links, member.l2.given_z.vectors)
 
     def _save(self, loop: Loop, partner: Partner | Sibling | None) -> None:
         writes = self.checkpoint and cluster.rank() == 0

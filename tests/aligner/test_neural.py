@@ -26,7 +26,7 @@ def test_substitutes_are_other_words(paper_model):
     state = torch.get_rng_state()
     substitutes = paper_model.substitute("the doctor buys a red car", 5)
     assert "automobile" in dict(substitutes) and "car" not in dict(substitutes)
-    assert sum(share for _, share in substitutes) == pytest.approx(1)
+    assert sum(share for _, share in substitutes) == pytest.approx(1, abs=0.01)
     assert substitutes == paper_model.substitute("the doctor buys a red car", 5)
     assert len(paper_model.substitute("the doctor buys a red car", 5, temperature=10)) > len(substitutes)
     assert torch.equal(state, torch.get_rng_state())

@@ -19,3 +19,19 @@ def test_the_papers_settings(experiment, data):
 
 def test_a_share_that_is_asked_for_is_not_lowered():
     assert aligner_config().trainer.effort and aligner_config(["trainer.share=1"], fast=True).trainer.effort is None
+
+
+@pytest.mark.parametrize(
+    "overrides, guide",
+    [
+        ("+experiment=embed guide.width=7", "ContextGuide"),
+        ("+experiment=embed guide.context_dropout=0.5", "ConvGuide"),
+        ("+experiment=embed prior.near=4", "ConvGuide"),
+        ("+experiment=embed prior=diagonal prior.tension=3", "ContextGuide"),
+        ("+experiment=embed counts=none", "ContextGuide"),
+        ("+experiment=embed_pretrained guide.name=other guide.layers=0 dim=128", "MaskedLMGuide"),
+        ("+experiment=embed_pretrained guide.tune=0.1", "PretrainedGuide"),
+    ],
+)
+def test_the_experiments_for_meaning_take_the_keys_of_the_first_release(overrides, guide):
+    assert compose(*overrides.split()).guide["_target_"].endswith(guide)

@@ -17,6 +17,7 @@ WITH_A_MODEL = [
     ["filter", "-i", "pairs"],
     ["project", "labels.conll", "-t", "l2"],
     ["show", "-i", "pairs", "-o", "{device}.html"],
+    ["senses", "-i", "l1", "car"],
     ["embed", "-i", "l1", "-o", "{device}.npz"],
     ["embed", "-i", "l1", "-o", "{device}.txt", "--types"],
     ["substitute", "--position", "5", SENTENCE, "--samples", "4"],

@@ -37,13 +37,13 @@ def check_run(gpu, config, folder, caplog, captured=True):
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_experiment(name, tiny, request, tmp_path, caplog, capfd):
     settings = [f"+experiment={name}", *tiny]
-    pretrained = "pretrained" in (CONF / "experiment" / f"{name}.yaml").read_text()
+    pretrained = "name" in compose(*settings).guide
     if pretrained or name == "similarity":
         (tmp_path / "encoder").symlink_to(request.getfixturevalue("encoder"))
         settings.append(f"{'guide' if pretrained else name}.name={tmp_path}/encoder")
         settings += [] if pretrained else ["similarity.fit=1"]
     gpu = request.getfixturevalue("gpu")  # after the encoder, which other tests share
-    check_run(gpu, compose(*settings), tmp_path, caplog, captured=not pretrained)
+    check_run(gpu, compose(*settings), tmp_path, caplog, captured=not pretrained or name == "embed_pretrained")
     assert "slower" not in capfd.readouterr().err  # where the second process would warn
 
 

@@ -1,11 +1,15 @@
+import numpy as np
 import pytest
 import torch
 
+from pyro_embedalign import InputError, train
+from pyro_embedalign.meaning.paraphrases import Paraphrases
+from pyro_embedalign.meaning.stems import Stems
 from tests.tiny import tiny_aligner
 
 
 @pytest.mark.parametrize("pivot", [False, True])
-def test_the_shares_are_the_probabilities_of_the_story(pivot):
+def test_the_shares_follow_the_probabilities_of_the_story(pivot):
     torch.manual_seed(0)
     aligner = tiny_aligner("decoder=mlp")
     direction, word = aligner.directions.float().eval()[0], aligner.l1.ids["b"]
@@ -15,14 +19,43 @@ def test_the_shares_are_the_probabilities_of_the_story(pivot):
 
     (embedding,) = aligner.embed(["a b c"])
     z = torch.tensor(embedding.mean[1]) + torch.tensor(embedding.scale[1]) * torch.randn(50_000, 3)
-    weights, p_x = torch.ones(len(z)) / len(z), softmax(direction.l1_given_z, z)
+    p_x = softmax(direction.l1_given_z, z).log().mean(0).exp()
     if pivot:
         p_y = softmax(direction.l2.given_z, torch.tensor(aligner.word_types().vectors))
-        weights, p_x = softmax(direction.l2.given_z, z).mean(0), p_y.T * torch.tensor(aligner.l1.counts)
-    p_x = p_x.index_fill(1, torch.tensor(word), 0) ** 2
-    expected = dict(zip(aligner.l1.words, (weights @ (p_x / p_x.sum(1, keepdim=True))).tolist(), strict=True))
-    found = dict(aligner.substitute("a b c", 1, samples=4000, temperature=0.5, pivot=pivot))
+        joint = p_y.T * torch.tensor(aligner.l1.counts)
+        p_x = softmax(direction.l2.given_z, z).mean(0) @ (joint / joint.sum(1, keepdim=True))
+    p_x = p_x.index_fill(0, torch.tensor(word), 0) ** 2
+    expected = dict(zip(aligner.l1.words, (p_x / p_x.sum()).tolist(), strict=True))
+    found = dict(aligner.substitute("a b c", 1, samples=2000, temperature=0.5, pivot=pivot))
     assert {word: found.get(word, 0) for word in expected} == pytest.approx(expected, abs=0.02)
+
+
+def test_a_model_of_points_is_refused():
+    with pytest.raises(InputError, match="no z to draw"):
+        tiny_aligner("latent=point").substitute("a b c", 1)
+
+
+def test_paraphrases_go_through_shared_translations():
+    links = {("car", "auto"): 30, ("car", "voiture"): 10, ("coach", "voiture"): 20, ("dog", "chien"): 20}
+    aligner = train([pair for pair, count in links.items() for _ in range(count)], counts_only=True, progress=False)
+    ids = aligner.vocabularies.l1.ids
+    weights = np.exp(Paraphrases(aligner.counts)(ids["car"]))
+    assert weights[ids["coach"]] == pytest.approx((10 / 41) ** 0.5 * 20 / 31, rel=0.05)
+    assert weights[ids["dog"]] < 0.001
+
+
+def test_a_list_has_one_form_of_each_stem_and_none_of_the_words_own(paper_model):
+    substituter = paper_model.substituter
+    weights = {"fires": 50, "sack": 1, "sacked": 3, "dismissed": 2, "fired": 90, ",": 70}
+    fresh = type(substituter)(substituter.direction, substituter.types)
+    fresh.words = list(weights)
+    found = fresh._shares(np.log(list(weights.values())), "fired")
+    assert found == [("sacked", pytest.approx(4 / 6)), ("dismissed", pytest.approx(2 / 6))]
+
+
+@pytest.mark.parametrize("language, alike", [("fr", [True, True]), ("fra", [True, True]), ("yo", [True, False])])
+def test_stems_follow_the_language(language, alike):
+    assert Stems(["parler", "parlait"], language).like("Parler").tolist() == alike
 
 
 def test_a_pivot_finds_the_word_with_the_same_translation(paper_model):

@@ -37,7 +37,7 @@ def test_a_long_sentence_is_read_in_windows_to_its_end(encoder):
 def test_every_token_gets_a_state_and_none_is_special(encoder):
     ours = Encoder(str(encoder), 0).eval()
     assert ours([["\u200b", "\udc80", "x" * 10_000, "[SEP]"]])[0].isfinite().all(1).tolist() == [True] * 4
-    assert ours.tokenizer.sep_token_id not in ours._pieces(["[SEP]"])[0]
+    assert ours.tokenizer.sep_token_id not in ours.pieces_of(["[SEP]"])[0]
 
 
 def test_a_frozen_encoder_is_shared_and_sends_its_results_to_another_process(encoder):

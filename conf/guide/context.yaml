@@ -1,0 +1,6 @@
+_target_: pyro_embedalign.context_guide.ContextGuide
+hidden: 192
+cue_dim: 48
+width: 5
+reach: 8
+hide: 0.3

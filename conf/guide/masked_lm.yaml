@@ -1,0 +1,9 @@
+_target_: pyro_embedalign.pretrained.masked_lm.MaskedLMGuide
+name: google-bert/bert-base-uncased
+layers: 8
+weight: 2
+hidden: 192
+cue_dim: 48
+width: 5
+reach: 8
+hide: 0.3

@@ -1,0 +1,104 @@
+"""A guide that has to read the context, since in training it is often not shown the word."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pyro_embedalign.batch import Words, rows_at
+from pyro_embedalign.errors import require
+from pyro_embedalign.guides import Guide
+from pyro_embedalign.vectors import WordVectors
+
+_LENGTH, _L2_LENGTH = 9.0, 1.0  # of the vectors that words start with
+_LINKS_AT_ONCE = 50_000
+
+
+class ContextGuide(Guide):
+    """The posterior mean is the word's vector, plus a shift that a hidden layer makes of the words around it.
+
+    That layer reads short vectors, of `cue_dim` numbers: one for each of the `width` words in the middle, and their
+    sum over `reach` words to either side. In training a word is hidden with probability `hide`, and the shift alone
+    must then predict it and its translation.
+    """
+
+    can_hide = has_own_vectors = True
+
+    def __init__(
+        self,
+        vectors: WordVectors,
+        dim: int,
+        hidden: int = 192,
+        cue_dim: int = 48,
+        width: int = 5,
+        reach: int = 8,
+        hide: float = 0.3,
+    ) -> None:
+        require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
+        require(min(hidden, cue_dim, reach) > 0, "guide.hidden, cue_dim and reach must be positive")
+        require(0 <= hide < 1, "guide.hide must be at least 0 and below 1")
+        super().__init__(vectors, dim, hidden)
+        self.width, self.reach, self.hide = width, reach, hide
+        cues = 0.1 * torch.randn(len(vectors.vocabulary), cue_dim)
+        self.cues = WordVectors(vectors.vocabulary, nn.Embedding.from_pretrained(cues, freeze=False))
+        self.reader = nn.Linear((width + 1) * cue_dim, hidden)
+        self.word = nn.Identity() if vectors.dim == dim else nn.Linear(vectors.dim, dim, bias=False)
+        with torch.no_grad():
+            for parameter in (*self.loc.parameters(), self.scale.weight):
+                parameter *= 0.1  # z starts close to the word's vector
+        nn.init.constant_(self.scale.bias, -2.0)
+
+    def forward(self, x: Words) -> tuple[Tensor, Tensor]:
+        loc, states = self._read(x)
+        return loc, F.softplus(self.scale(states))
+
+    def in_context(self, x: Words) -> tuple[Tensor, Tensor]:
+        return self(x)  # which works on those words alone
+
+    def mean(self, x: Words) -> Tensor:
+        return self._read(x)[0]
+
+    @torch.no_grad()
+    def start_from_links(self, links: Callable[[], Sequence[np.ndarray]], l2_outputs: WordVectors) -> None:
+        """Each L2 word gets a random direction, and a word starts as the sum of those of its translations.
+
+        The sum holds rare translations too, which tell much of a word and which one pass of training would forget.
+        """
+        if self.vectors.dim != l2_outputs.dim:
+            return
+        x, y, counts = (torch.from_numpy(part) for part in links())
+        directions = F.normalize(l2_outputs.rows.weight.cpu(), dim=-1)  # they are random still
+        sums = directions.new_zeros(self.vectors.rows.weight.shape)
+        for part in torch.arange(len(x)).split(_LINKS_AT_ONCE):
+            sums.index_add_(0, x[part].long(), counts[part, None].log1p().to(sums) * directions[y[part]])
+        self.vectors.rows.weight.copy_(_LENGTH * F.normalize(sums, dim=-1))
+        l2_outputs.rows.weight.copy_(_L2_LENGTH * directions)
+
+    def own_vectors(self) -> Tensor:
+        words = self.vectors.vocabulary.words
+        return self.word(self.vectors(torch.arange(len(words), device=self.null.device), words))
+
+    def _read(self, x: Words) -> tuple[Tensor, Tensor]:
+        """The means [batch, 1 + m, dim], and the hidden layer's states [batch, 1 + m, hidden]."""
+        shown = x.mask if x.hidden is None else x.mask & ~x.hidden
+        if self.training:
+            shown = shown & (torch.rand(shown.shape, device=shown.device) >= self.hide)
+        states = self.head(F.pad(self._surroundings(x, shown).relu(), (0, 0, 1, 0)))
+        words = torch.cat([self.null.expand(len(x.ids), 1, -1), self.look_up(x) * shown[..., None]], 1)
+        return self.word(words) + self.loc(states), states
+
+    def _surroundings(self, x: Words, shown: Tensor) -> Tensor:
+        """The hidden layer's input, [batch, m, hidden]. A word that is not `shown` is left out of its own."""
+        sentence, half, reach = x.whole or x, self.width // 2, self.reach
+        places = torch.arange(x.ids.shape[1], device=x.ids.device).expand_as(x.ids) if x.places is None else x.places
+        table = self.cues(sentence.types, sentence.strings).to(self.null.dtype)
+        cues = F.embedding(torch.searchsorted(sentence.types, sentence.ids), table) * sentence.mask[..., None]
+
+        window = places[..., None] + torch.arange(self.width, device=places.device)
+        near = rows_at(F.pad(cues, (0, 0, half, half)), window.flatten(1)).unflatten(1, window.shape[1:])
+        before, own, after = near.split([half, 1, half], 2)
+        distance = (places[..., None] - torch.arange(cues.shape[1], device=places.device)).abs()
+        around = ((distance > 0) & (distance <= reach)).to(cues) @ cues / reach**0.5
+        return self.reader(torch.cat([before, own * shown[..., None, None], after, around[:, :, None]], 2).flatten(2))

@@ -1,0 +1,98 @@
+"""A guide of two parts: what translation has taught, and what a frozen masked language model knows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pyro_embedalign.batch import Words, rows_at
+from pyro_embedalign.context_guide import ContextGuide
+from pyro_embedalign.errors import require
+from pyro_embedalign.pretrained.encoder import read_config
+from pyro_embedalign.pretrained.filling import Filler
+from pyro_embedalign.pretrained.guide import ReadsEncoder
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.vectors import WordVectors
+
+_SAMPLE = 2_000  # sentences that the components are estimated from
+_NEEDS_ROOM = "guide=masked_lm needs words=tied, with words.share below 1"
+
+
+class MaskedLMGuide(ReadsEncoder, ContextGuide):
+    """The first `vectors.dim` numbers of z are a `ContextGuide`'s, and the story reads those alone.
+
+    The rest are principal components of the word's state in the encoder `name`, and are `weight` times as long.
+    Training would only make them worse, so it leaves them at the prior and need not run the encoder.
+    """
+
+    projection: Tensor
+    centre: Tensor
+
+    def __init__(
+        self,
+        vectors: WordVectors,
+        dim: int,
+        name: str = "google-bert/bert-base-uncased",
+        layers: int = 8,
+        weight: float = 2.0,
+        hidden: int = 192,
+        cue_dim: int = 48,
+        width: int = 5,
+        reach: int = 8,
+        hide: float = 0.3,
+    ) -> None:
+        require(vectors.dim < dim, _NEEDS_ROOM)
+        require(weight > 0, "guide.weight must be positive")
+        super().__init__(vectors, vectors.dim, hidden, cue_dim, width, reach, hide)
+        self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
+        config = read_config(name, layers)
+        self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())
+        self.register_buffer("centre", torch.zeros(config.hidden_size))
+        self.register_buffer("projection", torch.zeros(dim - vectors.dim, len(self.centre)))
+
+    def forward(self, x: Words) -> tuple[Tensor, Tensor]:
+        loc, scale = super().forward(x)
+        return self._extended(loc, x), F.pad(scale, (0, len(self.projection)), value=1.0)
+
+    def mean(self, x: Words) -> Tensor:
+        return self._extended(super().mean(x), x)
+
+    def own_vectors(self) -> Tensor:
+        return F.pad(super().own_vectors(), (0, len(self.projection)))
+
+    def outside_fit(self, tokens: Sequence[str], position: int, words: Sequence[str]) -> Tensor | None:
+        return self._filler(tokens, position, words) if self.fills_masks else None
+
+    @torch.no_grad()
+    def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
+        """Finds the components, over the words' mean states so that frequent words do not decide them."""
+        require(l2_outputs.dim == self.vectors.dim, _NEEDS_ROOM)
+        means = self.word_means(bitext.l1, indices[:: -(-len(indices) // _SAMPLE)])[1]
+        spread = means.std(0, correction=0).clamp(min=1e-6)
+        standard = (means - means.mean(0)) / spread
+        components = torch.linalg.eigh(standard.T @ standard).eigenvectors.flip(1).T[: len(self.projection)]
+        self.centre.copy_(means.mean(0))
+        self.projection[: len(components)] = (components / spread).to(self.projection)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_filler"}
+
+    @cached_property
+    def _filler(self) -> Filler:
+        return Filler(self.name, self.null.device)
+
+    def _extended(self, loc: Tensor, x: Words) -> Tensor:
+        """From [batch, 1 + m, vectors.dim] to [batch, 1 + m, dim]."""
+        if self.training:
+            return F.pad(loc, (0, len(self.projection)))
+        sentences = x.whole or x
+        assert sentences.written
+        states = list(map(torch.from_numpy, self.frozen(sentences.written())))
+        padded = nn.utils.rnn.pad_sequence(states, batch_first=True).to(loc)
+        own = padded if x.places is None else rows_at(padded, x.places)
+        directions = F.pad(F.normalize(F.linear(own - self.centre, self.projection), dim=-1), (0, 0, 1, 0))
+        return torch.cat([loc, self.weight * loc.norm(dim=-1, keepdim=True) * directions], -1)
