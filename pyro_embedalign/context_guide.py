@@ -1,19 +1,20 @@
 """A guide that has to read the context, since in training it is often not shown the word."""
 
-from collections.abc import Callable, Sequence
-
-import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words, rows_at
+from pyro_embedalign.counts.model import LinkCounts
+from pyro_embedalign.counts.paraphrases import Paraphrases
 from pyro_embedalign.errors import require
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.vectors import WordVectors
 
-_LENGTH, _L2_LENGTH = 9.0, 1.0  # of the vectors that words start with
+_LENGTH = 9.0  # of the vectors that words start with
 _LINKS_AT_ONCE = 50_000
+_PARAPHRASES, _FLATTENING = 60, 0.4  # that pull a word, and the power of their weights
+_COMMON = 20_000  # words, whose mean is no part of a pull
 
 
 class ContextGuide(Guide):
@@ -22,6 +23,8 @@ class ContextGuide(Guide):
     That layer reads short vectors, of `cue_dim` numbers: one for each of the `width` words in the middle, and their
     sum over `reach` words to either side. In training a word is hidden with probability `hide`, and the shift alone
     must then predict it and its translation.
+
+    `smoothing` is the weight of a word's paraphrases in its first vector, which trains at `word_rate` of the rate.
     """
 
     can_hide = has_own_vectors = True
@@ -35,12 +38,16 @@ class ContextGuide(Guide):
         width: int = 5,
         reach: int = 8,
         hide: float = 0.3,
+        smoothing: float = 1.5,
+        word_rate: float = 1.0,
     ) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
         require(min(hidden, cue_dim, reach) > 0, "guide.hidden, cue_dim and reach must be positive")
         require(0 <= hide < 1, "guide.hide must be at least 0 and below 1")
+        require(smoothing >= 0 and word_rate > 0, "guide.smoothing cannot be negative, and word_rate must be positive")
         super().__init__(vectors, dim, hidden)
-        self.width, self.reach, self.hide = width, reach, hide
+        self.width, self.reach, self.hide, self.smoothing = width, reach, hide, smoothing
+        self.lr_scales = {"vectors": word_rate}
         cues = 0.1 * torch.randn(len(vectors.vocabulary), cue_dim)
         self.cues = WordVectors(vectors.vocabulary, nn.Embedding.from_pretrained(cues, freeze=False))
         self.reader = nn.Linear((width + 1) * cue_dim, hidden)
@@ -61,20 +68,27 @@ class ContextGuide(Guide):
         return self._read(x)[0]
 
     @torch.no_grad()
-    def start_from_links(self, links: Callable[[], Sequence[np.ndarray]], l2_outputs: WordVectors) -> None:
-        """Each L2 word gets a random direction, and a word starts as the sum of those of its translations.
+    def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
+        """Each L2 word gets a random direction. A word starts as the sum of its translations' and paraphrases'.
 
-        The sum holds rare translations too, which tell much of a word and which one pass of training would forget.
+        One pass of training would forget a word's rare translations, and would push its synonyms away.
         """
         if self.vectors.dim != l2_outputs.dim:
             return
-        x, y, counts = (torch.from_numpy(part) for part in links())
+        x, y, links = map(torch.from_numpy, counts.word_links())
         directions = F.normalize(l2_outputs.rows.weight.cpu(), dim=-1)  # they are random still
         sums = directions.new_zeros(self.vectors.rows.weight.shape)
         for part in torch.arange(len(x)).split(_LINKS_AT_ONCE):
-            sums.index_add_(0, x[part].long(), counts[part, None].log1p().to(sums) * directions[y[part]])
-        self.vectors.rows.weight.copy_(_LENGTH * F.normalize(sums, dim=-1))
-        l2_outputs.rows.weight.copy_(_L2_LENGTH * directions)
+            sums.index_add_(0, x[part].long(), links[part, None].log1p().to(sums) * directions[y[part]])
+        own = F.normalize(sums, dim=-1)
+
+        centred, pulls = F.normalize(own - own[:_COMMON].mean(0), dim=-1), torch.zeros_like(own)
+        for word, others, weights in Paraphrases(counts).nearest(_PARAPHRASES):
+            pulls[word] = torch.from_numpy(weights**_FLATTENING).to(own) @ centred[others]
+        start = F.normalize(own + self.smoothing * F.normalize(pulls, dim=-1), dim=-1)
+        self.vectors.rows.weight.copy_(_LENGTH * start)
+        l1_outputs.rows.weight.copy_(_LENGTH / 2 * start)
+        l2_outputs.rows.weight.copy_(directions)
 
     def own_vectors(self) -> Tensor:
         words = self.vectors.vocabulary.words

@@ -1,6 +1,6 @@
 """Inference networks, q(z | x)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Words, rows_at
+from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.text.bitext import Bitext, Hint
@@ -69,8 +70,8 @@ class Guide(nn.Module):
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
         """Called before a new model trains on the pairs at `indices`, for a guide that starts from the text."""
 
-    def start_from_links(self, links: Callable[[], Sequence[np.ndarray]], l2_outputs: WordVectors) -> None:
-        """Called once a new model's counts have trained. `links` gives `LinkCounts.word_links` for this direction."""
+    def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
+        """Called on a new model's forward direction, once the counts have trained and before it does."""
 
     def hints(self) -> tuple[Hint, ...]:
         """What the guide knows of the links from outside the model."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
@@ -54,7 +53,10 @@ class SubwordVectors(WordVectors):
 
 
 class SubwordTables(Tables):
-    """The two output layers share their pieces. A z that predicts a word then favours its cognates too."""
+    """The two output layers share their pieces. A z that predicts a word then favours its cognates too.
+
+    With a `share` below 1 the vectors are shorter, and the output layers read that much of z.
+    """
 
     def __init__(
         self,
@@ -64,15 +66,22 @@ class SubwordTables(Tables):
         romanize: bool = True,
         characters: bool = True,
         buckets_per_word: float = MAX_PIECES,
+        share: float = 1.0,
     ) -> None:
         super().__init__(input_dim)
         require(min(buckets, ngram, buckets_per_word) > 0, "words.buckets, buckets_per_word and ngram must be positive")
-        self.buckets, self.buckets_per_word = buckets, buckets_per_word
+        require(0 < share <= 1, "words.share must be above 0 and at most 1")
+        self.buckets, self.buckets_per_word, self.share = buckets, buckets_per_word, share
         self.speller = Speller(ngram, romanize, characters)
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
-        buckets = self._buckets(l1, l2)
-        inputs, outputs = _random_table(buckets, self.input_dim, 0.1), _random_table(buckets, dim, 0.01)
+        # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
+        buckets, words = self.buckets, len(l1) + len(l2)
+        wanted = max(self.buckets_per_word * words, min(MAX_PIECES * words, _FEW_BUCKETS))
+        while buckets % 2 == 0 and buckets >= 2 * wanted:
+            buckets //= 2
+        input_dim, dim = math.ceil(self.share * self.input_dim), math.ceil(self.share * dim)
+        inputs, outputs = _random_table(buckets, input_dim, 0.1), _random_table(buckets, dim, 0.01)
         return (
             SubwordVectors(l1, inputs, self.speller, 0.1),
             SubwordVectors(l1, outputs, self.speller, 0.01),
@@ -82,31 +91,6 @@ class SubwordTables(Tables):
     def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
         assert isinstance(l2_outputs, SubwordVectors)
         return SubwordVectors(vocabulary, l2_outputs.pieces, self.speller, 0.01)
-
-    def _buckets(self, l1: Vocabulary, l2: Vocabulary) -> int:
-        # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
-        buckets, words = self.buckets, len(l1) + len(l2)
-        wanted = max(self.buckets_per_word * words, min(MAX_PIECES * words, _FEW_BUCKETS))
-        while buckets % 2 == 0 and buckets >= 2 * wanted:
-            buckets //= 2
-        return buckets
-
-
-class TiedTables(SubwordTables):
-    """The guide's inputs are the L1 outputs too, so the words that z favours are those whose vectors are near it.
-
-    Every vector is as long as the first `share` of z, or `input_dim` if that is less.
-    """
-
-    def __init__(self, share: float = 1.0, **options: Any) -> None:
-        super().__init__(**options)
-        require(0 < share <= 1, "words.share must be above 0 and at most 1")
-        self.share = share
-
-    def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
-        buckets, dim = self._buckets(l1, l2), min(self.input_dim, math.ceil(self.share * dim))
-        words = SubwordVectors(l1, _random_table(buckets, dim, 0.03), self.speller, 0.03)
-        return words, words, SubwordVectors(l2, _random_table(buckets, dim, 0.01), self.speller, 0.01)
 
 
 def _spell(words: Sequence[str], speller: Speller, buckets: int) -> Tensor:

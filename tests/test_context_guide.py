@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from pyro_embedalign import load
+from pyro_embedalign import load, train
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
@@ -40,13 +40,32 @@ def test_it_reads_order_within_the_width_and_words_within_the_reach():
     assert list(same.values()) == [True, False, False]
 
 
+def counted(links, smoothing):
+    """A model that has the counts of one-word pairs, and has not trained."""
+    pairs = [pair for pair, count in links.items() for _ in range(count)]
+    config = compose("+experiment=embed", "data=files", "dim=64", "device=cpu", f"guide.smoothing={smoothing}")
+    return Trainer(config, Bitext.from_pairs(pairs)).aligner, train(pairs, counts_only=True, progress=False).counts
+
+
 def test_words_start_as_the_sums_of_their_translations():
-    aligner = tiny_aligner("guide=context", "words=tied", "dim=4")
+    aligner, counts = counted({("car", "auto"): 63, ("car", "voiture"): 7, ("coach", "voiture"): 20}, 0)
     guide, outputs = aligner.forward.encoder, aligner.forward.l2.given_z.vectors
-    guide.start_from_links(lambda: (np.array([0, 0, 1]), np.array([2, 3, 2]), np.array([7.0, 1.0, 3.0])), outputs)
-    words, translations = guide.vectors.rows.weight, outputs.rows.weight
-    expected = torch.stack([3 * translations[2] + translations[3], translations[2]])  # log 8 is 3 log 2
-    assert torch.cosine_similarity(words[:2], expected).tolist() == pytest.approx([1, 1])
+    guide.start_from_counts(counts, aligner.forward.l1_given_z.vectors, outputs)
+    auto, voiture = outputs.rows.weight
+    expected = torch.stack([2 * auto + voiture, voiture])  # log 64 is 2 log 8
+    assert torch.cosine_similarity(guide.vectors.rows.weight, expected).tolist() == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_smoothing_turns_a_word_to_its_paraphrases():
+    aligner, counts = counted({("car", "voiture"): 30, ("coach", "voiture"): 20, ("dog", "chien"): 10}, 2)
+    guide, outputs = aligner.forward.encoder, aligner.forward.l2.given_z.vectors
+    guide.start_from_counts(counts, aligner.forward.l1_given_z.vectors, outputs)
+    voiture, chien = outputs.rows.weight
+    pull = voiture - (2 * voiture + chien) / 3
+    expected = torch.stack([voiture + 2 * pull / pull.norm(), chien])
+    assert torch.cosine_similarity(guide.vectors.rows.weight[[0, 2]], expected).tolist() == pytest.approx(
+        [1, 1], abs=1e-4
+    )
 
 
 @pytest.mark.slow
@@ -56,7 +75,6 @@ def test_the_recipe_tells_senses_apart(tmp_path):
     Trainer(config, bitext, progress=False).train().save(tmp_path / "model")
     aligner = load(tmp_path / "model")
     assert aligner.substitute("the doctor buys a red car", 5)[0][0] == "automobile"
-    assert aligner.forward.encoder.vectors is aligner.forward.l1_given_z.vectors
 
     def translation(tokens, position):
         z = torch.tensor(aligner.embed([tokens])[0].mean[position])

@@ -3,7 +3,6 @@
 defaults:
   - align
   - override /data: hansards_europarl
-  - override /words: tied
   - override /guide: context
   - override /prior: uniform
   - override /corrector: none
@@ -11,12 +10,12 @@ defaults:
 
 directions: forward
 dim: 320
-likelihood: { negatives: 160 }
+likelihood: { negatives: 128 }
 l1_likelihood: { negatives: 128 }
 trainer:
   thinning: ${oc.select:counts.implies.thinning,null}
   effort: null
-  share: 0.75
+  share: 0.5
   batch_cells: 1000000
   row_lr: 0.15
   kl: { max_weight: 0.001 }

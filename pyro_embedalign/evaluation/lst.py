@@ -39,7 +39,7 @@ def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, flo
 
 
 def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
-    """No candidates are given: the guesses are the lemmas of the model's most frequent draws."""
+    """No candidates are given: the guesses are the lemmas of the model's first substitutes."""
     require(isinstance(system, Aligner), "sampling substitutes needs one EmbedAlign model")
     assert isinstance(system, Aligner)
     contexts, results = read_contexts(root, part), dict[str, float]()

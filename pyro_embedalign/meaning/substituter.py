@@ -9,9 +9,9 @@ from torch import Tensor
 
 from pyro_embedalign.batch import Words
 from pyro_embedalign.counts.model import LinkCounts
+from pyro_embedalign.counts.paraphrases import Paraphrases
 from pyro_embedalign.errors import require
 from pyro_embedalign.meaning import ranking
-from pyro_embedalign.meaning.paraphrases import Paraphrases
 from pyro_embedalign.meaning.sampling import FREQUENT, Pivot, Sampler
 from pyro_embedalign.meaning.stems import Stems
 from pyro_embedalign.meaning.types import WordTypes
@@ -20,7 +20,7 @@ from pyro_embedalign.ops import isolation
 
 MEASURES = ("cos", "kl", "translations")
 # The powers of P(x | z) with the word shown and hidden, and of P(x), in a product with the paraphrases' weights.
-_SHOWN, _HIDDEN, _PRIOR = 0.2, 0.5, -0.7
+_SHOWN, _HIDDEN, _PRIOR = 0.1, 0.4, -0.35
 _RAREST = 1e-4  # share
 
 
@@ -55,16 +55,16 @@ class Substituter:
         return self._shares(scores.cpu().double().numpy() / temperature, word)
 
     def _joined(self, shown: Tensor, sentence: Words, position: int, samples: int) -> Tensor:
-        """A product of experts, [words]: `shown` is log P(x | z), and a model may know more of meaning and of fit."""
-        guide = self.direction.encoder
+        """A product of experts, [words]: `shown`, which is log P(x | z), and those for meaning and for fit."""
+        if not self.counts:
+            return shown
+        guide, size = self.direction.encoder, len(self.words)
         assert sentence.written
-        prior = self.direction.l1_given_z.bias[: len(self.words)]
+        meaning = torch.from_numpy(self._paraphrases(int(sentence.ids[0, position]))[:size]).to(shown)
         fit = guide.outside_fit(sentence.written()[0], position, self.words)
         if fit is None and guide.can_hide:
-            fit = _HIDDEN * self._sampler(sentence, position, samples, hidden=True)[1] + _PRIOR * prior
-        if not self.counts:
-            return shown if fit is None else _SHOWN * shown + fit
-        meaning = torch.from_numpy(self._paraphrases(int(sentence.ids[0, position]))[: len(self.words)]).to(shown)
+            hidden = self._sampler(sentence, position, samples, hidden=True)[1]
+            fit = _HIDDEN * hidden + _PRIOR * self.direction.l1_given_z.bias[:size]
         return _SHOWN * shown + meaning + (0 if fit is None else fit)
 
     def _shares(self, scores: np.ndarray, word: str) -> list[tuple[str, float]]:

@@ -19,7 +19,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
 _SAMPLE = 2_000  # sentences that the components are estimated from
-_NEEDS_ROOM = "guide=masked_lm needs words=tied, with words.share below 1"
+_NEEDS_ROOM = "guide=masked_lm needs words=subwords, with words.share below 1"
 
 
 class MaskedLMGuide(ReadsEncoder, ContextGuide):
@@ -44,10 +44,12 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         width: int = 5,
         reach: int = 8,
         hide: float = 0.3,
+        smoothing: float = 1.5,
+        word_rate: float = 1.0,
     ) -> None:
         require(vectors.dim < dim, _NEEDS_ROOM)
         require(weight > 0, "guide.weight must be positive")
-        super().__init__(vectors, vectors.dim, hidden, cue_dim, width, reach, hide)
+        super().__init__(vectors, vectors.dim, hidden, cue_dim, width, reach, hide, smoothing, word_rate)
         self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
         config = read_config(name, layers)
         self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())

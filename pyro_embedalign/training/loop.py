@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.counts.teacher import Teacher
 from pyro_embedalign.errors import TrainingDiverged
 from pyro_embedalign.handlers.agreement import Exchange
 from pyro_embedalign.model import EmbedAlign
@@ -23,6 +24,7 @@ from pyro_embedalign.training import cluster
 from pyro_embedalign.training.captured import CapturedStep
 from pyro_embedalign.training.schedules import Plan, kl_weight
 from pyro_embedalign.training.step import Step
+from pyro_embedalign.training.thinning import Thinning
 
 _ADVICE = "try a lower trainer.lr"
 
@@ -61,6 +63,10 @@ class Loop:
         plain = not bitext.others and members[0].encoder.reads_only_ids
         kind = CapturedStep if self.device.type == "cuda" and config.trainer.capture and plain else Step
         self.steps = [kind(member, config.trainer, exchange) for member in members]
+        if threshold := config.trainer.thinning:
+            rivals = next(hint.rivals for hint in bitext.hints if isinstance(hint, Teacher) and hint.rivals)[flip]
+            for step in self.steps:
+                step.thinning = Thinning(step.direction.encoder.vectors.vocabulary, threshold, rivals, self.device)
         self.done = torch.tensor(0)  # steps
         self.totals = torch.zeros(4, dtype=torch.double, device=self.device)  # this epoch's loss, ELBO, KL and pairs
 

@@ -24,7 +24,8 @@ class Optimizer(PyroOptim):
         parameters = {name: p for name, p in module.named_parameters() if p.requires_grad}
         tables = _word_tables(module) if config.row_lr else {}
         self.tables = list(tables.values())  # those that Adagrad trains, so that their gradients may be sparse
-        self.adagrad = RowAdagrad({name: parameters.pop(name) for name in tables}, config.row_lr or 0.0)
+        self.scales = _lr_scales(module)
+        self.adagrad = RowAdagrad({name: parameters.pop(name) for name in tables}, config.row_lr or 0.0, self.scales)
         device = next(module.parameters()).device
         self.lr = torch.tensor(config.lr, device=device)  # a tensor, so that a captured step sees it change
         # Adam's two moments and step count. Its class would spend two seconds importing torch's compiler.
@@ -32,7 +33,6 @@ class Optimizer(PyroOptim):
             name: (p, torch.zeros_like(p), torch.zeros_like(p), torch.zeros((), device=device))
             for name, p in parameters.items()
         }
-        self.scales = _lr_scales(module)
 
     def set_progress(self, progress: float) -> None:
         if self.config.lr_decay:
@@ -69,7 +69,7 @@ def _word_tables(module: nn.Module) -> dict[str, nn.Embedding]:
 
 
 def _lr_scales(module: nn.Module) -> dict[Tensor, float]:
-    """A component's `lr_scales` maps the names of its layers to the share of Adam's rate that they train at."""
+    """A component's `lr_scales` maps the names of its layers to the share of the usual rate that they train at."""
     return {
         parameter: scale
         for component in module.modules()

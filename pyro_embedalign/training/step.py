@@ -29,8 +29,7 @@ class Step:
         self.optimizer = Optimizer(direction, config)
         self.svi = SVI(self.model, self.guide, self.optimizer, elbo())
         self.phase = 0
-        vocabulary = direction.encoder.vectors.vocabulary
-        self.thinning = Thinning(vocabulary, config.thinning, self.device) if config.thinning else None
+        self.thinning: Thinning | None = None
 
     def set_progress(self, step: int, steps: int, opening: int | None = None) -> None:
         """The prior's phases and agreement follow the first `opening` steps, if there are more than that in all."""

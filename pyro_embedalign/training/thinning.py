@@ -1,11 +1,13 @@
 """Training on a few words of each pair. Most tokens are frequent words, which have little left to learn."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 
-from pyro_embedalign.batch import Batch, Words, rows_at
+from pyro_embedalign.batch import Batch, rows_at
 from pyro_embedalign.text.vocabulary import Vocabulary
 
 _LINKED = math.log(0.4)  # the least hint that makes an L2 word a word's translation
@@ -15,9 +17,12 @@ class Thinning:
     """Cuts a batch down to some of its L1 words, rare ones above all, and the L2 words that its hints link them to.
 
     The story is then told of those words alone, while the guide still reads each in its whole sentence.
+    `rivals` [words + 1, k] has each word's likeliest translations. A sampled normaliser would seldom meet them, and the
+    model would never learn to choose among them, so some are always summed over.
     """
 
-    def __init__(self, vocabulary: Vocabulary, threshold: float, device: torch.device) -> None:
+    def __init__(self, vocabulary: Vocabulary, threshold: float, rivals: np.ndarray, device: torch.device) -> None:
+        self.rivals = torch.from_numpy(rivals).to(device, torch.long)
         chances = torch.tensor(vocabulary.thinned(threshold) / vocabulary.counts)
         self.chances = F.pad(chances, (0, 1), value=1.0).float().to(device)  # the last is for unknown words
         self.share = float(vocabulary.thinned(threshold).sum() / sum(vocabulary.counts))
@@ -29,11 +34,14 @@ class Thinning:
         is_linked = x.mask & (weight > _LINKED)
 
         # Priority sampling: a key is over 1 with the word's own chance, and every sentence gives as many words.
-        chances = self.chances[x.ids.clamp(max=len(self.chances) - 1)]
+        rows = x.ids.clamp(max=len(self.chances) - 1)
+        chances = self.chances[rows]
         keys = (chances / torch.rand_like(chances)).where(is_linked, x.mask.float() - 1)
         places = keys.topk(max(1, round(self.share * x.ids.shape[1]))).indices
         partner = partner.gather(1, places)
 
         hints = rows_at(y.hints, partner).gather(2, F.pad(1 + places, (1, 0))[:, None, :].expand(*places.shape, -1))
-        l2 = Words(y.ids.gather(1, partner), is_linked.gather(1, places), y.strings, y.fixed_shapes, hints=hints)
+        some = torch.rand(self.rivals.shape[1], device=rows.device).topk(self.rivals.shape[1] // 2).indices
+        rivals = self.rivals[rows.gather(1, places)][..., some].flatten(1)
+        l2 = replace(y.at(partner), mask=is_linked.gather(1, places), hints=hints, rivals=rivals)
         return Batch(x.at(places), l2)

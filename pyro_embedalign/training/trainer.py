@@ -7,14 +7,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.aligner.weights import as_arrays
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.counts.model import LinkCounts
-from pyro_embedalign.counts.teacher import Teacher
+from pyro_embedalign.counts.teacher import Teacher, likeliest_translations
 from pyro_embedalign.errors import require
 from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.ops.isolation import seed
@@ -158,18 +156,10 @@ class Trainer(BaseTrainer):
         text = self.bitext.with_hints(evidence.reading(self.bitext)) if evidence and evidence.is_used else self.bitext
         sweeps = self._count(text, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
         self.aligner.counts = sweeps.counts
-        if self._is_new:
-            self._start_from(sweeps.counts)
-        return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt))
-
-    def _start_from(self, counts: LinkCounts) -> None:
-        def flipped() -> tuple[np.ndarray, ...]:
-            x, y, links = counts.word_links()
-            return y, x, links
-
-        for members, links in ((self.aligner.forwards, counts.word_links), (self.aligner.reverses, flipped)):
-            for member in members:
-                member.encoder.start_from_links(links, member.l2.given_z.vectors)
+        for member in self.aligner.forwards if self._is_new else ():
+            member.encoder.start_from_counts(sweeps.counts, member.l1_given_z.vectors, member.l2.given_z.vectors)
+        rivals = likeliest_translations(sweeps.counts) if self.config.trainer.thinning else None
+        return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt, rivals))
 
     def _save(self, loop: Loop, partner: Partner | Sibling | None) -> None:
         writes = self.checkpoint and cluster.rank() == 0

@@ -57,5 +57,5 @@ def test_an_encoder_with_no_head_leaves_the_fit_to_the_model(encoder, tmp_path):
 
 
 def test_words_that_leave_it_no_room_are_refused(masked_lm):
-    with pytest.raises(InputError, match="needs words=tied"):
+    with pytest.raises(InputError, match="needs words=subwords"):
         trainer(masked_lm, "words.share=1")
