@@ -74,11 +74,10 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         """Finds the components, over the words' mean states so that frequent words do not decide them."""
         require(l2_outputs.dim == self.vectors.dim, _NEEDS_ROOM)
         means = self.word_means(bitext.l1, indices[:: -(-len(indices) // _SAMPLE)])[1]
-        spread = means.std(0, correction=0).clamp(min=1e-6)
-        standard = (means - means.mean(0)) / spread
-        components = torch.linalg.eigh(standard.T @ standard).eigenvectors.flip(1).T[: len(self.projection)]
+        centred = means - means.mean(0)
+        components = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1).T[: len(self.projection)]
         self.centre.copy_(means.mean(0))
-        self.projection[: len(components)] = (components / spread).to(self.projection)
+        self.projection[: len(components)] = components.to(self.projection)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "_filler"}
