@@ -20,7 +20,7 @@ _COMMON = 20_000  # words, whose mean is no part of a pull
 class ContextGuide(Guide):
     """The posterior mean is the word's vector, plus a shift that a hidden layer makes of the words around it.
 
-    That layer reads short vectors, of `cue_dim` numbers: one for each of the `width` words in the middle, and their
+    That layer reads short vectors, of `cue_dim` numbers: one for each neighbour in a window of `width`, and their
     sum over `reach` words to either side. In training a word is hidden with probability `hide`, and the shift alone
     must then predict it and its translation.
 
@@ -37,7 +37,7 @@ class ContextGuide(Guide):
         cue_dim: int = 48,
         width: int = 5,
         reach: int = 8,
-        hide: float = 0.3,
+        hide: float = 0.4,
         smoothing: float = 1.5,
         word_rate: float = 1.0,
     ) -> None:
@@ -47,10 +47,10 @@ class ContextGuide(Guide):
         require(smoothing >= 0 and word_rate > 0, "guide.smoothing cannot be negative, and word_rate must be positive")
         super().__init__(vectors, dim, hidden)
         self.width, self.reach, self.hide, self.smoothing = width, reach, hide, smoothing
-        self.lr_scales = {"vectors": word_rate}
+        self.row_lr_scales = {"vectors": word_rate}
         cues = 0.1 * torch.randn(len(vectors.vocabulary), cue_dim)
         self.cues = WordVectors(vectors.vocabulary, nn.Embedding.from_pretrained(cues, freeze=False))
-        self.reader = nn.Linear((width + 1) * cue_dim, hidden)
+        self.reader = nn.Linear(width * cue_dim, hidden)
         self.word = nn.Identity() if vectors.dim == dim else nn.Linear(vectors.dim, dim, bias=False)
         with torch.no_grad():
             for parameter in (*self.loc.parameters(), self.scale.weight):
@@ -99,12 +99,12 @@ class ContextGuide(Guide):
         shown = x.mask if x.hidden is None else x.mask & ~x.hidden
         if self.training:
             shown = shown & (torch.rand(shown.shape, device=shown.device) >= self.hide)
-        states = self.head(F.pad(self._surroundings(x, shown).relu(), (0, 0, 1, 0)))
+        states = self.head(F.pad(self._surroundings(x).relu(), (0, 0, 1, 0)))
         words = torch.cat([self.null.expand(len(x.ids), 1, -1), self.look_up(x) * shown[..., None]], 1)
         return self.word(words) + self.loc(states), states
 
-    def _surroundings(self, x: Words, shown: Tensor) -> Tensor:
-        """The hidden layer's input, [batch, m, hidden]. A word that is not `shown` is left out of its own."""
+    def _surroundings(self, x: Words) -> Tensor:
+        """The hidden layer's input, [batch, m, hidden]. A word is no part of its own."""
         sentence, half, reach = x.whole or x, self.width // 2, self.reach
         places = torch.arange(x.ids.shape[1], device=x.ids.device).expand_as(x.ids) if x.places is None else x.places
         table = self.cues(sentence.types, sentence.strings).to(self.null.dtype)
@@ -112,7 +112,7 @@ class ContextGuide(Guide):
 
         window = places[..., None] + torch.arange(self.width, device=places.device)
         near = rows_at(F.pad(cues, (0, 0, half, half)), window.flatten(1)).unflatten(1, window.shape[1:])
-        before, own, after = near.split([half, 1, half], 2)
+        before, _, after = near.split([half, 1, half], 2)
         distance = (places[..., None] - torch.arange(cues.shape[1], device=places.device)).abs()
         around = ((distance > 0) & (distance <= reach)).to(cues) @ cues / reach**0.5
-        return self.reader(torch.cat([before, own * shown[..., None, None], after, around[:, :, None]], 2).flatten(2))
+        return self.reader(torch.cat([before, after, around[:, :, None]], 2).flatten(2))

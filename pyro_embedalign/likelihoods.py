@@ -41,7 +41,7 @@ class Likelihood(nn.Module):
 
     def read_z(self, z: Tensor) -> Tensor:
         """[..., vectors.dim]. Word vectors that are shorter than z read its first numbers alone."""
-        return self.decoder(z)[..., : self.vectors.dim]
+        return self.decoder(z[..., : self.vectors.dim])
 
     def estimate(self, z: Tensor, words: Words) -> CSS:
         """Sums over the batch's words, and over `choose_negatives` for the rest: equation 6."""

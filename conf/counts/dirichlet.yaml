@@ -26,6 +26,6 @@ implies:
   rule: compounds
   threshold: 0.5
   calibration: 0.6
-  thinning: 0.000005
+  thinning: 0.00001
   word_rate: 0.1
   fast: { dim: 32, effort: 25, negatives: 32, processes: 1 }

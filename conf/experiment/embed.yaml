@@ -10,12 +10,12 @@ defaults:
 
 directions: forward
 dim: 320
-likelihood: { negatives: 128 }
-l1_likelihood: { negatives: 128 }
+likelihood: { negatives: 128, thinning: "${trainer.thinning}" }
+l1_likelihood: { negatives: 192, thinning: "${trainer.thinning}" }
 trainer:
   thinning: ${oc.select:counts.implies.thinning,null}
   effort: null
-  share: 0.5
+  share: 0.8
   batch_cells: 1000000
   row_lr: 0.15
   kl: { max_weight: 0.001 }

@@ -5,4 +5,3 @@ buckets_per_word: ${oc.select:counts.implies.buckets_per_word,16}
 romanize: true
 characters: true
 ngram: 3
-share: 1

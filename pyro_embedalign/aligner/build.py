@@ -78,5 +78,5 @@ def _l2(config: Config, vectors: WordVectors) -> L2:
 
 def _likelihood(group: str, config: Config, vectors: WordVectors) -> Likelihood:
     likelihood = component(group, getattr(config, group), Likelihood, vectors)
-    likelihood.decoder = component("decoder", config.decoder, Layer, config.dim)
+    likelihood.decoder = component("decoder", config.decoder, Layer, vectors.dim)
     return likelihood

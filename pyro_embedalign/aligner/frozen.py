@@ -29,7 +29,8 @@ class Frozen:
         guide, l2 = direction.encoder, direction.l2
         parts = guide, guide.vectors, guide.head, guide.loc, l2.prior, l2.given_z, l2.given_z.decoder
         kinds = ConvGuide, SubwordVectors, Layer, torch.nn.Identity, HMMPrior, FrequencyCSSLikelihood, Layer
-        return tuple(map(type, parts)) == kinds and devices.has_kernels(guide.null)
+        is_whole = l2.given_z.vectors.dim == guide.z_dim
+        return tuple(map(type, parts)) == kinds and is_whole and devices.has_kernels(guide.null)
 
     def __init__(self, direction: EmbedAlign, shortlist: int | None) -> None:
         guide, self.likelihood = direction.encoder, direction.l2.given_z

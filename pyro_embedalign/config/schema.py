@@ -223,6 +223,8 @@ class Config:
         require(not (self.baseline and self.data.others), "a baseline takes no data.others")
         require(bool(self.counts) or not self.counts_only, "--counts-only needs counts, and counts=none has none")
         require(bool(self.counts) or not self.trainer.thinning, "trainer.thinning needs counts, to know the links")
+        is_orderless = str(self.prior.get("_target_")).endswith(".UniformPrior") and not self.collocation
+        require(is_orderless or not self.trainer.thinning, "trainer.thinning needs prior=uniform and no collocation")
         require(not (self.similarity and self.counts_only), "--counts-only takes no similarity")
         require(not (self.similarity and self.data.others), "data.others takes no similarity")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")

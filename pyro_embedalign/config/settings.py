@@ -23,9 +23,10 @@ from pyro_embedalign.text.lines import PathLike
 _GROUPS = (*COMPONENTS, "trainer")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
 _WITHOUT_TRAINING = ("similarity.layers", "similarity.sharpness", "decode.method", "decode.threshold", "threads")
+_OTHER_PARTS = r"(prior|collocation|likelihood|l1_likelihood|words|guide)=(?!context$|masked_lm$).*|prior\..*"
 _EARLIER_RECIPES = {
-    "embed": ("embed_conv", r"prior\.\w+|guide\.(dropout|context_dropout|dropout_tokens)"),
-    "embed_pretrained": ("embed_projected", r"prior\.\w+|guide\.(tune|multilingual|similarity|dropout|gain)"),
+    "embed": ("embed_conv", r"guide\.(dropout|context_dropout|dropout_tokens)=.*"),
+    "embed_pretrained": ("embed_projected", r"guide\.(tune|multilingual|similarity|dropout|gain)=.*"),
 }
 
 
@@ -35,12 +36,11 @@ def compose(*overrides: str) -> Config:
 
 
 def with_recipe_for_keys(overrides: Sequence[str]) -> list[str]:
-    """An experiment that is given a key of the parts that it had in 0.1.0 runs the recipe that still has them."""
-    keys = {override.partition("=")[0].lstrip("+~") for override in overrides}
+    """An experiment that is given a part or a key that only its recipe of 0.1.0 can take runs that recipe."""
     chosen = {
         f"+experiment={name}": f"+experiment={earlier}"
-        for name, (earlier, own_keys) in _EARLIER_RECIPES.items()
-        if any(re.fullmatch(own_keys, key) and key.partition(".")[0] not in keys for key in keys)
+        for name, (earlier, keys) in _EARLIER_RECIPES.items()
+        if any(re.fullmatch(f"{_OTHER_PARTS}|{keys}", override.lstrip("+")) for override in overrides)
     }
     return [chosen.get(override, override) for override in overrides]
 

@@ -43,7 +43,7 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         cue_dim: int = 48,
         width: int = 5,
         reach: int = 8,
-        hide: float = 0.3,
+        hide: float = 0.4,
         smoothing: float = 1.5,
         word_rate: float = 1.0,
     ) -> None:

@@ -57,9 +57,12 @@ def test_the_counts_are_those_that_word2vec_would_leave():
     assert Vocabulary(["a", "b", "c"], [90, 9, 1]).thinned(0.025).tolist() == pytest.approx([15, 22.5**0.5, 1])
 
 
-def test_it_needs_the_counts():
+def test_it_needs_the_counts_and_a_story_without_word_order():
     with pytest.raises(InputError, match="trainer.thinning needs counts"):
         compose("trainer.thinning=0.001")
+    with pytest.raises(InputError, match="trainer.thinning needs prior=uniform"):
+        compose("+experiment=align", "trainer.thinning=0.001")
+    assert compose("+experiment=embed", "data=hansards_ende").trainer.thinning is None
 
 
 def test_a_words_rivals_are_its_likeliest_translations():
