@@ -1,5 +1,5 @@
 # @package _global_
-# Our best settings for meaning, chosen on the LST trial split, and all the English-French text that we have.
+# Our settings for meaning, chosen on the LST trial split, and all the English-French text that we have.
 defaults:
   - align
   - override /data: hansards_europarl

@@ -19,8 +19,7 @@ from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import isolation
 
 MEASURES = ("cos", "kl", "translations")
-# The powers of P(x | z) with the word shown and hidden, and of P(x), in a product with the paraphrases' weights.
-_SHOWN, _HIDDEN, _PRIOR = 0.1, 0.4, -0.35
+_SHOWN, _HIDDEN = 0.15, 0.3  # the powers of P(x | z) with the word shown and hidden, chosen on the trial split
 _RAREST = 1e-4  # share
 
 
@@ -64,7 +63,7 @@ class Substituter:
         fit = guide.outside_fit(sentence.written()[0], position, self.words)
         if fit is None and guide.can_hide:
             hidden = self._sampler(sentence, position, samples, hidden=True)[1]
-            fit = _HIDDEN * hidden + _PRIOR * self.direction.l1_given_z.bias[:size]
+            fit = _HIDDEN * (hidden - self.direction.l1_given_z.bias[:size])
         return _SHOWN * shown + meaning + (0 if fit is None else fit)
 
     def _shares(self, scores: np.ndarray, word: str) -> list[tuple[str, float]]:
