@@ -107,8 +107,7 @@ class ContextGuide(Guide):
         """The hidden layer's input, [batch, m, hidden]. A word is no part of its own."""
         sentence, half, reach = x.whole or x, self.width // 2, self.reach
         places = torch.arange(x.ids.shape[1], device=x.ids.device).expand_as(x.ids) if x.places is None else x.places
-        table = self.cues(sentence.types, sentence.strings).to(self.null.dtype)
-        cues = F.embedding(torch.searchsorted(sentence.types, sentence.ids), table) * sentence.mask[..., None]
+        cues = self._vectors_of(sentence, self.cues) * sentence.mask[..., None]
 
         window = places[..., None] + torch.arange(self.width, device=places.device)
         near = rows_at(F.pad(cues, (0, 0, half, half)), window.flatten(1)).unflatten(1, window.shape[1:])

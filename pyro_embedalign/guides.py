@@ -57,7 +57,7 @@ class Guide(nn.Module):
 
     def look_up(self, x: Words) -> Tensor:
         """The words' inputs, [batch, m, vectors.dim]."""
-        return F.embedding(torch.searchsorted(x.types, x.ids), self.vectors(x.types, x.strings).to(self.null.dtype))
+        return self._vectors_of(x, self.vectors)
 
     def own_vectors(self) -> Tensor:
         """Of each word of the vocabulary, out of context, [words, dim]."""
@@ -76,6 +76,10 @@ class Guide(nn.Module):
     def hints(self) -> tuple[Hint, ...]:
         """What the guide knows of the links from outside the model."""
         return ()
+
+    def _vectors_of(self, x: Words, table: WordVectors) -> Tensor:
+        """[batch, m, table.dim]. Each distinct word is read once."""
+        return F.embedding(torch.searchsorted(x.types, x.ids), table(x.types, x.strings).to(self.null.dtype))
 
     def _states(self, x: Words) -> Tensor:
         inputs = torch.cat([self.null.expand(len(x.ids), 1, -1), self.look_up(x) * x.mask[..., None]], 1)

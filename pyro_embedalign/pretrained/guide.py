@@ -106,7 +106,7 @@ class PretrainedGuide(ReadsEncoder):
         sides = [bitext.l1, bitext.l2] if self.multilingual else [bitext.l1]
         types = [self.word_means(side, indices[side.lengths[indices] > 0]) for side in sides]
         centred = torch.cat([means - means.mean(0) for _, means in types])
-        components = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1).T[: self.vectors.dim]
+        components = principal_components(centred, self.vectors.dim)
         length = (centred @ components.T).norm(dim=1).mean().clamp(min=1e-6)
         weight = F.pad(components * self.gain / length, (0, 0, 0, self.vectors.dim - len(components)))
         self.projection.weight.copy_(weight)
@@ -116,3 +116,8 @@ class PretrainedGuide(ReadsEncoder):
             known = ids < len(l2_outputs.vocabulary)
             rows = l2_outputs.rows.weight
             rows[ids[known]] = F.linear(means - means.mean(0), weight)[known].to(rows)
+
+
+def principal_components(centred: Tensor, count: int) -> Tensor:
+    """Up to [count, width] of `centred` [k, width], the widest first."""
+    return torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1).T[:count]

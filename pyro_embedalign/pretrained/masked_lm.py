@@ -14,7 +14,7 @@ from pyro_embedalign.context_guide import ContextGuide
 from pyro_embedalign.errors import require
 from pyro_embedalign.pretrained.encoder import read_config
 from pyro_embedalign.pretrained.filling import Filler
-from pyro_embedalign.pretrained.guide import ReadsEncoder
+from pyro_embedalign.pretrained.guide import ReadsEncoder, principal_components
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
@@ -74,9 +74,9 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         """Finds the components, over the words' mean states so that frequent words do not decide them."""
         require(l2_outputs.dim == self.vectors.dim, _NEEDS_ROOM)
         means = self.word_means(bitext.l1, indices[:: -(-len(indices) // _SAMPLE)])[1]
-        centred = means - means.mean(0)
-        components = torch.linalg.eigh(centred.T @ centred).eigenvectors.flip(1).T[: len(self.projection)]
-        self.centre.copy_(means.mean(0))
+        centre = means.mean(0)
+        components = principal_components(means - centre, len(self.projection))
+        self.centre.copy_(centre)
         self.projection[: len(components)] = components.to(self.projection)
 
     def __getstate__(self) -> dict[str, Any]:

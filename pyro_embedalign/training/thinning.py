@@ -23,9 +23,10 @@ class Thinning:
 
     def __init__(self, vocabulary: Vocabulary, threshold: float, rivals: np.ndarray, device: torch.device) -> None:
         self.rivals = torch.from_numpy(rivals).to(device, torch.long)
-        chances = torch.tensor(vocabulary.thinned(threshold) / vocabulary.counts)
+        kept = vocabulary.thinned(threshold)
+        chances = torch.tensor(kept / vocabulary.counts)
         self.chances = F.pad(chances, (0, 1), value=1.0).float().to(device)  # the last is for unknown words
-        self.share = float(vocabulary.thinned(threshold).sum() / sum(vocabulary.counts))
+        self.share = float(kept.sum() / sum(vocabulary.counts))
 
     def __call__(self, batch: Batch) -> Batch:
         x, y = batch.l1, batch.l2
