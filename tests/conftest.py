@@ -13,6 +13,7 @@ from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.ops.memory import collect_seldom
 from pyro_embedalign.text import sample
+from tests.gpu.real import gpu, kind_of_gpu  # noqa: F401
 
 FIXTURES = Path(__file__).parent / "fixtures"
 collect_seldom()

@@ -1,4 +1,4 @@
-"""Every command with `--device` works on the simulated GPU."""
+"""Every command with `--device` works on the simulated GPU, and on a real one if there is one."""
 
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def words_and_numbers(lines):
 
 
 @pytest.mark.parametrize("arguments", WITH_A_MODEL, ids=lambda arguments: f"{arguments[0]} {arguments[-1]}")
-def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, model, request):
+def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, model, kind_of_gpu, request):
     def run(device):
         flags = [argument.format(device=device) for argument in arguments]
         status, lines, messages = embedalign(*flags, "--model", model, "--device", device)
@@ -73,7 +73,7 @@ def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, mode
     assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
 
 
-def test_a_review_gives_what_it_does_on_the_cpu(run_review, model, request):  # noqa: F811
+def test_a_review_gives_what_it_does_on_the_cpu(run_review, model, kind_of_gpu, request):  # noqa: F811
     def visit(background, client):
         assert client.put("/api/pairs/1", json={"sure": [[0, 1]]}).status_code == 200
         links = client.get("/links").text

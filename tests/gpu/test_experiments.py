@@ -1,4 +1,4 @@
-"""Every neural experiment, and every option of the model's groups, trains on the simulated GPU."""
+"""Every neural experiment, and every option of the model's groups, trains on the simulated GPU and on a real one."""
 
 import pytest
 import torch
@@ -35,7 +35,7 @@ def check_run(gpu, config, folder, caplog, captured=True):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_experiment(name, tiny, request, tmp_path, caplog, capfd):
+def test_experiment(name, tiny, kind_of_gpu, request, tmp_path, caplog, capfd):
     settings = [f"+experiment={name}", *tiny]
     pretrained = "name" in compose(*settings).guide
     if pretrained or name == "similarity":

@@ -9,7 +9,10 @@ from pyro_embedalign.config.settings import compose
 from pyro_embedalign.latents import PointLatent
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
+from tests.gpu.simulator import simulated_gpu
 from tests.tiny import PAIRS
+
+pytestmark = pytest.mark.parametrize("kind_of_gpu", [simulated_gpu])
 
 
 def ones():

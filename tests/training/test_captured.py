@@ -21,18 +21,13 @@ from pyro_embedalign.training.loop import Loop, _training
 from pyro_embedalign.training.objective import elbo, loss_without_waiting
 from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
+from tests.gpu.real import real_gpu
 from tests.gpu.simulator import simulated_gpu
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
 ALIGNER = "+experiment=no_counts guide.dropout=0 guide.context_dropout=0"  # it has phases, and agreement
 MODELS = ["guide=bow", "guide=birnn", ALIGNER]
-
-
-@pytest.fixture
-def gpu():
-    with simulated_gpu() as simulated:
-        yield simulated
 
 
 @pytest.fixture
@@ -92,11 +87,10 @@ def test_replaying_operators_equals_the_eager_step(settings, gpu, nothing_random
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("hints", [(), (Diagonal(),)], ids=["plain", "hints"])
 @pytest.mark.parametrize("settings", MODELS)
-def test_the_cuda_graph_equals_the_eager_step(settings, hints, nothing_random, monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
-    assert was_replayed(check_equals_eager(trainer_of(settings, BITEXT.with_hints(*hints))))
+@pytest.mark.parametrize("kind_of_gpu", [real_gpu])
+def test_the_cuda_graph_equals_the_eager_step_with_hints(settings, gpu, nothing_random):
+    assert was_replayed(check_equals_eager(trainer_of(settings, BITEXT.with_hints(Diagonal()))))
 
 
 @pytest.mark.slow
@@ -124,6 +118,7 @@ def test_decoding_other_text_leaves_the_spellings_that_a_graph_reads(gpu, nothin
     assert was_replayed(check_equals_eager(trainer, steps=5, after_step=decode))
 
 
+@pytest.mark.parametrize("kind_of_gpu", [simulated_gpu])
 def test_the_step_warms_up_on_a_side_stream(gpu):
     step, _ = train(CapturedStep, trainer_of("guide=bow"), steps=2)
     side, main = step.graphs.stream, gpu.default_stream
@@ -160,7 +155,7 @@ def test_a_failed_capture_falls_back_with_one_update(
 
     monkeypatch.setattr(owner, method, failing)
     graphs = check_equals_eager(trainer_of("guide=bow"), steps=4)
-    assert not graphs.captured and gpu.stream is gpu.default_stream
+    assert not graphs.captured and torch.cuda.current_stream() == gpu.default_stream
     (warning,) = caplog.messages
     assert "could not be captured" in warning and cause in warning
 

@@ -86,14 +86,21 @@ def test_the_neural_model_trains_on_hints_only_with_counts(counts, is_taught, mo
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface")
-@pytest.mark.parametrize("flags", [["--counts-only"], ["--set=trainer.epochs=2"]], ids=["counts only", "default"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        pytest.param(["--device=cpu", "--counts-only"], id="counts only"),
+        pytest.param(["--device=cpu", "--set=trainer.epochs=2"], id="default"),
+        pytest.param(["--device=cuda:0", "--set=trainer.epochs=2"], id="one GPU", marks=pytest.mark.gpu),
+    ],
+)
 def test_two_ranks_under_torchrun_count_what_one_process_does(flags, tmp_path):
     (tmp_path / "text").write_text("".join(f"{' '.join(x)} ||| {' '.join(y)}\n" for x, y in PAIRS))
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         meeting = ["--master-addr=127.0.0.1", f"--master-port={free.getsockname()[1]}"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", *meeting]
-    align = ["align", "-q", "--device", "cpu", "-i", tmp_path / "text", "--save", tmp_path / "model", *flags]
+    align = ["align", "-q", "-i", tmp_path / "text", "--save", tmp_path / "model", *flags]
     command, environment = [*torchrun, "-m", "pyro_embedalign.cli", *align], os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
