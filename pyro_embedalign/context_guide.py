@@ -1,5 +1,7 @@
 """A guide that has to read the context, since in training it is often not shown the word."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -11,51 +13,66 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.vectors import WordVectors
 
-_LENGTH = 9.0  # of the vectors that words start with
+_LENGTH = 9.0  # of a word's meaning
+_SOFTENING = 0.3  # the power of a word's odds in a context, where they weigh it
+_PARAPHRASES, _FLATTENING = 32, 0.4  # that a word has, and the power of their weights
+_TRANSLATIONS, _COMMONNESS = 0.35, -0.12  # the powers of a translation's links to the word, and to all words
 _LINKS_AT_ONCE = 50_000
-_PARAPHRASES, _FLATTENING = 60, 0.4  # that pull a word, and the power of their weights
-_COMMON = 20_000  # words, whose mean is no part of a pull
+_CUE_RATE = 1.5  # of the rate of the other tables
+_FRAGMENTS = 0.3  # the chance that training reads only a few words to one side
 
 
 class ContextGuide(Guide):
-    """The posterior mean is the word's vector, plus a shift that a hidden layer makes of the words around it.
+    """A third of z is a guess that a hidden layer makes from the words around a word. The rest is the word's meaning.
 
-    That layer reads short vectors, of `cue_dim` numbers: one for each neighbour in a window of `width`, and their
-    sum over `reach` words to either side. In training a word is hidden with probability `hide`, and the shift alone
-    must then predict it and its translation.
+    The layer reads short vectors, of `cue_dim` numbers: one for each neighbour in a window of `width`, and their
+    sum over `reach` words to either side. In training a word is hidden with probability `hide`. It then has no
+    meaning, so the guess alone must predict it and its translation.
 
-    `smoothing` is the weight of a word's paraphrases in its first vector, which trains at `word_rate` of the rate.
+    The meaning of a word that is shown is its own vector, which trains at `word_rate` of the rate, plus `smoothing`
+    times those of the paraphrases that the guess favours. It keeps as much of the guess as the guess favours it:
+    at most `context` times the length of its meaning.
     """
 
     can_hide = has_own_vectors = True
+    counted = "paraphrases", "closeness"
+    paraphrases: Tensor
+    closeness: Tensor
 
     def __init__(
         self,
         vectors: WordVectors,
         dim: int,
-        hidden: int = 192,
+        hidden: int = 256,
         cue_dim: int = 48,
-        width: int = 5,
+        width: int = 7,
         reach: int = 8,
-        hide: float = 0.4,
-        smoothing: float = 1.5,
+        hide: float = 0.8,
+        smoothing: float = 1.0,
+        context: float = 1.0,
         word_rate: float = 1.0,
     ) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
         require(min(hidden, cue_dim, reach) > 0, "guide.hidden, cue_dim and reach must be positive")
         require(0 <= hide < 1, "guide.hide must be at least 0 and below 1")
-        require(smoothing >= 0 and word_rate > 0, "guide.smoothing cannot be negative, and word_rate must be positive")
+        require(min(smoothing, context) >= 0, "guide.smoothing and context cannot be negative")
+        require(word_rate > 0, "guide.word_rate must be positive")
+        require(dim > 1, "guide=context needs a dim of 2 or more")
         super().__init__(vectors, dim, hidden)
-        self.width, self.reach, self.hide, self.smoothing = width, reach, hide, smoothing
-        self.row_lr_scales = {"vectors": word_rate}
-        cues = 0.1 * torch.randn(len(vectors.vocabulary), cue_dim)
+        self.guess_dim = math.ceil(dim / 3)
+        self.meaning_dim = dim - self.guess_dim
+        self.width, self.reach, self.hide, self.smoothing, self.context = width, reach, hide, smoothing, context
+        self.row_lr_scales = {"vectors": word_rate, "cues": _CUE_RATE}
+        words = len(vectors.vocabulary)
+        cues = 0.1 * torch.randn(words, cue_dim)
         self.cues = WordVectors(vectors.vocabulary, nn.Embedding.from_pretrained(cues, freeze=False))
         self.reader = nn.Linear(width * cue_dim, hidden)
-        self.word = nn.Identity() if vectors.dim == dim else nn.Linear(vectors.dim, dim, bias=False)
+        self.loc = nn.Linear(hidden, self.guess_dim)
+        self.register_buffer("paraphrases", torch.zeros(words + 1, _PARAPHRASES, dtype=torch.int32))
+        self.register_buffer("closeness", torch.zeros(words + 1, _PARAPHRASES))  # the last row is for unknown words
         with torch.no_grad():
-            for parameter in (*self.loc.parameters(), self.scale.weight):
-                parameter *= 0.1  # z starts close to the word's vector
-        nn.init.constant_(self.scale.bias, -2.0)
+            self.scale.weight *= 0.1
+        nn.init.constant_(self.scale.bias, -2.0)  # z starts close to its mean
 
     def forward(self, x: Words) -> tuple[Tensor, Tensor]:
         loc, states = self._read(x)
@@ -67,32 +84,39 @@ class ContextGuide(Guide):
     def mean(self, x: Words) -> Tensor:
         return self._read(x)[0]
 
+    def meet(self, l1_outputs: WordVectors) -> None:
+        self.outputs = l1_outputs
+
+    def read_counts(self, counts: LinkCounts) -> None:
+        others, weights = Paraphrases(counts).nearest(_PARAPHRASES)
+        self.paraphrases[:-1], self.closeness[:-1] = torch.from_numpy(others), torch.from_numpy(weights**_FLATTENING)
+
     @torch.no_grad()
     def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
-        """Each L2 word gets a random direction. A word starts as the sum of its translations' and paraphrases'.
+        """Each L2 word gets a random direction, and a word starts as the sum of its translations'.
 
         One pass of training would forget a word's rare translations, and would push its synonyms away.
         """
-        if self.vectors.dim != l2_outputs.dim:
-            return
         x, y, links = map(torch.from_numpy, counts.word_links())
-        directions = F.normalize(l2_outputs.rows.weight.cpu(), dim=-1)  # they are random still
-        sums = directions.new_zeros(self.vectors.rows.weight.shape)
+        weights = links**_TRANSLATIONS * (1 + y.bincount(links)[y]) ** _COMMONNESS
+        directions = F.normalize(torch.randn(len(l2_outputs.vocabulary), self.meaning_dim), dim=-1)
+        sums = torch.zeros(len(self.vectors.vocabulary), self.meaning_dim)
         for part in torch.arange(len(x)).split(_LINKS_AT_ONCE):
-            sums.index_add_(0, x[part].long(), links[part, None].log1p().to(sums) * directions[y[part]])
-        own = F.normalize(sums, dim=-1)
-
-        centred, pulls = F.normalize(own - own[:_COMMON].mean(0), dim=-1), torch.zeros_like(own)
-        for word, others, weights in Paraphrases(counts).nearest(_PARAPHRASES):
-            pulls[word] = torch.from_numpy(weights**_FLATTENING).to(own) @ centred[others]
-        start = F.normalize(own + self.smoothing * F.normalize(pulls, dim=-1), dim=-1)
-        self.vectors.rows.weight.copy_(_LENGTH * start)
-        l1_outputs.rows.weight.copy_(_LENGTH / 2 * start)
-        l2_outputs.rows.weight.copy_(directions)
+            sums.index_add_(0, x[part].long(), weights[part, None].to(sums) * directions[y[part]])
+        start = F.normalize(sums, dim=-1)
+        self.vectors.rows.weight.copy_(_resized(_LENGTH * start, self.vectors.dim))
+        for outputs, vectors in ((l1_outputs, _LENGTH / 2 * start), (l2_outputs, directions)):
+            outputs.rows.weight[:, self.guess_dim :] = _resized(vectors, max(0, outputs.dim - self.guess_dim))
 
     def own_vectors(self) -> Tensor:
         words = self.vectors.vocabulary.words
-        return self.word(self.vectors(torch.arange(len(words), device=self.null.device), words))
+        ids = torch.arange(len(words), device=self.null.device)
+        meanings = self._meaning(self.vectors(ids, words), self.paraphrases[ids], self.closeness[ids])
+        return F.pad(meanings, (self.guess_dim, 0))
+
+    def usage(self) -> Tensor:
+        """The part of each word's row in the output layer that reads the guess, [words, guess_dim]."""
+        return self.outputs.rows.weight.detach()[:, : self.guess_dim]
 
     def _read(self, x: Words) -> tuple[Tensor, Tensor]:
         """The means [batch, 1 + m, dim], and the hidden layer's states [batch, 1 + m, hidden]."""
@@ -100,18 +124,64 @@ class ContextGuide(Guide):
         if self.training:
             shown = shown & (torch.rand(shown.shape, device=shown.device) >= self.hide)
         states = self.head(F.pad(self._surroundings(x).relu(), (0, 0, 1, 0)))
-        words = torch.cat([self.null.expand(len(x.ids), 1, -1), self.look_up(x) * shown[..., None]], 1)
-        return self.word(words) + self.loc(states), states
+        guess = self.loc(states[:, 1:])
+        means = self._shown(x, guess).where(shown[..., None], F.pad(guess, (0, self.meaning_dim)))
+        return torch.cat([_resized(self.null, means.shape[-1]).expand(len(x.ids), 1, -1), means], 1), states
+
+    def _shown(self, x: Words, guess: Tensor) -> Tensor:
+        """The means of words that are not hidden, [batch, m, dim]."""
+        size = len(self.vectors.vocabulary)
+        ids = x.ids.clamp(max=size)
+        others, closeness = self.paraphrases[ids], self.closeness[ids]
+        weights = closeness * self._fit(guess, others).softmax(-1)
+        own_fit = self._fit(guess, ids.clamp(max=size - 1)[..., None]) * (ids < size)[..., None]
+        taken = self.context * _LENGTH * own_fit.sigmoid() * F.normalize(guess, dim=-1)
+        return torch.cat([taken, self._meaning(self.look_up(x), others, weights)], -1)
+
+    def _meaning(self, own: Tensor, others: Tensor, weights: Tensor) -> Tensor:
+        """[..., meaning_dim], from words' vectors [..., vectors.dim], and their paraphrases and weights, each [..., k]."""
+        rows = self.vectors.rows.weight.detach()
+        shares = weights.flatten(0, -2).to(rows)
+        pulls = F.embedding_bag(others.flatten(0, -2), rows, mode="sum", per_sample_weights=shares).to(own)
+        joined = F.normalize(own, dim=-1) + self.smoothing * F.normalize(pulls.view_as(own), dim=-1)
+        return _LENGTH * F.normalize(_resized(joined, self.meaning_dim), dim=-1)
+
+    @torch.no_grad()
+    def _fit(self, guess: Tensor, words: Tensor) -> Tensor:
+        """How much each `guess` favours its `words` [batch, m, k]: their logits in P(x | z), softened."""
+        rows = self.usage()
+        read = guess[..., : rows.shape[1]]
+        logits = [torch.linalg.vecdot(F.embedding(column, rows).to(read), read) for column in words.unbind(-1)]
+        return _SOFTENING * torch.stack(logits, -1)
 
     def _surroundings(self, x: Words) -> Tensor:
         """The hidden layer's input, [batch, m, hidden]. A word is no part of its own."""
         sentence, half, reach = x.whole or x, self.width // 2, self.reach
         places = torch.arange(x.ids.shape[1], device=x.ids.device).expand_as(x.ids) if x.places is None else x.places
         cues = self._vectors_of(sentence, self.cues) * sentence.mask[..., None]
+        left, right = self._extents(places)
 
-        window = places[..., None] + torch.arange(self.width, device=places.device)
+        steps = torch.arange(-half, half + 1, device=places.device)
+        window = places[..., None] + half + steps
         near = rows_at(F.pad(cues, (0, 0, half, half)), window.flatten(1)).unflatten(1, window.shape[1:])
-        before, _, after = near.split([half, 1, half], 2)
-        distance = (places[..., None] - torch.arange(cues.shape[1], device=places.device)).abs()
-        around = ((distance > 0) & (distance <= reach)).to(cues) @ cues / reach**0.5
+        before, _, after = (near * ((steps >= -left) & (steps <= right))[..., None]).split([half, 1, half], 2)
+        steps = torch.arange(cues.shape[1], device=places.device) - places[..., None]
+        is_read = (steps != 0) & (steps >= -left.clamp(max=reach)) & (steps <= right.clamp(max=reach))
+        around = is_read.to(cues) @ cues / reach**0.5
         return self.reader(torch.cat([before, after, around[:, :, None]], 2).flatten(2))
+
+    def _extents(self, places: Tensor) -> Tensor:
+        """[2, batch, m, 1]: how many words are read to the left and to the right.
+
+        Training cuts some short. A phrase would otherwise read as one of the text's short sentences, which are odd.
+        """
+        whole = places.new_full((2, *places.shape, 1), max(self.reach, self.width))
+        if not self.training:
+            return whole
+        is_cut = torch.rand(whole.shape, device=whole.device) < _FRAGMENTS
+        return torch.randint_like(whole, 1, 4).where(is_cut, whole)
+
+
+def _resized(vectors: Tensor, size: int) -> Tensor:
+    """Cut short, or filled up with zeros."""
+    return F.pad(vectors, (0, size - vectors.shape[-1]))

@@ -27,6 +27,7 @@ class Guide(nn.Module):
     reads_only_ids = True  # and not the tokens as strings, so that a GPU can run it without Python
     can_hide = False  # whether it has learned to do without the words that are `hidden`
     has_own_vectors = False  # whether `own_vectors` stands for words better than their means over contexts
+    counted: tuple[str, ...] = ()  # buffers that `read_counts` fills, and a warm start does not
 
     def __init__(self, vectors: WordVectors, dim: int, width: int) -> None:
         super().__init__()
@@ -63,12 +64,22 @@ class Guide(nn.Module):
         """Of each word of the vocabulary, out of context, [words, dim]."""
         raise NotImplementedError
 
+    def usage(self) -> Tensor:
+        """If it `can_hide`: a vector for each word of the vocabulary, alike for words that suit the same contexts."""
+        raise NotImplementedError
+
     def outside_fit(self, tokens: Sequence[str], position: int, words: Sequence[str]) -> Tensor | None:
         """What the guide knows from outside the model of which `words` fit at `position`: a log weight for each."""
         return None
 
+    def meet(self, l1_outputs: WordVectors) -> None:
+        """Called as the model is built, for a guide that reads the output layer of L1."""
+
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
         """Called before a new model trains on the pairs at `indices`, for a guide that starts from the text."""
+
+    def read_counts(self, counts: LinkCounts) -> None:
+        """Called on the forward direction whenever the counts have trained, to fill the buffers in `counted`."""
 
     def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
         """Called on a new model's forward direction, once the counts have trained and before it does."""

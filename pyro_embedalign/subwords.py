@@ -56,6 +56,7 @@ class SubwordTables(Tables):
     """The two output layers share their pieces. A z that predicts a word then favours its cognates too.
 
     With a `share` below 1 the vectors are shorter, and the output layers read that much of z.
+    Without `outputs`, only the guide's inputs have a spelling, which is faster.
     """
 
     def __init__(
@@ -67,12 +68,13 @@ class SubwordTables(Tables):
         characters: bool = True,
         buckets_per_word: float = MAX_PIECES,
         share: float = 1.0,
+        outputs: bool = True,
     ) -> None:
         super().__init__(input_dim)
         require(min(buckets, ngram, buckets_per_word) > 0, "words.buckets, buckets_per_word and ngram must be positive")
         require(0 < share <= 1, "words.share must be above 0 and at most 1")
         self.buckets, self.buckets_per_word, self.share = buckets, buckets_per_word, share
-        self.speller = Speller(ngram, romanize, characters)
+        self.speller, self.outputs = Speller(ngram, romanize, characters), outputs
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         # A small corpus gets a small model. Halving lets a later, larger table start as copies of this one.
@@ -81,7 +83,10 @@ class SubwordTables(Tables):
         while buckets % 2 == 0 and buckets >= 2 * wanted:
             buckets //= 2
         input_dim, dim = math.ceil(self.share * self.input_dim), math.ceil(self.share * dim)
-        inputs, outputs = _random_table(buckets, input_dim, 0.1), _random_table(buckets, dim, 0.01)
+        inputs = _random_table(buckets, input_dim, 0.1)
+        if not self.outputs:
+            return SubwordVectors(l1, inputs, self.speller, 0.1), _unspelled(l1, dim), _unspelled(l2, dim)
+        outputs = _random_table(buckets, dim, 0.01)
         return (
             SubwordVectors(l1, inputs, self.speller, 0.1),
             SubwordVectors(l1, outputs, self.speller, 0.01),
@@ -89,8 +94,13 @@ class SubwordTables(Tables):
         )
 
     def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
-        assert isinstance(l2_outputs, SubwordVectors)
+        if not isinstance(l2_outputs, SubwordVectors):
+            return _unspelled(vocabulary, l2_outputs.dim)
         return SubwordVectors(vocabulary, l2_outputs.pieces, self.speller, 0.01)
+
+
+def _unspelled(vocabulary: Vocabulary, dim: int) -> WordVectors:
+    return WordVectors(vocabulary, _random_table(len(vocabulary), dim, 0.01))
 
 
 def _spell(words: Sequence[str], speller: Speller, buckets: int) -> Tensor:

@@ -40,32 +40,61 @@ def test_it_reads_order_within_the_width_and_words_within_the_reach():
     assert list(same.values()) == [True, False, False]
 
 
-def counted(links, smoothing):
-    """A model that has the counts of one-word pairs, and has not trained."""
+def counted(links, *settings):
+    """The guide and the L2 directions of a model that has the counts of one-word pairs, and has not trained."""
     pairs = [pair for pair, count in links.items() for _ in range(count)]
-    config = compose("+experiment=embed", "data=files", "dim=64", "device=cpu", f"guide.smoothing={smoothing}")
-    return Trainer(config, Bitext.from_pairs(pairs)).aligner, train(pairs, counts_only=True, progress=False).counts
+    config = compose("+experiment=embed", "data=files", "dim=96", "words.input_dim=64", "device=cpu", *settings)
+    aligner = Trainer(config, Bitext.from_pairs(pairs)).aligner
+    counts, direction = train(pairs, counts_only=True, progress=False).counts, aligner.forward
+    direction.encoder.read_counts(counts)
+    direction.encoder.start_from_counts(counts, direction.l1_given_z.vectors, direction.l2.given_z.vectors)
+    return aligner, direction.l2.given_z.vectors.rows.weight[:, 32:]
 
 
 def test_words_start_as_the_sums_of_their_translations():
-    aligner, counts = counted({("car", "auto"): 63, ("car", "voiture"): 7, ("coach", "voiture"): 20}, 0)
-    guide, outputs = aligner.forward.encoder, aligner.forward.l2.given_z.vectors
-    guide.start_from_counts(counts, aligner.forward.l1_given_z.vectors, outputs)
-    auto, voiture = outputs.rows.weight
-    expected = torch.stack([2 * auto + voiture, voiture])  # log 64 is 2 log 8
-    assert torch.cosine_similarity(guide.vectors.rows.weight, expected).tolist() == pytest.approx([1, 1], abs=1e-3)
+    aligner, (auto, voiture) = counted({("car", "auto"): 63, ("car", "voiture"): 7, ("coach", "voiture"): 20})
+    expected = torch.stack([63**0.35 / 64**0.12 * auto + 7**0.35 / 28**0.12 * voiture, voiture])
+    found = aligner.forward.encoder.vectors.rows.weight
+    assert torch.cosine_similarity(found, expected).tolist() == pytest.approx([1, 1], abs=1e-3)
 
 
-def test_smoothing_turns_a_word_to_its_paraphrases():
-    aligner, counts = counted({("car", "voiture"): 30, ("coach", "voiture"): 20, ("dog", "chien"): 10}, 2)
-    guide, outputs = aligner.forward.encoder, aligner.forward.l2.given_z.vectors
-    guide.start_from_counts(counts, aligner.forward.l1_given_z.vectors, outputs)
-    voiture, chien = outputs.rows.weight
-    pull = voiture - (2 * voiture + chien) / 3
-    expected = torch.stack([voiture + 2 * pull / pull.norm(), chien])
-    assert torch.cosine_similarity(guide.vectors.rows.weight[[0, 2]], expected).tolist() == pytest.approx(
-        [1, 1], abs=1e-4
-    )
+FIRED = {("fired", "tiré"): 20, ("fired", "viré"): 20, ("shot", "tiré"): 10, ("sacked", "viré"): 10, ("a", "un"): 5}
+
+
+def with_a_guess_for(aligner, word):
+    """Whatever the context, the guess favours `word` alone."""
+    guide = aligner.forward.encoder
+    with torch.no_grad():
+        guide.loc.weight.zero_(), guide.loc.bias.fill_(1)
+        guide.outputs.rows.weight[:, :32] = -10
+        guide.outputs.rows.weight[aligner.l1.ids[word], :32] = 10
+    return aligner
+
+
+@pytest.mark.parametrize("favoured", ["shot", "sacked"])
+def test_a_word_turns_to_the_paraphrase_that_its_context_favours(favoured):
+    aligner = with_a_guess_for(counted(FIRED, "guide.smoothing=2")[0], favoured)
+    guide, ids = aligner.forward.encoder, aligner.l1.ids
+    own = guide.vectors(torch.tensor([ids["fired"]]), aligner.l1.words)[0]
+    expected = own / own.norm() + 2 * guide.vectors.rows.weight[ids[favoured]] / 9
+    torch.testing.assert_close(means(aligner, "a fired")[1, 32:], 9 * expected / expected.norm())
+
+
+def test_a_word_keeps_as_much_of_the_guess_as_favours_it():
+    aligner = with_a_guess_for(counted(FIRED, "guide.context=0.5")[0], "shot")
+    guesses, meanings = means(aligner, "shot sacked unknown").split([32, 64], -1)
+    assert guesses.norm(dim=-1).tolist() == pytest.approx([4.5, 0, 2.25], abs=1e-4)
+    assert meanings.norm(dim=-1).tolist() == pytest.approx([9, 9, 9])  # or an unknown word would be like its context
+
+
+def test_training_further_gives_the_larger_vocabulary_its_own_paraphrases():
+    config = compose("+experiment=embed", "data=files", "dim=6", "words.input_dim=4", "trainer.epochs=1", "device=cpu")
+    first = Trainer(config, Bitext.from_pairs([("car", "voiture"), ("coach", "voiture")] * 9), False).train()
+    more = Bitext.from_pairs([("dog", "chien")] * 30 + [("hound", "chien")] * 20)
+    aligner = Trainer(config, more, False, start=first).train()
+    closest = [aligner.l1.words[k] for k in aligner.forward.encoder.paraphrases[:-1, 0]]
+    expected = {"dog": "hound", "hound": "dog", "car": "coach", "coach": "car"}
+    assert dict(zip(aligner.l1.words, closest, strict=True)) == expected
 
 
 @pytest.mark.slow

@@ -27,5 +27,5 @@ implies:
   threshold: 0.5
   calibration: 0.6
   thinning: 0.00001
-  word_rate: 0.1
+  word_rate: 0.2
   fast: { dim: 32, effort: 25, negatives: 32, processes: 1 }

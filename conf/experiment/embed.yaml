@@ -9,14 +9,15 @@ defaults:
   - _self_
 
 directions: forward
-dim: 320
-likelihood: { negatives: 128, thinning: "${trainer.thinning}" }
+dim: 384
+words: { input_dim: 256, outputs: false }
+likelihood: { negatives: 96, thinning: "${trainer.thinning}" }
 l1_likelihood: { negatives: 192, thinning: "${trainer.thinning}" }
 trainer:
   thinning: ${oc.select:counts.implies.thinning,null}
   effort: null
   share: 0.8
   batch_cells: 1000000
-  row_lr: 0.15
+  row_lr: 0.07
   kl: { max_weight: 0.001 }
 decode: { method: forward }

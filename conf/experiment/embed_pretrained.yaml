@@ -5,5 +5,5 @@ defaults:
   - override /guide: masked_lm
   - _self_
 
-dim: 640
-words: { share: 0.5 }
+dim: 768
+words: { input_dim: 512, share: 0.5 }

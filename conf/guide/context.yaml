@@ -1,8 +1,9 @@
 _target_: pyro_embedalign.context_guide.ContextGuide
-hidden: 192
+hidden: 256
 cue_dim: 48
-width: 5
+width: 7
 reach: 8
-hide: 0.4
-smoothing: 1.5
+hide: 0.8
+smoothing: 1
+context: 1
 word_rate: ${oc.select:counts.implies.word_rate,1}

@@ -1,11 +1,12 @@
 _target_: pyro_embedalign.pretrained.masked_lm.MaskedLMGuide
 name: google-bert/bert-base-uncased
 layers: 8
-weight: 2
-hidden: 192
+weight: 3
+hidden: 256
 cue_dim: 48
-width: 5
+width: 7
 reach: 8
-hide: 0.4
-smoothing: 1.5
+hide: 0.8
+smoothing: 1
+context: 1
 word_rate: ${oc.select:counts.implies.word_rate,1}

@@ -31,6 +31,7 @@ def build_direction(config: Config, words: Vocabularies, blank: bool = False) ->
     for vectors in () if blank else (inputs, l1_outputs, l2_outputs, *outputs.values()):
         vectors.initialize()
     guide = component("guide", config.guide, Guide, inputs, config.dim)
+    guide.meet(l1_outputs)
     guide.head = component("head", config.head, Layer, guide.scale.in_features)
     direction = EmbedAlign(
         component("latent", config.latent, Latent, config.dim),

@@ -1,7 +1,5 @@
 """Which words keep a word's meaning, by the link counts: those that share its translations."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from pyro_embedalign.counts.model import LinkCounts
@@ -26,19 +24,20 @@ class Paraphrases:
         back = np.bincount(self.x[shared], translations[self.y[shared]] * self.x_given_y[shared], self.sizes[0])
         return np.log(back + _FLOOR)
 
-    def nearest(self, size: int) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """Each word that has any, with up to `size` other words and that sum for each."""
+    def nearest(self, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """Two of [L1 words, size]: each word's closest other words and that sum for each, and then zeros."""
         back_words, back_weights = strongest(self.y, self.x, self.x_given_y, self.sizes[1], _WAYS_BACK)
         starts = np.searchsorted(self.x, np.arange(self.sizes[0] + 1))
+        nearest, closeness = (np.zeros((self.sizes[0], size), kind) for kind in (np.int32, np.float32))
         for word in range(self.sizes[0]):
             own = slice(starts[word], starts[word + 1])
             words, weights = back_words[self.y[own]], np.sqrt(self.y_given_x[own, None]) * back_weights[self.y[own]]
             is_other = (words != word) & (weights > 0)
             others, places = np.unique(words[is_other], return_inverse=True)
-            if len(others):
-                sums = np.bincount(places, weights[is_other])
-                best = np.argsort(-sums, kind="stable")[:size]
-                yield word, others[best], sums[best]
+            sums = np.bincount(places, weights[is_other])
+            best = np.argsort(-sums, kind="stable")[:size]
+            nearest[word, : len(best)], closeness[word, : len(best)] = others[best], sums[best]
+        return nearest, closeness
 
 
 def strongest(

@@ -27,20 +27,20 @@ class Sampler:
         self.story.params = direction.params
 
     def __call__(self, sentence: Words, position: int, samples: int, hidden: bool = False) -> tuple[Tensor, Tensor]:
-        """Draws of z [samples, dim] for one word of a batch of one sentence, and the mean of their log P(x | z).
+        """Draws of z [samples, dim] for one word of a batch of one sentence, and the log of their mean P(x | z).
 
+        That mean is geometric, and is normalised again, so it is P(x | z) at the mean of what the likelihood reads.
         x depends on its own z alone, so the story is told of this one word. If `hidden`, the guide does not see it.
         """
         word = sentence.at(sentence.ids.new_tensor([[position]]))
         batch = Batch(replace(word, hidden=word.mask) if hidden else word)
-        draws, log_probs = [], []
+        draws, read = [], []
         for part in torch.arange(samples).split(_AT_ONCE):
             predictive = Predictive(self.story.model, guide=self.story.guide, num_samples=len(part), parallel=True)
             sites = predictive.get_vectorized_trace(batch).nodes
-            p_x = sites["x"]["fn"].base_dist
             draws.append(sites["z"]["value"][:, 0, 1])  # position 0 is NULL
-            log_probs.append(self.words.logits(p_x.z[:, 0, 1]).log_softmax(-1).sum(0))
-        return torch.cat(draws), torch.stack(log_probs).sum(0) / samples
+            read.append(sites["x"]["fn"].base_dist.z[:, 0, 1])
+        return torch.cat(draws), self.words.logits(torch.cat(read).mean(0)).log_softmax(-1)
 
 
 class Pivot:
@@ -52,7 +52,7 @@ class Pivot:
         rows = [k for k, word in enumerate(types.words) if l1.ids.get(word, self.size) < self.size][:_PIVOT_WORDS]
         ids = torch.tensor([l1.ids[types.words[k]] for k in rows], device=l2.bias.device)
         vectors = l2.read_z(torch.from_numpy(types.vectors[rows]).to(l2.bias))
-        self.translate, self.l2 = l2.exact(FREQUENT), l2.vocabulary(FREQUENT)
+        self.read_z, self.l2 = l2.read_z, l2.vocabulary(FREQUENT)
         log_normaliser = log_sum_exp(vectors[None], self.l2.vectors, self.l2.bias)[0]
         self.back = Outputs(ids, vectors, torch.tensor(l1.counts).to(vectors)[ids].log() - log_normaliser)
 
@@ -60,6 +60,7 @@ class Pivot:
         """Draws y for each `z` [samples, dim], and returns log P(x), [frequent L1 words]."""
         total = z.new_zeros(len(self.back.ids))
         for part in z.split(_AT_ONCE):
-            y = dist.Categorical(logits=self.translate(part)).sample()
-            total += self.back.logits(self.l2.vectors[y]).softmax(-1).sum(0)
+            drawn = dist.Categorical(logits=self.l2.logits(self.read_z(part))).sample()
+            y, times = drawn.unique(return_counts=True)
+            total += times.to(total) @ self.back.logits(self.l2.vectors[y]).softmax(-1)
         return z.new_zeros(self.size).index_copy_(0, self.back.ids, total / len(z)).log()

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from pyro_embedalign.batch import Words
@@ -19,7 +20,8 @@ from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.ops import isolation
 
 MEASURES = ("cos", "kl", "translations")
-_SHOWN, _HIDDEN = 0.15, 0.3  # the powers of P(x | z) with the word shown and hidden, chosen on the trial split
+_SHOWN, _HIDDEN = 0.15, 0.3  # the powers of P(x | z) with the word shown and hidden
+_USAGE, _FREQUENCY = 5.0, -0.3  # the weights of a like use, and of a word's log count
 _RAREST = 1e-4  # share
 
 
@@ -57,14 +59,20 @@ class Substituter:
         """A product of experts, [words]: `shown`, which is log P(x | z), and those for meaning and for fit."""
         if not self.counts:
             return shown
-        guide, size = self.direction.encoder, len(self.words)
+        guide, word = self.direction.encoder, int(sentence.ids[0, position])
         assert sentence.written
-        meaning = torch.from_numpy(self._paraphrases(int(sentence.ids[0, position]))[:size]).to(shown)
+        meaning = torch.from_numpy(self._paraphrases(word)[: len(self.words)]).to(shown)
         fit = guide.outside_fit(sentence.written()[0], position, self.words)
         if fit is None and guide.can_hide:
-            hidden = self._sampler(sentence, position, samples, hidden=True)[1]
-            fit = _HIDDEN * (hidden - self.direction.l1_given_z.bias[:size])
+            fit = self._own_fit(word, self._sampler(sentence, position, samples, hidden=True)[1])
         return _SHOWN * shown + meaning + (0 if fit is None else fit)
+
+    def _own_fit(self, word: int, hidden: Tensor) -> Tensor:
+        """[words]: how well each suits this context, by `hidden`, and all the contexts that `word` suits."""
+        size = len(self.words)
+        here = hidden - self.direction.l1_given_z.bias[:size]
+        anywhere = self._usage[:size] @ self._usage[word] if word < len(self._usage) else 0
+        return _HIDDEN * here + _USAGE * anywhere + _FREQUENCY * self._log_counts
 
     def _shares(self, scores: np.ndarray, word: str) -> list[tuple[str, float]]:
         """One word for each stem but that of `word`: its best form, which is as a rule in the same inflection."""
@@ -91,6 +99,15 @@ class Substituter:
     def _paraphrases(self) -> Paraphrases:
         assert self.counts
         return Paraphrases(self.counts)
+
+    @cached_property
+    def _usage(self) -> Tensor:
+        return F.normalize(self.direction.encoder.usage(), dim=-1)
+
+    @cached_property
+    def _log_counts(self) -> Tensor:
+        counts = self.direction.encoder.vectors.vocabulary.counts[: len(self.words)]
+        return self._usage.new_tensor(counts).log()
 
     @cached_property
     def _stems(self) -> Stems:

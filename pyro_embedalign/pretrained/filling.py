@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from pyro_embedalign.pretrained.encoder import Encoder
 
@@ -26,14 +26,23 @@ class Filler:
         own = own[: encoder.window // 3]
         room = (encoder.window - len(own)) // 2
         before, after = encoder.before + sum(left, [])[-room:], sum(right, [])[:room] + encoder.after
-        seen, masked = (self._guess(before, middle, after) for middle in (own, [encoder.tokenizer.mask_token_id]))
+        seen, masked = self._guesses(before, [own, [encoder.tokenizer.mask_token_id]], after)
         ids = self._ids(words)
         return seen[ids].where(ids >= 0, _FLOOR) + _MASKED * masked[ids].where(ids >= 0, _FLOOR)
 
-    def _guess(self, before: list[int], middle: list[int], after: list[int]) -> Tensor:
-        """[pieces]: log probabilities at the first piece of `middle`."""
-        ids = torch.tensor([before + middle + after], device=self.encoder.network.device)
-        return self.encoder.network(input_ids=ids).logits[0, len(before)].log_softmax(-1)
+    def _guesses(self, before: list[int], middles: list[list[int]], after: list[int]) -> Tensor:
+        """[middles, pieces]: log probabilities at the first piece of each middle."""
+        network = self.encoder.network
+        padded = self.encoder.tokenizer.pad(
+            {"input_ids": [before + middle + after for middle in middles]}, padding_side="right", return_tensors="pt"
+        )
+
+        def one_position(layer: nn.Module, inputs: tuple[Tensor, ...]) -> Tensor:
+            return inputs[0][:, len(before), None]
+
+        # The output layer is a fifth of the work, if it reads every position.
+        with network.get_output_embeddings().register_forward_pre_hook(one_position):
+            return network(**padded.to(network.device)).logits[:, 0].log_softmax(-1)
 
     def _ids(self, words: Sequence[str]) -> Tensor:
         """Each word's piece, or -1 if it has several or is unknown."""

@@ -19,11 +19,11 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 
 _SAMPLE = 2_000  # sentences that the components are estimated from
-_NEEDS_ROOM = "guide=masked_lm needs words=subwords, with words.share below 1"
+_NEEDS_ROOM = "guide=masked_lm needs words=subwords with words.share=0.5, and an even dim"
 
 
 class MaskedLMGuide(ReadsEncoder, ContextGuide):
-    """The first `vectors.dim` numbers of z are a `ContextGuide`'s, and the story reads those alone.
+    """The first half of z is a `ContextGuide`'s, and the story reads that alone.
 
     The rest are principal components of the word's state in the encoder `name`, and are `weight` times as long.
     Training would only make them worse, so it leaves them at the prior and need not run the encoder.
@@ -38,23 +38,23 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         dim: int,
         name: str = "google-bert/bert-base-uncased",
         layers: int = 8,
-        weight: float = 2.0,
-        hidden: int = 192,
+        weight: float = 3.0,
+        hidden: int = 256,
         cue_dim: int = 48,
-        width: int = 5,
+        width: int = 7,
         reach: int = 8,
-        hide: float = 0.4,
-        smoothing: float = 1.5,
+        hide: float = 0.8,
+        smoothing: float = 1.0,
+        context: float = 1.0,
         word_rate: float = 1.0,
     ) -> None:
-        require(vectors.dim < dim, _NEEDS_ROOM)
         require(weight > 0, "guide.weight must be positive")
-        super().__init__(vectors, vectors.dim, hidden, cue_dim, width, reach, hide, smoothing, word_rate)
+        super().__init__(vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, word_rate)
         self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
         config = read_config(name, layers)
         self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())
         self.register_buffer("centre", torch.zeros(config.hidden_size))
-        self.register_buffer("projection", torch.zeros(dim - vectors.dim, len(self.centre)))
+        self.register_buffer("projection", torch.zeros(dim - dim // 2, len(self.centre)))
 
     def forward(self, x: Words) -> tuple[Tensor, Tensor]:
         loc, scale = super().forward(x)
@@ -62,6 +62,10 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
 
     def mean(self, x: Words) -> Tensor:
         return self._extended(super().mean(x), x)
+
+    def meet(self, l1_outputs: WordVectors) -> None:
+        require(2 * l1_outputs.dim == self.z_dim, _NEEDS_ROOM)
+        super().meet(l1_outputs)
 
     def own_vectors(self) -> Tensor:
         return F.pad(super().own_vectors(), (0, len(self.projection)))
@@ -72,7 +76,6 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
     @torch.no_grad()
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
         """Finds the components, over the words' mean states so that frequent words do not decide them."""
-        require(l2_outputs.dim == self.vectors.dim, _NEEDS_ROOM)
         means = self.word_means(bitext.l1, indices[:: -(-len(indices) // _SAMPLE)])[1]
         centre = means.mean(0)
         components = principal_components(means - centre, len(self.projection))
@@ -87,7 +90,7 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         return Filler(self.name, self.null.device)
 
     def _extended(self, loc: Tensor, x: Words) -> Tensor:
-        """From [batch, 1 + m, vectors.dim] to [batch, 1 + m, dim]."""
+        """From [batch, 1 + m, dim / 2] to [batch, 1 + m, dim]."""
         if self.training:
             return F.pad(loc, (0, len(self.projection)))
         sentences = x.whole or x

@@ -156,8 +156,10 @@ class Trainer(BaseTrainer):
         text = self.bitext.with_hints(evidence.reading(self.bitext)) if evidence and evidence.is_used else self.bitext
         sweeps = self._count(text, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
         self.aligner.counts = sweeps.counts
-        for member in self.aligner.forwards if self._is_new else ():
-            member.encoder.start_from_counts(sweeps.counts, member.l1_given_z.vectors, member.l2.given_z.vectors)
+        for member in self.aligner.forwards:
+            member.encoder.read_counts(sweeps.counts)
+            if self._is_new:
+                member.encoder.start_from_counts(sweeps.counts, member.l1_given_z.vectors, member.l2.given_z.vectors)
         rivals = likeliest_translations(sweeps.counts) if self.config.trainer.thinning else None
         return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt, rivals))
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import require
+from pyro_embedalign.guides import Guide
 from pyro_embedalign.likelihoods import Likelihood
 from pyro_embedalign.subwords import SubwordVectors
 from pyro_embedalign.vectors import WordVectors
@@ -29,6 +30,8 @@ def copy_weights(old: nn.Module, new: nn.Module) -> None:
             rows, size = torch.arange(len(module.pieces.weight)), len(sources[f"{name}.pieces.weight"])
             move(f"{name}.pieces.weight", rows % size, rows)
             del targets[f"{name}.spellings"]
+        for buffer in module.counted if isinstance(module, Guide) else ():
+            del targets[f"{name}.{buffer}"]
     for name, target in targets.items():
         require(sources[name].shape == target.shape, f"a model to start from must keep its sizes, and {name} differs")
         target.copy_(sources[name])

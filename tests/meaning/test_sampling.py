@@ -42,9 +42,9 @@ def test_paraphrases_go_through_shared_translations():
     weights = np.exp(Paraphrases(aligner.counts)(ids["car"]))
     assert weights[ids["coach"]] == pytest.approx((10 / 41) ** 0.5 * 20 / 31, rel=0.05)
     assert weights[ids["dog"]] < 0.001
-    nearest = {word: (others.tolist(), sums.tolist()) for word, others, sums in Paraphrases(aligner.counts).nearest(5)}
-    assert nearest[ids["car"]] == ([ids["coach"]], pytest.approx([weights[ids["coach"]]], abs=1e-3))
-    assert ids["dog"] not in nearest
+    others, sums = Paraphrases(aligner.counts).nearest(2)
+    assert others[ids["car"], 0] == ids["coach"]
+    assert sums[ids["car"]] == pytest.approx([weights[ids["coach"]], 0], abs=1e-3) and not sums[ids["dog"]].any()
 
 
 def test_a_list_has_one_form_of_each_stem_and_none_of_the_words_own(paper_model):
