@@ -139,7 +139,7 @@ class ContextGuide(Guide):
         return torch.cat([taken, self._meaning(self.look_up(x), others, weights)], -1)
 
     def _meaning(self, own: Tensor, others: Tensor, weights: Tensor) -> Tensor:
-        """[..., meaning_dim], from words' vectors [..., vectors.dim], and their paraphrases and weights, each [..., k]."""
+        """[..., meaning_dim], from words' vectors [..., vectors.dim], and their paraphrases and weights [..., k]."""
         rows = self.vectors.rows.weight.detach()
         shares = weights.flatten(0, -2).to(rows)
         pulls = F.embedding_bag(others.flatten(0, -2), rows, mode="sum", per_sample_weights=shares).to(own)
@@ -173,7 +173,7 @@ class ContextGuide(Guide):
     def _extents(self, places: Tensor) -> Tensor:
         """[2, batch, m, 1]: how many words are read to the left and to the right.
 
-        Training cuts some short. A phrase would otherwise read as one of the text's short sentences, which are odd.
+        Training cuts some short. A user's phrase would otherwise be read as one of the text's short sentences.
         """
         whole = places.new_full((2, *places.shape, 1), max(self.reach, self.width))
         if not self.training:

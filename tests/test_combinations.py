@@ -63,6 +63,8 @@ def trainer_for(choice, encoder):
     bitext = Bitext.from_pairs(PAIRS)
     if choice["guide"] == "pretrained":
         values["guide"] |= {"name": str(encoder), "tune": 0.1 * (guide == "tuned")}
+    if guide == "context":
+        values["guide"]["hide"] = 0.1  # so that a few steps show it every word
     if languages == "two":
         values["data"]["others"] = [{"language": "de", "l2": "unread"}]
         bitext = Bitext(bitext.l1, bitext.l2, {"de": bitext.l1})

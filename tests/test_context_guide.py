@@ -112,3 +112,15 @@ def test_the_recipe_tells_senses_apart(tmp_path):
     papers = [(p, i, j) for p in sample.generate(600, 1) for i, j in p.links if p.l1[i] == "paper"]
     assert len({p.l2[j] for p, _, j in papers}) > 1
     assert np.mean([translation(p.l1, i) == p.l2[j] for p, i, j in papers]) > 0.85
+
+
+def test_training_reads_a_fragment_of_some_sentences():
+    aligner = tiny_aligner("guide=context")
+    guide, words = aligner.forward.encoder, aligner.batch(["a b c d e a b"] * 400).l1
+    torch.manual_seed(0)
+    with torch.no_grad():
+        whole, read = (guide.train(training)._surroundings(words)[:, 0] for training in (False, True))
+        starts = [aligner.batch([start]).l1 for start in ("a b", "a b c", "a b c d")]
+        possible = torch.stack([whole[0], *(guide.eval()._surroundings(start)[0, 0] for start in starts)])
+    shares = torch.isclose(read[:, None], possible).all(-1).double().mean(0)
+    assert shares.tolist() == pytest.approx([0.7, 0.1, 0.1, 0.1], abs=0.06) and shares.sum() == pytest.approx(1)

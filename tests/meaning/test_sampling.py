@@ -1,10 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from pyro_embedalign import InputError, train
+from pyro_embedalign.config.settings import compose
 from pyro_embedalign.counts.paraphrases import Paraphrases
 from pyro_embedalign.meaning.stems import Stems
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import tiny_aligner
 
 
@@ -63,3 +68,24 @@ def test_stems_follow_the_language(language, alike):
 
 def test_a_pivot_finds_the_word_with_the_same_translation(paper_model):
     assert paper_model.substitute("the doctor buys a red car", 5, pivot=True)[0][0] == "automobile"
+
+
+def test_the_context_guides_substitutes_are_the_documented_product():
+    config = compose("+experiment=embed", "data=files", "dim=6", "words.input_dim=4", "device=cpu", "trainer.epochs=1")
+    pairs = [("a car", "une voiture")] * 9 + [("a coach", "une voiture")] * 5 + [("a dog", "un chien")] * 3
+    aligner = Trainer(config, Bitext.from_pairs(pairs), False).train()
+    guide, likelihood, car = aligner.forward.encoder.eval(), aligner.forward.l1_given_z, aligner.l1.ids["car"]
+    guide.scale.bias.data.fill_(-20)  # z is its mean
+    words, rows = aligner.batch(["a car"]).l1, likelihood.vectors.rows.weight
+    shown, hidden = (guide.mean(replace(words, hidden=mask))[0, 2] for mask in (None, words.mask))
+    scores = (
+        0.15 * likelihood.exact()(shown)
+        + torch.from_numpy(Paraphrases(aligner.counts)(car))
+        + 0.3 * rows @ hidden
+        + 5 * torch.cosine_similarity(rows[:, :2], rows[car, None, :2])
+        - 0.3 * torch.tensor(aligner.l1.counts).log()
+    )
+    expected = dict(
+        zip(aligner.l1.words, (scores / 9).index_fill(0, torch.tensor(car), -np.inf).softmax(0).tolist(), strict=True)
+    )
+    assert dict(aligner.substitute("a car", 1, temperature=9), car=0) == pytest.approx(expected, abs=1e-4)
