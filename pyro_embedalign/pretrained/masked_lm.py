@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pyro_embedalign.batch import Words, rows_at
+from pyro_embedalign.batch import Words
 from pyro_embedalign.context_guide import ContextGuide
 from pyro_embedalign.errors import require
 from pyro_embedalign.pretrained.encoder import read_config
@@ -91,12 +91,10 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
 
     def _extended(self, loc: Tensor, x: Words) -> Tensor:
         """From [batch, 1 + m, dim / 2] to [batch, 1 + m, dim]."""
-        if self.training:
+        if self.training or x.places is not None:  # only the story asks for some words alone, to sample or to train
             return F.pad(loc, (0, len(self.projection)))
-        sentences = x.whole or x
-        assert sentences.written
-        states = list(map(torch.from_numpy, self.frozen(sentences.written())))
-        padded = nn.utils.rnn.pad_sequence(states, batch_first=True).to(loc)
-        own = padded if x.places is None else rows_at(padded, x.places)
+        assert x.written
+        states = list(map(torch.from_numpy, self.frozen(x.written())))
+        own = nn.utils.rnn.pad_sequence(states, batch_first=True).to(loc)
         directions = F.pad(F.normalize(F.linear(own - self.centre, self.projection), dim=-1), (0, 0, 1, 0))
         return torch.cat([loc, self.weight * loc.norm(dim=-1, keepdim=True) * directions], -1)

@@ -59,3 +59,11 @@ def test_an_encoder_with_no_head_leaves_the_fit_to_the_model(encoder, tmp_path):
 def test_words_that_leave_it_no_room_are_refused(masked_lm):
     with pytest.raises(InputError, match="needs words=subwords"):
         trainer(masked_lm, "words.share=1")
+
+
+def test_substitutes_do_not_run_the_encoder_for_the_half_of_z_that_nothing_reads(masked_lm):
+    aligner = trainer(masked_lm).train()
+    assert aligner.substitute("c b a e", 1) and aligner.substitute("c b a e", 1, pivot=True)
+    assert ("c", "b", "a", "e") not in aligner.forward.encoder.frozen.cache
+    aligner.embed(["c b a e"])
+    assert ("c", "b", "a", "e") in aligner.forward.encoder.frozen.cache
