@@ -19,7 +19,6 @@ _PARAPHRASES, _FLATTENING = 32, 0.4  # that a word has, and the power of their w
 _TRANSLATIONS, _COMMONNESS = 0.35, -0.12  # the powers of a translation's links to the word, and to all words
 _LINKS_AT_ONCE = 50_000
 _CUE_RATE = 1.5  # of the rate of the other tables
-_FRAGMENTS = 0.3  # the chance that training reads only a few words to one side
 
 
 class ContextGuide(Guide):
@@ -27,7 +26,8 @@ class ContextGuide(Guide):
 
     The layer reads short vectors, of `cue_dim` numbers: one for each neighbour in a window of `width`, and their
     sum over `reach` words to either side. In training a word is hidden with probability `hide`. It then has no
-    meaning, so the guess alone must predict it and its translation.
+    meaning, so the guess alone must predict it and its translation. With probability `fragments`, only a few words
+    to one side are read.
 
     The meaning of a word that is shown is its own vector, which trains at `word_rate` of the rate, plus `smoothing`
     times those of the paraphrases that the guess favours. It keeps as much of the guess as the guess favours it:
@@ -51,17 +51,20 @@ class ContextGuide(Guide):
         smoothing: float = 1.0,
         context: float = 1.0,
         word_rate: float = 1.0,
+        fragments: float = 0.3,
     ) -> None:
         require(width > 0 and width % 2 == 1, "guide.width must be odd and positive")
         require(min(hidden, cue_dim, reach) > 0, "guide.hidden, cue_dim and reach must be positive")
         require(0 <= hide < 1, "guide.hide must be at least 0 and below 1")
         require(min(smoothing, context) >= 0, "guide.smoothing and context cannot be negative")
+        require(0 <= fragments <= 1, "guide.fragments must be between 0 and 1")
         require(word_rate > 0, "guide.word_rate must be positive")
         require(dim > 1, "guide=context needs a dim of 2 or more")
         super().__init__(vectors, dim, hidden)
         self.guess_dim = math.ceil(dim / 3)
         self.meaning_dim = dim - self.guess_dim
         self.width, self.reach, self.hide, self.smoothing, self.context = width, reach, hide, smoothing, context
+        self.fragments = fragments
         self.row_lr_scales = {"vectors": word_rate, "cues": _CUE_RATE}
         words = len(vectors.vocabulary)
         cues = 0.1 * torch.randn(words, cue_dim)
@@ -178,7 +181,7 @@ class ContextGuide(Guide):
         whole = places.new_full((2, *places.shape, 1), max(self.reach, self.width))
         if not self.training:
             return whole
-        is_cut = torch.rand(whole.shape, device=whole.device) < _FRAGMENTS
+        is_cut = torch.rand(whole.shape, device=whole.device) < self.fragments
         return torch.randint_like(whole, 1, 4).where(is_cut, whole)
 
 

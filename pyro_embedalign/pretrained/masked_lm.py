@@ -47,9 +47,12 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         smoothing: float = 1.0,
         context: float = 1.0,
         word_rate: float = 1.0,
+        fragments: float = 0.3,
     ) -> None:
         require(weight > 0, "guide.weight must be positive")
-        super().__init__(vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, word_rate)
+        super().__init__(
+            vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, word_rate, fragments
+        )
         self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
         config = read_config(name, layers)
         self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())

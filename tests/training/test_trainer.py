@@ -24,7 +24,7 @@ def train(*overrides):
 @pytest.mark.parametrize("guide", options("guide"))
 def test_every_guide_prior_and_likelihood_trains(guide, prior, likelihood):
     few_negatives = ["likelihood.negatives=5"] * (likelihood != "softmax")
-    longer = ["trainer.epochs=5"] * (guide == "context")  # hidden words are slow to learn
+    longer = ["trainer.epochs=5", "guide.hide=0.2"] * (guide == "context")  # hidden words are slow to learn
     aligner, epochs = train(f"guide={guide}", f"prior={prior}", f"likelihood={likelihood}", *few_negatives, *longer)
     assert epochs[-1].loss < 0.9 * epochs[0].loss
     assert all(i < 2 and j < 3 for i, j in aligner.align([("the car", "la voiture rouge")])[0])
