@@ -9,8 +9,8 @@ from statistics import mean
 
 from benchmarks.tasks import load_task
 from pyro_embedalign import train
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config.settings import aligner_config
+from pyro_embedalign.links.scores import score
 
 TASKS = ["xlwa/es", "xlwa/ru"]
 VARIANTS = ["", "decode.rule=mean", "counts.neural_weight=0 counts.weight=1", "counts.spelling=0", "counts.discount=0"]

@@ -17,8 +17,8 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.tasks import Task, load_task, parse_pharaoh
-from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 
 # benchmarks.speed has Hansards.
 TASKS = ["ende", "xlwa/es", "xlwa/ru", "xlwa/es:250", "lowres/grc-fi", "lowres/grc-hi", "gold/zhen", "gold/jaen"]

@@ -9,10 +9,10 @@ import time
 from benchmarks.meaning import ENCODER
 from benchmarks.tasks import load_task
 from pyro_embedalign import evaluate
-from pyro_embedalign.alignment.hints import with_knowledge
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.corpora.loading import with_other_languages
+from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 

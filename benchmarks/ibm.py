@@ -6,7 +6,7 @@ import time
 from nltk.translate import AlignedSent, IBMModel1, IBMModel2
 
 from benchmarks.tasks import load_task
-from pyro_embedalign.baselines.ibm import IBM
+from pyro_embedalign.evaluation.ibm import IBM
 from pyro_embedalign.text.bitext import Bitext
 
 

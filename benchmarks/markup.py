@@ -12,12 +12,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from pyro_embedalign.alignment.links import format_links, read_links
-from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS
-from pyro_embedalign.markup.projection import WEAKEST_LINK
-from pyro_embedalign.markup.segments import strip_markup
+from pyro_embedalign.links.formats import format_links, read_links
+from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 from pyro_embedalign.text.lines import read_lines
-from pyro_embedalign.text.tokens import tokenizer
+from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.tools.markup.projection import WEAKEST_LINK
+from pyro_embedalign.tools.markup.segments import strip_markup
 
 SETS = ["glossary.en-de", "glossary.en-hu", "eurlex.en-de", "eurlex.en-hu"]
 SYSTEMS = {"eflomal": [], "default": [], "encoder": ["--encoder"]}

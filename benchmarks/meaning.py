@@ -12,8 +12,8 @@ import numpy as np
 
 from benchmarks.paper.runs import train
 from pyro_embedalign import Embedding, evaluate, load
-from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
 from pyro_embedalign.config.settings import compose
+from pyro_embedalign.evaluation.baselines import VECTORS, FixedVectors
 from pyro_embedalign.pretrained.encoder import frozen
 
 SYSTEMS = ("embed", "conv", "skipgram", "encoder", "pretrained", "seeds")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from pyro_embedalign.alignment.links import Link, format_links
+from pyro_embedalign.links.formats import Link, format_links
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 
 BERT = "google-bert/bert-base-multilingual-cased"

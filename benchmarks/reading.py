@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.text.formats import open_records
+from pyro_embedalign.formats import open_records
 
 UNIT = (
     '<tu tuid="{0}">\n<tuv xml:lang="en"><seg>Article {0} of the <bpt i="1">&lt;b></bpt>treaty<ept i="1">&lt;/b></ept>'

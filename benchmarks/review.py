@@ -23,7 +23,7 @@ from benchmarks.align import write_text
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import Review, score, train
 from pyro_embedalign.aligner.base import BaseAligner
-from pyro_embedalign.alignment.links import Gold, format_gold
+from pyro_embedalign.links.formats import Gold, format_gold
 
 SETS = "xlwa/es", "xlwa/ru", "lowres/grc-fi"
 PAIRS = 50

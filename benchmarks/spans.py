@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.align import write_text
 from benchmarks.tasks import parse_pharaoh
-from pyro_embedalign.alignment.links import format_links
-from pyro_embedalign.alignment.symmetrize import symmetrize
-from pyro_embedalign.text.tokens import tokenizer
+from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.symmetrize import symmetrize
+from pyro_embedalign.text.tokenizers import tokenizer
 
 SLOTS = [f"slots.en-{language}" for language in ("de", "tr", "zh", "gsw")]
 SETS = ["ner.en-de", "ner.en-es", *(f"{name}.test" for name in SLOTS), "answers.en-de", "answers.en-zh"]

@@ -10,12 +10,12 @@ from itertools import accumulate, islice
 from pathlib import Path
 
 from benchmarks.tasks import load_task
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.api import Training
+from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext, read_parallel
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokens import split, tokenizer
+from pyro_embedalign.text.tokenizers import split, tokenizer
 
 RAW = tokenizer(None, raw=True)
 

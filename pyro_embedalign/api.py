@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyro_embedalign.aligner.cutting import Cut, Rows, cutting
-from pyro_embedalign.alignment.hints import GivenLinks
-from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, Texts
-from pyro_embedalign.alignment.partial import Choices
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.settings import aligner_config, continued_config, given_by_flags
 from pyro_embedalign.errors import require
-from pyro_embedalign.ops.processes import GLOBAL_STATE
+from pyro_embedalign.formats import pairs_from
+from pyro_embedalign.formats.fields import Field
+from pyro_embedalign.hints.known_links import GivenLinks
+from pyro_embedalign.hints.partial_links import Choices
+from pyro_embedalign.hints.user_hints import Knowledge, KnownPair, Texts
+from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
+from pyro_embedalign.storage.checkpoint import check_checkpoint, stored_config
+from pyro_embedalign.system.processes import GLOBAL_STATE
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
-from pyro_embedalign.text.formats import pairs_from
-from pyro_embedalign.text.formats.fields import Field
 from pyro_embedalign.text.lines import PathLike
-from pyro_embedalign.text.tokens import Tokenizer
-from pyro_embedalign.training.checkpoint import check_checkpoint, stored_config
+from pyro_embedalign.text.tokenizers import Tokenizer
 from pyro_embedalign.training.count_trainer import CountTrainer
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class Training:
             config = aligner_config(settings, seed, device, fast, encoder, counts_only)
         self.config = replace(config, resume=resume)
         if not config.counts_only:
-            from pyro_embedalign.ops.devices import choose_device  # importing torch takes seconds
+            from pyro_embedalign.system.devices import choose_device  # importing torch takes seconds
 
             choose_device(config.device)
 
@@ -175,8 +175,7 @@ class Training:
         if self.config.counts_only:
             self.trainer: Any = CountTrainer(*arguments)
         else:
-            from pyro_embedalign.ops.devices import choose_device
-            from pyro_embedalign.ops.isolation import isolated
+            from pyro_embedalign.system.devices import choose_device, isolated
             from pyro_embedalign.training.trainer import Trainer
 
             with isolated(choose_device(self.config.device)):

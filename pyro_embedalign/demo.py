@@ -5,10 +5,10 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from pyro_embedalign import cli, load
-from pyro_embedalign.alignment.links import format_links
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.links.formats import format_links
 from pyro_embedalign.text import sample
 
 

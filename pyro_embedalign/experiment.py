@@ -6,23 +6,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.loading import read_weights
 from pyro_embedalign.aligner.neural import Aligner
 from pyro_embedalign.aligner.weights import as_arrays, weights
-from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.baselines.base import Baseline
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corpora.loading import Corpus, GoldSet, load_corpus
+from pyro_embedalign.embeddings.in_context import mean_over_contexts
 from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
-from pyro_embedalign.meaning.embeddings import mean_over_contexts
-from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
-from pyro_embedalign.ops.signals import deferred_signals
+from pyro_embedalign.evaluation.baselines import Baseline
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.storage import model_folder
+from pyro_embedalign.storage.checkpoint import CHECKPOINT, check_checkpoint
+from pyro_embedalign.system.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.checkpoint import CHECKPOINT, check_checkpoint
 from pyro_embedalign.training.count_trainer import CountTrainer
 from pyro_embedalign.training.curve import Curve
 from pyro_embedalign.training.trainer import Trainer
@@ -36,7 +36,7 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     require(not (folder / "metrics.json").exists(), f"a finished run already exists in {folder}; choose another folder")
     if not (config.resume and (folder / CHECKPOINT).exists()):
         check_checkpoint(folder / CHECKPOINT, config.resume)
-        storage.check_can_save(folder / "model")
+        model_folder.check_can_save(folder / "model")
     baseline = component("baseline", config.baseline, Baseline) if config.baseline else None
     require(not baseline or cluster.size() == 1, "a baseline runs in one process")
     corpus = load_corpus(config.data)
@@ -70,10 +70,10 @@ def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
         return {}
     log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
     best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if aligner.forward.generates_l2 else None, folder)
-    read_weights(folder / "model", aligner, storage.read_description(folder / "model").version)
+    read_weights(folder / "model", aligner, model_folder.read_description(folder / "model").version)
     if not aligner.forward.encoder.has_own_vectors:
         with aligner.forward.own_params():
-            storage.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
+            model_folder.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
     figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
     return {"best_epoch": best_epoch} | figures
 
@@ -91,7 +91,7 @@ def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> in
             log.info("  ".join(f"{key} {value:.5g}" for key, value in record.items()))
             if _best_epoch([*curve.records, record]) == epoch.epoch:
                 if model.exists() and any(model.iterdir()):
-                    storage.replace_weights(model, as_arrays(weights(aligner.directions)))
+                    model_folder.replace_weights(model, as_arrays(weights(aligner.directions)))
                 else:
                     aligner.save(model)
             curve.add(record)

@@ -10,7 +10,7 @@ from pyro_embedalign.batch import Words
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE, Outputs, log_sum_exp
 from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
-from pyro_embedalign.ops.devices import has_fast_bfloat16
+from pyro_embedalign.system.devices import has_fast_bfloat16
 from pyro_embedalign.vectors import WordVectors
 
 

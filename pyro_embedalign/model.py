@@ -21,8 +21,7 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.guides import Guide
-from pyro_embedalign.handlers.parameters import LocalParams, ParamStore, local_module
-from pyro_embedalign.handlers.scopes import Scope
+from pyro_embedalign.handlers import LocalParams, ParamStore, Scope, local_module
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.likelihoods import Likelihood, NoLikelihood
 from pyro_embedalign.vectors import WordVectors

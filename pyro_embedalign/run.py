@@ -14,7 +14,7 @@ from pyro_embedalign.config.options import CONF
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.config.settings import given_by_overrides, hydra_errors, with_recipe_for_keys
-from pyro_embedalign.training.checkpoint import CHECKPOINT, stored_config
+from pyro_embedalign.storage.checkpoint import CHECKPOINT, stored_config
 
 
 @hydra.main(str(CONF), "config", version_base="1.3")

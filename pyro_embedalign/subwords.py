@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.ops.bags import bag_means
+from pyro_embedalign.system.bags import bag_means
 from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.vectors import Tables, WordVectors

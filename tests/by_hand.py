@@ -9,9 +9,9 @@ from pyro import poutine
 from torch.distributions import Normal, kl_divergence
 from torch.testing import assert_close
 
-from pyro_embedalign.alignment.hints import GLOSSARY_WEIGHT, with_knowledge
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.handlers import AnalyticKL
+from pyro_embedalign.hints.known_links import GLOSSARY_WEIGHT, with_knowledge
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.objective import elbo
 from tests.tiny import PAIRS, batch_of, gradients

@@ -11,11 +11,13 @@ from hypothesis import HealthCheck, settings
 from pyro_embedalign import load
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.ops.memory import collect_seldom
+from pyro_embedalign.system.processes import collect_seldom
 from pyro_embedalign.text import sample
 from tests.gpu.real import gpu, kind_of_gpu  # noqa: F401
 
 FIXTURES = Path(__file__).parent / "fixtures"
+# Those of the models in fixtures/format1 and format2.
+SETTINGS = ["dim=16", "words.buckets=512", "trainer.epochs=12", "guide.dropout_tokens=0", "likelihood.bfloat16=false"]
 collect_seldom()
 torch.set_num_threads(1)  # tiny tensors are faster on one
 

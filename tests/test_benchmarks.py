@@ -2,7 +2,7 @@ import torch
 from torch.testing import assert_close
 
 from benchmarks.step import plain_loss
-from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.training.objective import elbo
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 

@@ -8,9 +8,9 @@ import torch
 
 from pyro_embedalign import InputError, load
 from pyro_embedalign.aligner.weights import weights
-from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.config.schema import Config, as_data
 from pyro_embedalign.config.settings import CONF, compose
+from pyro_embedalign.hints.known_links import with_knowledge
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import PAIRS

@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from pyro_embedalign import load
-from pyro_embedalign.alignment.links import read_links
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.guides import BowGuide
-from pyro_embedalign.ops.devices import using_threads
+from pyro_embedalign.links.formats import read_links
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.system.devices import using_threads
 from pyro_embedalign.training.optimizers import Optimizer
 
 QUICK = ("guide=bow", "dim=8", "data.limit=200", "device=cpu")

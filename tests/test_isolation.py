@@ -16,9 +16,9 @@ import pytest
 import torch
 
 from pyro_embedalign import from_encoder, load, train
-from pyro_embedalign.ops.devices import available_threads, using_threads
+from pyro_embedalign.system.devices import available_threads, using_threads
 from pyro_embedalign.text import sample
-from tests.correction import test_corrector as corrected
+from tests.corrector import test_corrector as corrected
 from tests.training.test_resume import same
 
 PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(12, 0)]

@@ -11,7 +11,7 @@ from torch.testing import assert_close
 
 from pyro_embedalign import InputError
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.training.objective import elbo

@@ -39,8 +39,8 @@ class Popen(subprocess.Popen):
 sys.addaudithook(refuse)
 os.fsync, subprocess.Popen = fsync, Popen
 
-from pyro_embedalign.text import token_file
-token_file.MAX_IN_MEMORY = 10
+from pyro_embedalign.text import sentences
+sentences.MAX_IN_MEMORY = 10
 print("imitating", file=sys.stderr)
 """
 

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyro_embedalign import InputError, read_links
-from pyro_embedalign.alignment.hints import read_glossary
-from pyro_embedalign.alignment.links import stream_links
 from pyro_embedalign.cli import main
-from pyro_embedalign.labels.conll import read_conll
-from pyro_embedalign.labels.json_lines import read_records
+from pyro_embedalign.hints.known_links import read_glossary
+from pyro_embedalign.links.formats import stream_links
 from pyro_embedalign.text.bitext import read_joined
+from pyro_embedalign.tools.labels.conll import read_conll
+from pyro_embedalign.tools.labels.json_lines import read_records
 
 WORDS = ["the", "car", "NULL", "<unk>", "nan", "é", "e\u0301", '"', "|", "#", "😀"]
 WORDS += ["a\u00a0b", "\u3000", "a\u2028b", "a\x85", "\x0c", "a\rb"]

@@ -2,7 +2,7 @@
 
 from benchmarks.tasks import load_task
 from pyro_embedalign import train
-from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.links.scores import score
 
 
 def test_a_short_run_of_the_aligner_on_a_small_real_corpus(data_root):

@@ -1,3 +1,3 @@
-_target_: pyro_embedalign.baselines.ibm.IBM
+_target_: pyro_embedalign.evaluation.ibm.IBM
 model1_iterations: 10
 model2_iterations: 5

@@ -1,4 +1,4 @@
-_target_: pyro_embedalign.baselines.skipgram.SkipGram
+_target_: pyro_embedalign.evaluation.baselines.SkipGram
 epochs: 5
 window: 5
 min_count: 1

@@ -1,4 +1,4 @@
-_target_: pyro_embedalign.correction.settings.ConvCorrector
+_target_: pyro_embedalign.corrector.settings.ConvCorrector
 pairs: 400
 folds: 4
 epochs: 15

@@ -1,4 +1,4 @@
-_target_: pyro_embedalign.counts.settings.DirichletCounts
+_target_: pyro_embedalign.counts.model.DirichletCounts
 word_prior: 12
 stem_prior: 24
 spelling: 7

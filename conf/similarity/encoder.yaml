@@ -1,4 +1,4 @@
-_target_: pyro_embedalign.pretrained.settings.EncoderSimilarity
+_target_: pyro_embedalign.pretrained.evidence.EncoderSimilarity
 name: sentence-transformers/LaBSE
 layers: [6, 8]
 sharpness: 14

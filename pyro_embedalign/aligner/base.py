@@ -10,20 +10,20 @@ import numpy as np
 from pyro_embedalign.aligner.cutting import Cut, Rows, cutting
 from pyro_embedalign.aligner.decoding import Beliefs, LinkFinder, Source
 from pyro_embedalign.aligner.scoring import Scorer
-from pyro_embedalign.alignment.copies import with_copies
-from pyro_embedalign.alignment.hints import with_knowledge
-from pyro_embedalign.alignment.links import Link
-from pyro_embedalign.alignment.partial import Choices, without_required
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.formats import pairs_from
+from pyro_embedalign.formats.fields import Field
+from pyro_embedalign.hints.copies import with_copies
+from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.hints.partial_links import Choices, without_required
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.formats import Link
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext, Pair, tokenized
-from pyro_embedalign.text.formats import pairs_from
-from pyro_embedalign.text.formats.fields import Field
 from pyro_embedalign.text.vocabulary import Vocabularies
 
 if TYPE_CHECKING:
-    from pyro_embedalign.correction.corrector import Corrector
+    from pyro_embedalign.corrector.network import Corrector
     from pyro_embedalign.counts.model import LinkCounts
     from pyro_embedalign.pretrained.evidence import EncoderEvidence
 
@@ -83,7 +83,7 @@ class BaseAligner:
         decode = self.config.decoding_by(method, threshold).decode
         source, scorer = self._reader(self._to_decode(bitext))
         if self._corrector:
-            from pyro_embedalign.ops.devices import using_threads  # it imports torch, as a corrector has
+            from pyro_embedalign.system.devices import using_threads  # it imports torch, as a corrector has
 
             scorer = replace(scorer, corrected=self._corrector.reading(bitext, self.vocabularies))
             source = replace(source, working=partial(using_threads, 1), threshold=0.5)

@@ -6,14 +6,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.decoding import Beliefs, Source
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.arrays import to_arrays
 from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.ops.cores import available_cores
+from pyro_embedalign.storage import model_folder
+from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -48,9 +48,9 @@ class CountAligner(BaseAligner):
 
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
-        files = {storage.COUNTS: to_arrays(self.counts)}
-        files |= {storage.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
-        storage.write(Path(folder), self.config, self.vocabularies, files)
+        files = {model_folder.COUNTS: to_arrays(self.counts)}
+        files |= {model_folder.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
+        model_folder.write(Path(folder), self.config, self.vocabularies, files)
 
     def into(self, language: str) -> "CountAligner":
         ours = self.config.data.languages[1]

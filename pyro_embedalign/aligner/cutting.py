@@ -5,8 +5,8 @@ from typing import Any
 
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.formats import FilePairs
-from pyro_embedalign.text.tokens import Tokenizer
+from pyro_embedalign.formats import FilePairs
+from pyro_embedalign.text.tokenizers import Tokenizer
 
 Cut = bool | tuple[str, str] | None  # on, off, or on with the rules of two languages
 Rows = Iterable[Any]  # dicts, a `datasets.Dataset` or a data frame

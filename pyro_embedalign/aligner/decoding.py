@@ -11,12 +11,12 @@ import numpy as np
 
 from pyro_embedalign.aligner.found import Found
 from pyro_embedalign.aligner.scoring import Scorer, calibrated, uncalibrated
-from pyro_embedalign.alignment.hints import known_pairs
-from pyro_embedalign.alignment.links import Link, format_links
-from pyro_embedalign.alignment.partial import enforced, partial_pairs
-from pyro_embedalign.alignment.result import Alignment
-from pyro_embedalign.alignment.symmetrize import symmetrize
 from pyro_embedalign.config.schema import DecodeConfig
+from pyro_embedalign.hints.known_links import known_pairs
+from pyro_embedalign.hints.partial_links import enforced, partial_pairs
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.links.symmetrize import symmetrize
 from pyro_embedalign.pretrained.opinion import Opinion
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyro_embedalign.alignment.links import Link, format_links
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.system.compiling import compiled
 from pyro_embedalign.text.bitext import MAX_TOKENS
 
 _CLOSE = 1e-4  # as a share of the threshold; well above the error of single precision

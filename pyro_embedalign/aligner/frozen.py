@@ -9,10 +9,10 @@ from pyro_embedalign.guides import ConvGuide
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.likelihoods import FrequencyCSSLikelihood
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops import devices
-from pyro_embedalign.ops.emissions import Convolution, Vectors, log_emissions, products
 from pyro_embedalign.priors import HMMPrior
 from pyro_embedalign.subwords import SubwordVectors
+from pyro_embedalign.system import devices
+from pyro_embedalign.system.emissions import Convolution, Vectors, log_emissions, products
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 

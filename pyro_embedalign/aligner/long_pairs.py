@@ -7,8 +7,8 @@ from torch.distributions.utils import lazy_property
 
 from pyro_embedalign.distributions.hmm import MarkovLinks
 from pyro_embedalign.distributions.links import LinkPosterior
-from pyro_embedalign.ops import devices
-from pyro_embedalign.ops.banded import LONG, Band
+from pyro_embedalign.system import devices
+from pyro_embedalign.system.banded import LONG, Band
 
 
 def banded_if_long(posterior: LinkPosterior) -> LinkPosterior:

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from pyro_embedalign.aligner import storage
 from pyro_embedalign.aligner.base import BaseAligner
 from pyro_embedalign.aligner.build import build_direction
 from pyro_embedalign.aligner.decoding import Source
@@ -21,18 +20,18 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.arrays import to_arrays
 from pyro_embedalign.counts.model import LinkCounts
+from pyro_embedalign.embeddings.in_context import gaussians, mean_over_contexts
+from pyro_embedalign.embeddings.ranking import in_place
+from pyro_embedalign.embeddings.results import Embedding, WordTypes
+from pyro_embedalign.embeddings.substitutes import Substituter
 from pyro_embedalign.errors import require
-from pyro_embedalign.meaning.embeddings import gaussians, mean_over_contexts
-from pyro_embedalign.meaning.ranking import in_place
-from pyro_embedalign.meaning.substituter import Substituter
-from pyro_embedalign.meaning.types import Embedding, WordTypes
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops import private
-from pyro_embedalign.ops.devices import available_threads
-from pyro_embedalign.ops.isolation import isolated
 from pyro_embedalign.pretrained.encoder import FrozenEncoder
 from pyro_embedalign.pretrained.evidence import EncoderEvidence
 from pyro_embedalign.pretrained.guide import ReadsEncoder
+from pyro_embedalign.storage import model_folder
+from pyro_embedalign.system import private
+from pyro_embedalign.system.devices import available_threads, isolated
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence, tokens_of
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.sentences import Sentences
@@ -81,10 +80,10 @@ class Aligner(BaseAligner):
     def save(self, folder: PathLike) -> None:
         """Writes a new folder. One that exists and is not empty is refused."""
         require(self._whole, "this is one language of a larger model; save that model")
-        files = {storage.WEIGHTS: as_arrays(weights(self.directions))}
-        files |= {storage.COUNTS: to_arrays(self.counts)} if self.counts else {}
-        files |= {storage.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
-        storage.write(Path(folder), self.config, self.vocabularies, files, self.training_types)
+        files = {model_folder.WEIGHTS: as_arrays(weights(self.directions))}
+        files |= {model_folder.COUNTS: to_arrays(self.counts)} if self.counts else {}
+        files |= {model_folder.CORRECTOR: self._corrector.to_arrays()} if self._corrector else {}
+        model_folder.write(Path(folder), self.config, self.vocabularies, files, self.training_types)
 
     def into(self, language: str) -> "Aligner":
         """The part of a model of several languages whose L2 is `language`. It shares this model's weights."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 
 _PART = 0.4  # fitted by logistic regression on the dev sets of seven pairs of languages
 

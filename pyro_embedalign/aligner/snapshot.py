@@ -18,7 +18,7 @@ from pyro_embedalign.batch import Batch
 from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops.devices import using_threads
+from pyro_embedalign.system.devices import using_threads
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.vectors import WordVectors
 

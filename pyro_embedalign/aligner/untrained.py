@@ -10,10 +10,10 @@ from pyro_embedalign.aligner.decoding import Beliefs, Source
 from pyro_embedalign.aligner.scoring import Scorer
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.config.settings import untrained_config
-from pyro_embedalign.ops.devices import available_threads
-from pyro_embedalign.ops.processes import GLOBAL_STATE
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.pretrained.evidence import EncoderEvidence, Reading
+from pyro_embedalign.system.devices import available_threads
+from pyro_embedalign.system.processes import GLOBAL_STATE
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pyro_embedalign.aligner.migrations import may_lack
+from pyro_embedalign.storage.migrations import may_lack
 
 
 def weights(module: nn.Module) -> dict[str, Tensor]:

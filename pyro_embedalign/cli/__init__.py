@@ -23,7 +23,7 @@ from pyro_embedalign.cli import (
 )
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.ops.memory import collect_seldom
+from pyro_embedalign.system.processes import collect_seldom
 
 _MODULES = align, score, symmetrize, lexicon, filter, project, show, review, embed, substitute, senses, evaluate
 _COMMANDS = {module.__name__.rpartition(".")[2]: module for module in _MODULES}

@@ -7,13 +7,13 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TextIO
 
-from pyro_embedalign.alignment.hints import Glossary
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linking, output, training
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats import Record
+from pyro_embedalign.hints.known_links import Glossary
 from pyro_embedalign.text import odd_tokens
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.formats import Record
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.training import ranks

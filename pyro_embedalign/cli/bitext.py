@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from pyro_embedalign.alignment.knowledge import Knowledge, Texts
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats import FORMATS, Record, Records, open_records
+from pyro_embedalign.hints.user_hints import Knowledge, Texts
 from pyro_embedalign.text.bitext import Pair, Sentence, read_parallel, tokenized, tokens_of
-from pyro_embedalign.text.formats import FORMATS, Record, Records, open_records
 from pyro_embedalign.text.lines import describe, new_file
-from pyro_embedalign.text.tokens import PIECE_SCHEMES, Tokenizer, pieces_joined, split, tokenizer
+from pyro_embedalign.text.tokenizers import PIECE_SCHEMES, Tokenizer, pieces_joined, split, tokenizer
 
 if TYPE_CHECKING:
     from pyro_embedalign.config.schema import Config

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from pyro_embedalign.errors import InputError, Stopped, TrainingDiverged, as_device_error
-from pyro_embedalign.ops.signals import signals_as_errors
-from pyro_embedalign.progress import Bar
+from pyro_embedalign.system.progress import Bar
+from pyro_embedalign.system.signals import signals_as_errors
 
 
 class _Handler(logging.Handler):

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     require(bool(args.input or args.types), "give the text with -i FILE")
     require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
     from pyro_embedalign.aligner.loading import load_neural
-    from pyro_embedalign.meaning.files import write_npz, write_sentences, write_word2vec
+    from pyro_embedalign.embeddings.files import write_npz, write_sentences, write_word2vec
 
     aligner = load_neural(args.model, args.device)
     text = _read(args, aligner) if args.input else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pyro_embedalign.meaning.embeddings import Embedder
+    from pyro_embedalign.embeddings.in_context import Embedder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _load(path: Path, device: str) -> "Embedder":
     from pyro_embedalign.aligner.loading import load_neural
-    from pyro_embedalign.baselines.fixed import VECTORS, FixedVectors
+    from pyro_embedalign.evaluation.baselines import VECTORS, FixedVectors
 
     vectors = path / VECTORS if path.is_dir() else path
     return FixedVectors.read(vectors) if vectors.is_file() else load_neural(path, device)

@@ -9,19 +9,19 @@ from contextlib import ExitStack
 from itertools import compress
 from pathlib import Path
 
-from pyro_embedalign.alignment.filtering import Verdicts, judge
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.cli.table import SPREADSHEET_HELP, write_table
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.formats.copying import Original
+from pyro_embedalign.formats.fields import checked
+from pyro_embedalign.formats.opening import read_source
+from pyro_embedalign.formats.records import list_causes
 from pyro_embedalign.text.bitext import MAX_TOKENS, Sentence
-from pyro_embedalign.text.formats import Record, Records
-from pyro_embedalign.text.formats.copying import Original
-from pyro_embedalign.text.formats.fields import checked
-from pyro_embedalign.text.formats.opening import read_source
-from pyro_embedalign.text.formats.records import list_causes
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.text.spool import Spool
+from pyro_embedalign.tools.filtering import Verdicts, judge
 
 log = logging.getLogger(__name__)
 

@@ -7,17 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from pyro_embedalign.alignment.dictionary import Entry, lexicon
-from pyro_embedalign.alignment.knowledge import Texts
-from pyro_embedalign.alignment.lexical_tables import l1_given_l2, l2_given_l1, lexical_table
-from pyro_embedalign.alignment.phrase_pairs import phrase_pairs
-from pyro_embedalign.alignment.terms import read_terms, usages
-from pyro_embedalign.alignment.wording import Wording, joined
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.cli.table import SPREADSHEET_HELP, write_table
 from pyro_embedalign.errors import require
+from pyro_embedalign.hints.user_hints import Texts
 from pyro_embedalign.text.lines import STANDARD_INPUT, new_file
+from pyro_embedalign.tools.lexicon import Entry, l1_given_l2, l2_given_l1, lexical_table, lexicon
+from pyro_embedalign.tools.terms import Wording, joined, phrase_pairs, read_terms, usages
 
 log = logging.getLogger(__name__)
 

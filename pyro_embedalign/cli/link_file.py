@@ -5,11 +5,11 @@ import logging
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 
-from pyro_embedalign.alignment.foreign import Size
-from pyro_embedalign.alignment.links import Link, stream_sized_links
-from pyro_embedalign.alignment.moving import moved
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.foreign import Size
+from pyro_embedalign.links.formats import Link, stream_sized_links
+from pyro_embedalign.links.retokenizing import moved
 from pyro_embedalign.text.bitext import Bitext, Pair, tokens_of
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from pyro_embedalign.alignment.knowledge import Knowledge, Texts
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linking, training
 from pyro_embedalign.cli.link_file import COUNTS, LinkFile
 from pyro_embedalign.errors import require
-from pyro_embedalign.text.formats import Record, Records
+from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.hints.user_hints import Knowledge, Texts
+from pyro_embedalign.links.alignment import Alignment
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.base import BaseAligner

@@ -7,17 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pyro_embedalign.alignment.hints import read_glossary
-from pyro_embedalign.alignment.knowledge import Knowledge, KnownPair, read_known_text
-from pyro_embedalign.alignment.links import read_links
-from pyro_embedalign.alignment.partial import read_partial_links
-from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import training
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats import Records
+from pyro_embedalign.hints.known_links import read_glossary
+from pyro_embedalign.hints.partial_links import read_partial_links
+from pyro_embedalign.hints.user_hints import Knowledge, KnownPair, read_known_text
+from pyro_embedalign.links.formats import read_links
+from pyro_embedalign.links.symmetrize import METHODS
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.bitext import read_joined
-from pyro_embedalign.text.formats import Records
 from pyro_embedalign.text.lines import STANDARD_INPUT, describe
 
 if TYPE_CHECKING:

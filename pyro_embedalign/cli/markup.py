@@ -9,17 +9,17 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from pyro_embedalign.alignment.result import Alignment
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
-from pyro_embedalign.markup.segments import Segment, read_tagged, read_translation
-from pyro_embedalign.markup.xliff import Document
+from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import read_parallel
-from pyro_embedalign.text.formats import Record, Records
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe, new_file
 from pyro_embedalign.text.spool import Spool
+from pyro_embedalign.tools.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
+from pyro_embedalign.tools.markup.segments import Segment, read_tagged, read_translation
+from pyro_embedalign.tools.markup.xliff import Document
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
-from pyro_embedalign.alignment.links import format_links
-from pyro_embedalign.alignment.result import Alignment
-from pyro_embedalign.progress import progress_bar
+from pyro_embedalign.formats import Record
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.formats import Record
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.base import BaseAligner

@@ -12,21 +12,21 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign import formats
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked, markup
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.labels.conll import ConllFile, TaggedSentence, read_conll
-from pyro_embedalign.labels.json_lines import RecordFile, read_records, read_translations
-from pyro_embedalign.labels.record import Record, one_line
-from pyro_embedalign.labels.squad import Paragraph
-from pyro_embedalign.labels.translation import Translation
-from pyro_embedalign.text import formats
+from pyro_embedalign.formats.source import Source
+from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import Sentence
-from pyro_embedalign.text.formats.source import Source
 from pyro_embedalign.text.lines import describe, is_pipe, new_file, read_lines
 from pyro_embedalign.text.spool import Spool
-from pyro_embedalign.text.tokens import Tokenizer
+from pyro_embedalign.text.tokenizers import Tokenizer
+from pyro_embedalign.tools.labels.conll import ConllFile, TaggedSentence, read_conll
+from pyro_embedalign.tools.labels.json_lines import RecordFile, read_records, read_translations
+from pyro_embedalign.tools.labels.projection import Translation
+from pyro_embedalign.tools.labels.record import Record, one_line
+from pyro_embedalign.tools.labels.squad import Paragraph
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pyro_embedalign.alignment.hints import KnownLinks
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linking, training
 from pyro_embedalign.errors import optional, require
+from pyro_embedalign.hints.known_links import KnownLinks
 from pyro_embedalign.text.bitext import Bitext
 
 if TYPE_CHECKING:
@@ -40,10 +40,10 @@ def run(args: argparse.Namespace) -> None:
     for flag in ("known_links", "partial_links"):
         is_gold = getattr(args, flag) and Path(getattr(args, flag)).resolve() == Path(args.gold).resolve()
         require(not is_gold, f"the review learns from --gold already, so drop --{flag.replace('_', '-')}")
-    server = optional("pyro_embedalign.review.server", "review")
-    from pyro_embedalign.review.background import Background
-    from pyro_embedalign.review.gold_file import GoldFile
-    from pyro_embedalign.review.session import Review
+    server = optional("pyro_embedalign.tools.review.server", "review")
+    from pyro_embedalign.tools.review.background import Background
+    from pyro_embedalign.tools.review.gold_file import GoldFile
+    from pyro_embedalign.tools.review.session import Review
 
     file = GoldFile(args.gold, args.link_encoding or args.encoding)
     with closing(file), server.listen(args.port) as listener:

@@ -6,12 +6,12 @@ import logging
 from collections.abc import Iterator
 from itertools import islice, tee
 
-from pyro_embedalign.alignment.links import Gold, Link, check_fits, stream_gold
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.cli import bitext
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats import FORMATS
+from pyro_embedalign.links.formats import Gold, Link, check_fits, stream_gold
+from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.formats import FORMATS
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with new_file(Path(args.output)) if args.output not in (None, "-") else nullcontext(sys.stdout) as file:
         from pyro_embedalign.aligner.loading import load_neural
-        from pyro_embedalign.meaning.senses import find_senses
+        from pyro_embedalign.embeddings.senses import find_senses
 
         aligner = load_neural(args.model, args.device)
         options = {"senses": args.senses, "occurrences": args.occurrences, "seed": args.seed}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
-from pyro_embedalign.text.tokens import Tokenizer, split
+from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
-from pyro_embedalign.alignment.hints import excerpt
-from pyro_embedalign.alignment.links import check_fits, read_links
-from pyro_embedalign.alignment.page import grid, page, section
 from pyro_embedalign.cli import bitext as text
 from pyro_embedalign.cli import linked
 from pyro_embedalign.errors import require
+from pyro_embedalign.hints.known_links import excerpt
+from pyro_embedalign.links.formats import check_fits, read_links
+from pyro_embedalign.links.page import grid, page, section
 from pyro_embedalign.text.lines import describe, new_file
 
 log = logging.getLogger(__name__)

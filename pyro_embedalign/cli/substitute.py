@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.cli import sentences
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.lines import describe, read_lines
-from pyro_embedalign.text.tokens import Tokenizer, split
+from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner.neural import Aligner

@@ -6,9 +6,9 @@ import sys
 import tempfile
 from itertools import zip_longest
 
-from pyro_embedalign.alignment.links import format_links, stream_links
-from pyro_embedalign.alignment.symmetrize import SYMMETRIZERS, symmetrize
 from pyro_embedalign.errors import require
+from pyro_embedalign.links.formats import format_links, stream_links
+from pyro_embedalign.links.symmetrize import SYMMETRIZERS, symmetrize
 from pyro_embedalign.text.lines import describe
 
 

@@ -28,16 +28,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def prepare(args: argparse.Namespace) -> "Training":
     """Fails now if the results could not be kept."""
     from pyro_embedalign import load
-    from pyro_embedalign.aligner import storage
     from pyro_embedalign.api import Training
     from pyro_embedalign.cli.saved_run import SavedRun
+    from pyro_embedalign.storage import model_folder
 
     checkpoint = _checkpoint(args)
-    is_saved = bool(args.resume and args.save and checkpoint and checkpoint.exists()) and storage.is_model(
+    is_saved = bool(args.resume and args.save and checkpoint and checkpoint.exists()) and model_folder.is_model(
         Path(args.save)
     )
     if args.save and not is_saved:
-        storage.check_can_save(Path(args.save))
+        model_folder.check_can_save(Path(args.save))
     if args.save:
         files = {"--write-tokens": args.write_tokens, "--checkpoint": args.checkpoint}
         for flag, path in (files | {"--sentence-scores": args.sentence_scores}).items():

@@ -9,11 +9,11 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from pyro_embedalign.alignment.symmetrize import METHODS
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.links.symmetrize import METHODS
 from pyro_embedalign.text.languages import language_code
 from pyro_embedalign.text.normalization import LOWER, TURKIC, TURKIC_LANGUAGES
-from pyro_embedalign.text.tokens import TEXT_VERSION, Tokenizer, tokenizer
+from pyro_embedalign.text.tokenizers import TEXT_VERSION, Tokenizer, tokenizer
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (

@@ -18,7 +18,7 @@ from typing import IO, NamedTuple, cast
 from urllib.request import urlopen
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.progress import Bar
+from pyro_embedalign.system.progress import Bar
 
 log = logging.getLogger(__name__)
 

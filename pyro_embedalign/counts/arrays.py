@@ -4,10 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pyro_embedalign.counts.links import OwnLinks
-from pyro_embedalign.counts.memory import Memory
-from pyro_embedalign.counts.model import LinkCounts
-from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.links import Memory, OwnLinks
+from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
 from pyro_embedalign.counts.units import Spellings, Units
 from pyro_embedalign.text.vocabulary import Vocabularies
 

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.counts.units import UNKNOWN, Tokens
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 
 _STEPS = 64  # of likeness
 _UNLIKE = 0.3  # a likeness of spelling that chance can give

@@ -10,9 +10,9 @@ import numpy as np
 from pyro_embedalign.counts.links import ONE
 from pyro_embedalign.counts.tallies import AHEAD, BACK, NEAR, REACH, Tallies
 from pyro_embedalign.counts.units import Tokens
-from pyro_embedalign.ops.banded import LONG, Band
-from pyro_embedalign.ops.compiling import compiled
-from pyro_embedalign.ops.signals import interruptible
+from pyro_embedalign.system.banded import LONG, Band
+from pyro_embedalign.system.compiling import compiled
+from pyro_embedalign.system.signals import interruptible
 
 _DISTANCES = np.arange(-REACH, REACH + 1)
 _JUMP_PRIOR = ONE * (20 * np.exp(-0.6 * abs(_DISTANCES - 1)) + 0.1)

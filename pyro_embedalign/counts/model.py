@@ -1,20 +1,54 @@
 """The count model: what it has counted, and the posterior over a batch's links that follows from that."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyro_embedalign.counts import emissions, hmm
-from pyro_embedalign.counts.links import ONE, Links
-from pyro_embedalign.counts.memory import Memory
-from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.links import ONE, Links, Memory
 from pyro_embedalign.counts.table import Table
 from pyro_embedalign.counts.tallies import Tallies, count_jumps, count_words, coverage
 from pyro_embedalign.counts.units import Side, Tokens, Units
+from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
+
+
+@dataclass(frozen=True)
+class DirichletCounts:
+    """A translation table with a Dirichlet prior, which backs off from words to stems and from stems to spelling."""
+
+    word_prior: float = 12.0
+    stem_prior: float = 24.0
+    spelling: float = 7.0
+    discount: float = 0.3
+    null_probability: float = 0.2
+    floor: float = 0.001
+    sweeps: int | None = None
+    doubt: float = 0.02
+    weight: float = 0.65
+    neural_weight: float = 0.35
+    implies: dict[str, Any] = field(default_factory=dict)  # for the files of other groups to read
+
+    def __post_init__(self) -> None:
+        require(
+            min(self.word_prior, self.stem_prior, self.doubt) > 0,
+            "counts.word_prior, stem_prior and doubt must be positive",
+        )
+        require(0 <= self.spelling <= 20, "counts.spelling must be from 0 to 20")
+        require(0 < self.null_probability < 1, "counts.null_probability must be between 0 and 1")
+        require(0 <= self.floor < 1, "counts.floor must be at least 0 and less than 1")
+        require(
+            self.sweeps is None or (type(self.sweeps) is int and self.sweeps > 0),
+            f"counts.sweeps must be a positive whole number, not {self.sweeps!r}",
+        )
+        require(
+            min(self.discount, self.weight, self.neural_weight) >= 0,
+            "counts.discount, weight and neural_weight cannot be negative",
+        )
+
 
 _NULL_PRIOR = 2.0  # occurrences of any word that are added to each word's own
 _NULL_POWER = 0.6

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyro_embedalign.counts.links import Links, OwnLinks, agreed
-from pyro_embedalign.counts.memory import Memory
+from pyro_embedalign.counts.links import Links, Memory, OwnLinks, agreed
 from pyro_embedalign.counts.model import LinkCounts, Pairs
 from pyro_embedalign.text.batches import CACHED_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyro_embedalign.counts.units import UNKNOWN
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 
 _WIDTH = 4  # entries to a bucket, which is then one line of the processor's cache
 _MAX_LOAD = 0.4

@@ -6,7 +6,7 @@ import numpy as np
 
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.counts.units import UNKNOWN, Tokens, Units
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 
 REACH = 12  # longer jumps share a count
 BACK, AHEAD = 3, 4  # a word has its own counts of jumps up to these distances, and longer ones share the outermost

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from anyascii import anyascii
 
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabulary
 

@@ -9,7 +9,7 @@ from pyro.distributions import Categorical, TorchDistribution, constraints
 from pyro.distributions.util import broadcast_shape  # that of torch imports sympy, which takes a second
 from torch import Tensor
 
-from pyro_embedalign.ops.forward_backward import LOG2_E
+from pyro_embedalign.distributions.forward_backward import LOG2_E
 
 IMPOSSIBLE = -1e9  # a log probability of zero that, unlike -inf, has a gradient
 _MAX_LOGITS = 2**18  # held at once where no gradient is wanted, so that they stay in the cache

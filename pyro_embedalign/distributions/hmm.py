@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.distributions.utils import lazy_property  # cached_property would make the decoding threads take turns
 
 from pyro_embedalign.distributions.css import CSS
-from pyro_embedalign.ops.forward_backward import Expectations, forward_backward
+from pyro_embedalign.distributions.forward_backward import Expectations, forward_backward
 
 
 @dataclass

@@ -8,9 +8,9 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from pyro_embedalign.embeddings.in_context import Combination, Embedder
 from pyro_embedalign.errors import require
 from pyro_embedalign.evaluation import lst, senteval, words
-from pyro_embedalign.meaning.embeddings import Combination, Embedder
 from pyro_embedalign.text.lines import PathLike
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from pyro_embedalign.embeddings.in_context import Embedder
+from pyro_embedalign.embeddings.ranking import unit
 from pyro_embedalign.errors import optional
 from pyro_embedalign.evaluation.files import lines, locate
-from pyro_embedalign.meaning.embeddings import Embedder
-from pyro_embedalign.meaning.ranking import unit
 from pyro_embedalign.text.normalization import folded
 
 SIMILARITY_SETS = (

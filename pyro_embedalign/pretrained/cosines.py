@@ -9,8 +9,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pyro_embedalign.ops.processes import Turns
 from pyro_embedalign.pretrained.encoder import MAX_CACHE_BYTES, FrozenEncoder, Pieces
+from pyro_embedalign.system.processes import Turns
 
 _TOKENS_AT_ONCE = 30_000  # enough for batches of like lengths, and few enough for their states to be small
 _CENTRE_PRIOR = 3  # pieces of no direction, so that a short sentence is not centred down to nothing

@@ -15,8 +15,8 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import InputError, as_device_error, first_line, optional, require
-from pyro_embedalign.ops.isolation import isolated
-from pyro_embedalign.ops.processes import GLOBAL_STATE, Turns
+from pyro_embedalign.system.devices import isolated
+from pyro_embedalign.system.processes import GLOBAL_STATE, Turns
 
 log = logging.getLogger(__name__)
 

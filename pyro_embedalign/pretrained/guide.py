@@ -1,5 +1,6 @@
 """q(z | x) from a pretrained encoder."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,33 @@ from pyro_embedalign.batch import Words
 from pyro_embedalign.errors import require
 from pyro_embedalign.guides import Guide
 from pyro_embedalign.pretrained.encoder import Encoder, FrozenEncoder, frozen, read_config
-from pyro_embedalign.pretrained.similarity import Similarity
 from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.vectors import WordVectors
+
+# Chosen on the XL-WA dev sets.
+_SHARPNESS = 30  # multiplies a cosine
+_NULL = 0.15  # the belief in a link to NULL
+_FLOOR = 1e-3  # so that the model can overrule the encoder
+
+
+@dataclass(frozen=True)
+class Similarity:
+    """Favours a link whose two words, each in its context, are nearer to each other than to the other words.
+
+    An output vector is the same in every context, and a word that training never saw has none. This has neither limit.
+    """
+
+    encoder: FrozenEncoder = field(repr=False)
+    weight: float
+
+    def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
+        sides = (self.encoder([side.written(k) for k in indices]) for side in (l1, l2))
+        for grid, x, y in zip(grids, *sides, strict=True):
+            logits = _SHARPNESS * F.normalize(torch.from_numpy(x)) @ F.normalize(torch.from_numpy(y)).T
+            belief = F.pad((logits.softmax(0) + logits.softmax(1)) / 2, (1, 0, 1, 0), value=_NULL)
+            grid[: 1 + len(x), : 1 + len(y)] += self.weight * (belief + _FLOOR).log().numpy()
+
 
 _SAMPLE = 4_000  # pairs that the starting point is estimated from
 

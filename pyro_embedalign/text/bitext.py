@@ -16,7 +16,7 @@ from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike, describe, read_lines
 from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
 from pyro_embedalign.text.sentences import Sentences, SentencesBuilder
-from pyro_embedalign.text.tokens import Tokenizer, split
+from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,7 @@ from functools import partial
 import regex
 from sacremoses import MosesTokenizer
 
-from pyro_embedalign.text.scripts import HAN, HANGUL, JOINERS, KANA, SOUTHEAST_ASIAN
-from pyro_embedalign.text.verbatim import SIGNS, VERBATIM
+from pyro_embedalign.text.scripts import HAN, HANGUL, JOINERS, KANA, SIGNS, SOUTHEAST_ASIAN, VERBATIM
 
 log = logging.getLogger(__name__)
 

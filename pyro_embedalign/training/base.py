@@ -11,20 +11,19 @@ from typing import TYPE_CHECKING, NoReturn
 import numpy as np
 
 from pyro_embedalign.aligner.counted import CountAligner
-from pyro_embedalign.aligner.storage import can_create
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.counts.model import LinkCounts
-from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
 from pyro_embedalign.counts.sweeps import Ranks, Sweeps
 from pyro_embedalign.counts.units import Units
 from pyro_embedalign.errors import Stopped, require
-from pyro_embedalign.ops.memory import release_freed
-from pyro_embedalign.progress import progress_bar
+from pyro_embedalign.storage.checkpoint import Checkpoint, check_checkpoint
+from pyro_embedalign.storage.model_folder import can_create
+from pyro_embedalign.system.processes import release_freed
+from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import ranks
-from pyro_embedalign.training.checkpoint import Checkpoint, check_checkpoint
 from pyro_embedalign.training.known import Lesson
 from pyro_embedalign.training.schedules import ensemble_size, trainable
 
@@ -95,7 +94,7 @@ class BaseTrainer:
         elif self.earlier:
             log.warning("the earlier model's corrector does not fit these settings, and is dropped")
         if self.lesson.gold and ranks.rank() == 0:
-            from pyro_embedalign.ops.isolation import isolated  # it imports torch, as a corrector does
+            from pyro_embedalign.system.devices import isolated  # it imports torch, as a corrector does
 
             with isolated():
                 self.lesson.teach(aligner)

@@ -15,7 +15,7 @@ from torch import Tensor
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.errors import first_line
-from pyro_embedalign.handlers.agreement import Exchange
+from pyro_embedalign.handlers import Exchange
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.objective import loss_without_waiting

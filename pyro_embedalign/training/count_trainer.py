@@ -10,8 +10,8 @@ import numpy as np
 
 from pyro_embedalign.aligner.counted import CountAligner
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.ops.cores import available_cores
-from pyro_embedalign.ops.signals import deferred_signals
+from pyro_embedalign.system.compiling import available_cores
+from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import ranks
 from pyro_embedalign.training.base import BaseTrainer

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from pyro_embedalign.aligner.base import BaseAligner
-from pyro_embedalign.alignment.hints import hints_without, known_pairs
-from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.correction.inputs import FREQUENT, Reader
-from pyro_embedalign.correction.settings import ConvCorrector
+from pyro_embedalign.corrector.network import FREQUENT, Reader
+from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
+from pyro_embedalign.hints.known_links import hints_without, known_pairs
+from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -66,8 +66,8 @@ class Lesson:
 
     def teach(self, aligner: BaseAligner) -> None:
         """Gives a trained `aligner` a new corrector if `gold` trains one that helps, and adds `gold` to its counts."""
-        from pyro_embedalign.correction import learning  # --counts-only needs torch for this alone
-        from pyro_embedalign.correction.corrector import Corrector
+        from pyro_embedalign.corrector import learning  # --counts-only needs torch for this alone
+        from pyro_embedalign.corrector.network import Corrector
 
         frequent = [side.words[:FREQUENT] for side in (aligner.vocabularies.l1, aligner.vocabularies.l2)]
         read, beliefs = Reader(self.text, aligner.vocabularies, frequent), aligner._planes(self.text, list(self.gold))
@@ -95,7 +95,7 @@ class Lesson:
 
 def taught(aligner: BaseAligner, bitext: Bitext) -> BaseAligner:
     """A copy of a trained `aligner` that has learned from the known links of `bitext`, with no further training."""
-    from pyro_embedalign.ops.isolation import isolated
+    from pyro_embedalign.system.devices import isolated
 
     pupil = copy.copy(aligner)
     pupil.counts = copy.deepcopy(aligner.counts)

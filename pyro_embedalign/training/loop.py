@@ -16,9 +16,9 @@ from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.teacher import Teacher
 from pyro_embedalign.errors import TrainingDiverged
-from pyro_embedalign.handlers.agreement import Exchange
+from pyro_embedalign.handlers import Exchange
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops.isolation import isolated, seed
+from pyro_embedalign.system.devices import isolated, seed
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.captured import CapturedStep

@@ -8,7 +8,7 @@ from pyro.infer import TraceEnum_ELBO
 from pyro.ops.contract import contract_tensor_tree
 from torch import Tensor
 
-from pyro_embedalign.ops import private
+from pyro_embedalign.system import private
 
 
 def elbo() -> TraceEnum_ELBO:

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from pyro_embedalign.config.schema import TrainerConfig
-from pyro_embedalign.ops.adagrad import RowAdagrad
+from pyro_embedalign.system.adagrad import RowAdagrad
 
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
 _ADAM |= {"fused": True, "amsgrad": False, "maximize": False}

@@ -23,15 +23,15 @@ from pyro_embedalign.aligner.weights import weights
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import USE_LESS_MEMORY, InputError, TrainingDiverged, as_device_error
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops import kernels
-from pyro_embedalign.ops.devices import choose_device
-from pyro_embedalign.ops.memory import release_freed
-from pyro_embedalign.ops.signals import STOP_SIGNALS
+from pyro_embedalign.storage.checkpoint import Checkpoint
+from pyro_embedalign.system import kernels
+from pyro_embedalign.system.devices import choose_device
+from pyro_embedalign.system.processes import release_freed
+from pyro_embedalign.system.signals import STOP_SIGNALS
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.token_file import Parcel
+from pyro_embedalign.text.sentences import Parcel
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Loop
 from pyro_embedalign.training.restoring import restore
 
@@ -41,7 +41,7 @@ _START = (
     "import os, signal; "
     f"[signal.signal(number, signal.SIG_IGN) for number in signal.Signals if number.name in {STOP_SIGNALS}]; "
     "pipe = os.dup(1); os.dup2(2, 1); "
-    "from pyro_embedalign.ops.memory import collect_seldom; collect_seldom(); "
+    "from pyro_embedalign.system.processes import collect_seldom; collect_seldom(); "
     f"from {__name__} import main; main(pipe)"
 )
 _KILLED = -9  # by SIGKILL, which is how Linux ends a process when memory runs out

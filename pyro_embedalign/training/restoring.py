@@ -6,7 +6,7 @@ from torch import Tensor
 
 from pyro_embedalign.aligner.weights import fill
 from pyro_embedalign.errors import require
-from pyro_embedalign.training.checkpoint import Checkpoint
+from pyro_embedalign.storage.checkpoint import Checkpoint
 
 
 def restore(checkpoint: Checkpoint, part: str, state: Mapping[str, Tensor]) -> None:

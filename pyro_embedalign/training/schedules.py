@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from pyro_embedalign.alignment.hints import known_pairs
 from pyro_embedalign.config.schema import KLConfig, TrainerConfig
 from pyro_embedalign.errors import require
+from pyro_embedalign.hints.known_links import known_pairs
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.model import EmbedAlign
+from pyro_embedalign.storage.checkpoint import Checkpoint
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.loop import Loop
 from pyro_embedalign.training.restoring import restore
 

@@ -7,10 +7,9 @@ from torch import Tensor
 
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.schema import TrainerConfig
-from pyro_embedalign.handlers.agreement import Agreement, Exchange
-from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.handlers import Agreement, AnalyticKL, Exchange
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.ops.bags import sparse_gradients
+from pyro_embedalign.system.bags import sparse_gradients
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.objective import elbo
 from pyro_embedalign.training.optimizers import Optimizer

@@ -14,11 +14,10 @@ from pyro_embedalign.aligner.weights import as_arrays
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.counts.teacher import Teacher, likeliest_translations
 from pyro_embedalign.errors import require
-from pyro_embedalign.ops.devices import available_threads, choose_device, using_threads
-from pyro_embedalign.ops.isolation import seed
-from pyro_embedalign.ops.memory import release_freed
-from pyro_embedalign.ops.signals import deferred_signals
-from pyro_embedalign.progress import progress_bar
+from pyro_embedalign.system.devices import available_threads, choose_device, seed, using_threads
+from pyro_embedalign.system.processes import release_freed
+from pyro_embedalign.system.progress import progress_bar
+from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.base import OTHER_JOB, BaseTrainer

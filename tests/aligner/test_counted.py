@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.aligner import storage, tensor_files
 from pyro_embedalign.aligner.counted import CountAligner
-from pyro_embedalign.alignment.links import Gold
-from pyro_embedalign.alignment.scores import score
+from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.storage import model_folder, tensor_files
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext
 from tests.counts.cases import PAIRS, SAMPLE
@@ -165,6 +165,6 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_file_of_counts_is_named(counted, damage, tmp_path):
     folder = shutil.copytree(counted[1], tmp_path / "model")
-    DAMAGE[damage](folder / storage.COUNTS)
+    DAMAGE[damage](folder / model_folder.COUNTS)
     with pytest.raises(InputError, match="counts.safetensors is missing, truncated or damaged"):
         load(folder)

@@ -3,10 +3,10 @@
 import pytest
 
 from pyro_embedalign import InputError, load, score
-from pyro_embedalign.alignment.links import Gold, format_links
 from pyro_embedalign.cli import main
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.links.formats import Gold, format_links
 from pyro_embedalign.text import sample
 
 

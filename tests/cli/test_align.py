@@ -14,13 +14,13 @@ from types import SimpleNamespace
 import pytest
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.aligner import storage
-from pyro_embedalign.alignment.links import Gold
-from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS
 from pyro_embedalign.cli import main
+from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.links.symmetrize import METHODS, SYMMETRIZERS
+from pyro_embedalign.storage import model_folder
 from pyro_embedalign.text import sample
-from tests.fixtures.make import SETTINGS
+from tests.conftest import SETTINGS
 
 COMMAND = [sys.executable, "-m", "pyro_embedalign.cli", "align"]
 ONE_QUICK_DIRECTION = ("--set", "directions=forward", "--set", "trainer.epochs=2", "--fast")
@@ -133,7 +133,7 @@ def test_links_are_printed_even_if_saving_fails(embedalign, corpus, tmp_path, mo
     def full_disk(*arguments):
         raise InputError("no room")
 
-    monkeypatch.setattr(storage, "write", full_disk)
+    monkeypatch.setattr(model_folder, "write", full_disk)
     status, lines, messages = embedalign("align", "-i", corpus, "--save", tmp_path / "model", *ONE_QUICK_DIRECTION)
     assert (status, len(lines)) == (2, 300) and "no room" in messages
 

@@ -4,9 +4,9 @@ import sys
 import pytest
 
 from pyro_embedalign import load, train
-from pyro_embedalign.alignment.links import Gold
-from pyro_embedalign.alignment.scores import score
-from pyro_embedalign.alignment.symmetrize import METHODS, SYMMETRIZERS, symmetrize
+from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.scores import score
+from pyro_embedalign.links.symmetrize import METHODS, SYMMETRIZERS, symmetrize
 from tests.cli.test_align import parse
 from tests.counts.cases import PAIRS, SAMPLE
 

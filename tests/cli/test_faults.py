@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from pyro_embedalign.aligner import storage, tensor_files
 from pyro_embedalign.aligner.decoding import LinkFinder
 from pyro_embedalign.counts.sweeps import Sweeps
+from pyro_embedalign.storage import model_folder, tensor_files
+from pyro_embedalign.storage.checkpoint import Checkpoint
 from pyro_embedalign.text.sentences import SentencesBuilder
-from pyro_embedalign.training.checkpoint import Checkpoint
 from pyro_embedalign.training.step import Step
 from tests.test_isolation import PAIRS, TINY
 
@@ -22,7 +22,7 @@ SAVE, KEEP = ("--save", "model"), ("--checkpoint", "model.checkpoint")
 PLACES = {
     "reading": (SentencesBuilder, "finish"),
     "counting": (Sweeps, "_round"),
-    "saving": (storage, "to_stored"),
+    "saving": (model_folder, "to_stored"),
     "decoding": (LinkFinder, "_decode"),
 }
 HANG_UP = getattr(signal, "SIGHUP", signal.SIGTERM)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pyro_embedalign.alignment.phrase_pairs import linked_spans
-from pyro_embedalign.alignment.terms import read_terms
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.tools.terms import linked_spans, read_terms
 
 
 @pytest.fixture

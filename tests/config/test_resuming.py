@@ -8,7 +8,7 @@ from pyro_embedalign import InputError, run
 from pyro_embedalign.api import Training
 from pyro_embedalign.config.settings import aligner_config
 from pyro_embedalign.errors import Stopped
-from pyro_embedalign.training.checkpoint import stored_config
+from pyro_embedalign.storage.checkpoint import stored_config
 from pyro_embedalign.training.trainer import Trainer
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format1" / "checkpoint"

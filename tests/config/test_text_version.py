@@ -9,8 +9,8 @@ from pyro_embedalign import load, train
 from pyro_embedalign.api import Training
 from pyro_embedalign.config.resuming import resumed_config
 from pyro_embedalign.config.settings import aligner_config, compose, given_by_overrides
+from pyro_embedalign.storage.checkpoint import stored_config
 from pyro_embedalign.text.bitext import Bitext, read_joined
-from pyro_embedalign.training.checkpoint import stored_config
 from pyro_embedalign.training.trainer import Trainer
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format1"

@@ -3,8 +3,7 @@
 import numpy as np
 
 from pyro_embedalign.counts.links import ONE, Links
-from pyro_embedalign.counts.model import LinkCounts
-from pyro_embedalign.counts.settings import DirichletCounts
+from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
 from pyro_embedalign.counts.units import Units
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext

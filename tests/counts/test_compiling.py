@@ -7,7 +7,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the user's cache")
 
 SOURCE = """
-from pyro_embedalign.ops.compiling import compiled
+from pyro_embedalign.system.compiling import compiled
 
 @compiled
 def double(x):

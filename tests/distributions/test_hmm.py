@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from pyro_embedalign.distributions import forward_backward
 from pyro_embedalign.distributions.hmm import MarkovLinks
-from pyro_embedalign.ops import forward_backward
 
 
 def random_case(seed, m=3, n=4, spread=2.0, lengths=None):

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, WordTypes, evaluate
-from pyro_embedalign.baselines.fixed import FixedVectors
-from pyro_embedalign.evaluation.inflection import inflect_like, lemma_of
-from pyro_embedalign.evaluation.lst_data import credit, gap, read_contexts
+from pyro_embedalign.evaluation.baselines import FixedVectors
+from pyro_embedalign.evaluation.lst import credit, gap, inflect_like, lemma_of, read_contexts
 
 GOLD = {"a": 3, "b": 1}
 

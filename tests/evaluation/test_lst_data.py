@@ -3,7 +3,7 @@
 import pytest
 
 from pyro_embedalign import InputError
-from pyro_embedalign.evaluation.lst_data import Context, best_and_oot, credit, read_contexts, scored_gold
+from pyro_embedalign.evaluation.lst import Context, best_and_oot, credit, read_contexts, scored_gold
 
 
 def contexts(*golds):

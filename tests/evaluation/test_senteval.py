@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, WordTypes, evaluate
-from pyro_embedalign.baselines.fixed import FixedVectors
 from pyro_embedalign.evaluation import senteval
-from pyro_embedalign.evaluation import senteval_data as data
+from pyro_embedalign.evaluation import senteval as data
+from pyro_embedalign.evaluation.baselines import FixedVectors
 
 SYSTEM = FixedVectors(WordTypes(["a", "b"], np.array([[2.0, 0], [0, 4]])))
 

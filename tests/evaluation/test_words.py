@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, WordTypes, evaluate
-from pyro_embedalign.baselines.fixed import FixedVectors
+from pyro_embedalign.evaluation.baselines import FixedVectors
 from pyro_embedalign.evaluation.words import SIMILARITY_SETS
 
 VECTORS = {"man": [1, 0, 0], "woman": [1, 1, 0], "king": [1, 0, 2], "queen": [1, 1, 2], "fish": [-1, 0, 0]}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign.cli import parser
-from tests.review.conftest import run_review  # noqa: F401
+from tests.tools.review.conftest import run_review  # noqa: F401
 
 PAIRS = "the doctor buys a red car ||| le médecin achète une voiture rouge\nthe yeti ||| le yéti\n"
 SENTENCE = "the doctor buys a red car"

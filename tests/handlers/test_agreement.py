@@ -5,7 +5,7 @@ from pyro import poutine
 from torch.testing import assert_close
 
 from pyro_embedalign.config.schema import AgreementConfig
-from pyro_embedalign.handlers.agreement import Agreement
+from pyro_embedalign.handlers import Agreement
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 
 

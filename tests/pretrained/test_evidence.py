@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from safetensors.torch import load_file, save_file
 
 from pyro_embedalign import InputError, from_encoder, load, score, train
-from pyro_embedalign.alignment.links import Gold
 from pyro_embedalign.api import Training
 from pyro_embedalign.config.settings import aligner_config
+from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.pretrained.cosines import word_cosines
 from pyro_embedalign.pretrained.encoder import Encoder, Pieces
 from pyro_embedalign.pretrained.evidence import EncoderEvidence

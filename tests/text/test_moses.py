@@ -1,6 +1,6 @@
 import pytest
 
-from pyro_embedalign.text.tokens import moses
+from pyro_embedalign.text.tokenizers import moses
 
 
 @pytest.mark.parametrize("words", ["나는 학교에 갑니다", "我们 喜欢 音乐", "私 は 東京 が 好き", "音乐", "𞤀𞤣𞤤𞤢𞤥"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, lexicon
-from pyro_embedalign.alignment.result import Alignment
+from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.normalization import FOLDED, LOWER, TURKIC
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabulary

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokens import moses, split
+from pyro_embedalign.text.tokenizers import moses, split
 
 MOSES = moses("fr")
 PARTS = ["l'eau", "e\u0301", "é", "a\u0307\u0323", "한", "\u1112\u1161\u11ab", "😀", "...", ",", "(a)", "&amp;"]

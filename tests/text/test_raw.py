@@ -8,7 +8,7 @@ from benchmarks import tokens as benchmark
 from pyro_embedalign.text.bitext import read_joined
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokens import tokenizer
+from pyro_embedalign.text.tokenizers import tokenizer
 
 RAW = tokenizer(None, raw=True)
 VERBATIM = [

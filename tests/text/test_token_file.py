@@ -2,7 +2,8 @@ import io
 import subprocess
 import sys
 
-from pyro_embedalign.text import sample, sentences, token_file
+from pyro_embedalign.text import sample, sentences
+from pyro_embedalign.text import sentences as token_file
 from pyro_embedalign.text.sentences import Sentences
 
 TEXT = [pair.l1 for pair in sample.generate(200, 0)] + [[], ["The", "é"]]

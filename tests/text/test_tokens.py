@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from pyro_embedalign.text.tokens import moses, pieces_joined
+from pyro_embedalign.text.tokenizers import moses, pieces_joined
 
 MOSES = moses("fr")
 

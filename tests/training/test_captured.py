@@ -7,13 +7,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from pyro_embedalign.alignment.hints import with_knowledge
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.guides import BowGuide
-from pyro_embedalign.handlers.analytic_kl import AnalyticKL
+from pyro_embedalign.handlers import AnalyticKL
+from pyro_embedalign.hints.known_links import with_knowledge
 from pyro_embedalign.latents import StandardLatent
-from pyro_embedalign.ops.adagrad import RowAdagrad
+from pyro_embedalign.system.adagrad import RowAdagrad
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.captured import CapturedStep, padded_width

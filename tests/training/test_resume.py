@@ -11,11 +11,11 @@ from safetensors.torch import load as load_bytes
 from safetensors.torch import load_file
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.alignment.links import Gold
-from pyro_embedalign.alignment.scores import score
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.errors import Stopped
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.scores import score
 from pyro_embedalign.text import sample
 from pyro_embedalign.training.step import Step
 from tests.cli.test_align import parse

@@ -4,13 +4,7 @@ from pyro_embedalign.config.schema import KLConfig, TrainerConfig
 from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.schedules import (
-    Plan,
-    ensemble_size,
-    epochs_and_batch_size,
-    kl_weight,
-    trainable,
-)
+from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable
 
 BITEXT = Bitext.from_pairs((pair.l1, pair.l2) for pair in sample.generate(60, 0))
 

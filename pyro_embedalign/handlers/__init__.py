@@ -1,1 +1,0 @@
-"""Our Pyro effect handlers."""

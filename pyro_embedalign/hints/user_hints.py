@@ -1,0 +1,139 @@
+"""Joining a corpus with all that a user knows of its links, which may include gold pairs from outside it."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, fitting, with_knowledge
+from pyro_embedalign.hints.partial_links import Choices
+from pyro_embedalign.links.formats import Gold, parse_links
+from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, Pair, Sentence, separator_of, tokenized, tokens_of
+from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.tokenizers import Tokenizer, split
+
+log = logging.getLogger(__name__)
+
+KnownPair = Pair | tuple[Sentence | None, Sentence | None, GivenLinks]
+
+
+class Texts(NamedTuple):
+    """Each has its hints. `training` is `corpus`, followed by any known text."""
+
+    corpus: Bitext
+    training: Bitext
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """With `known_text`, `known_links` are the links of its pairs and not of the corpus. The names are for errors."""
+
+    known_links: Sequence[GivenLinks] | None = None
+    partial_links: Sequence[Choices | None] | None = None
+    glossary: Iterable[tuple[str, str]] | None = None
+    known_text: Iterable[KnownPair] | None = None
+    links_name: str = "known_links"
+    partial_name: str = "partial_links"
+    text_name: str = "known_text"
+
+    def texts(
+        self, pairs: Iterable[Pair], tokenizers: Sequence[Tokenizer] = (), names: tuple[str, str] = ("L1", "L2")
+    ) -> Texts:
+        """Reads `pairs` once. They are tokenised already, and any `tokenizers` do the same to the known text."""
+        if self.known_text is None:
+            corpus = self._hinted(Bitext.from_pairs(pairs, names), self.known_links)
+            return Texts(corpus, corpus)
+        known, gold = self._known(self.known_text, tokenizers)
+        whole = Bitext.from_pairs(chain(pairs, known), names)
+        size = len(whole) - len(known)
+        l1, l2 = (replace(side, offsets=side.offsets[: size + 1]) for side in (whole.l1, whole.l2))
+        corpus = self._hinted(Bitext(l1, l2), None)
+        links = KnownLinks({size + k: pair for k, pair in gold.items()})
+        return Texts(corpus, whole.with_hints(links, *corpus.hints))
+
+    def _hinted(self, corpus: Bitext, known_links: Sequence[GivenLinks] | None) -> Bitext:
+        return with_knowledge(
+            corpus,
+            known_links,
+            self.glossary,
+            self.links_name,
+            partial_links=self.partial_links,
+            partial_name=self.partial_name,
+        )
+
+    def _known(self, text: Iterable[KnownPair], tokenizers: Sequence[Tokenizer]) -> tuple[list[Pair], dict[int, Gold]]:
+        """The known pairs that can be trained on, and the links of those that have any."""
+        pairs, links = self._separated(text)
+        tokens = [(tokens_of(x), tokens_of(y)) for x, y in (tokenized(pairs, *tokenizers) if tokenizers else pairs)]
+        m, n = np.array([(len(x), len(y)) for x, y in tokens], int).reshape(-1, 2).T
+        if self.known_links is None:
+            gold = fitting(links, m, n, self.text_name, unit="line")
+        else:
+            gold = fitting(links, m, n, f"{self.links_name} (for {self.text_name})")
+        if moved := _cut_past_their_links(pairs, tokens, gold):
+            message = "%s, line %d: tokenising cuts this pair further, but its links seem to count the words as written"
+            log.warning(message + "; they must count the tokens", self.text_name, moved[0] + 1)
+
+        kept = np.flatnonzero((np.minimum(m, n) > 0) & (np.maximum(m, n) <= MAX_TOKENS)).tolist()
+        unread = {k for k, pair in enumerate(pairs) if pair[0] is None}
+        if lost := sorted({*gold, *unread} - set(kept)):
+            message = "%s, line %d: an empty or too long pair is left out (%d in all)"
+            log.warning(message, self.text_name, lost[0] + 1, len(lost))
+        kept_gold = {place: gold[k] for place, k in enumerate(kept) if k in gold}
+        require(bool(kept_gold), f"{self.text_name} has no links: give them in a third column, or in {self.links_name}")
+        return [tokens[k] for k in kept], kept_gold
+
+    def _separated(self, text: Iterable[KnownPair]) -> tuple[list[Pair], Sequence[GivenLinks]]:
+        pairs: list[Pair] = []
+        links: list[GivenLinks] = []
+        for number, row in enumerate(text, 1):
+            place = f"{self.text_name}, line {number}"
+            is_row = isinstance(row, Sequence) and not isinstance(row, str) and len(row) in (2, 3)
+            require(is_row, f"{place}: expected (L1, L2), or (L1, L2, links)")
+            require(len(row) == 2 or self.known_links is None, f"{place} has links, and so has {self.links_name}")
+            pairs.append((row[0], row[1]))
+            links.append(row[2] if len(row) == 3 else None)
+        return pairs, links if self.known_links is None else self.known_links
+
+
+def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[KnownPair]:
+    """Reads `L1 ||| L2 ||| links` lines or, if the first line with text has no bars, the same between tabs."""
+    separator, warned = "", False
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line is None or not split(line):
+            yield line, line
+            continue
+        separator = separator or separator_of(line)
+        place, cells = f"{describe(path)}, line {number}", line.split(separator)
+        between = "tabs" if separator == "\t" else separator
+        # A pair with no links may have lost its last tab to an editor.
+        is_row = len(cells) >= 2 and not any(map(split, cells[3:]))
+        require(
+            is_row, f"{place}: expected L1, L2 and their links with {between} between, found {len(cells)} column(s)"
+        )
+        if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, cells[:2]))):
+            log.warning("%s: quotation marks are kept as text; export without quoting", place)
+        yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
+
+
+def _cut_past_their_links(
+    pairs: Sequence[Pair], tokens: Sequence[tuple[Sequence[str], Sequence[str]]], gold: Mapping[int, Gold]
+) -> list[int]:
+    """The pairs in which a tokenizer moved a linked word, unless any link shows that they count its tokens.
+
+    Gold pairs mostly come tokenised, and cutting them again would shift their links in silence.
+    """
+    moved = []
+    for k, links in gold.items():
+        for side in (0, 1):
+            written, cut = tokens_of(pairs[k][side]), tokens[k][side]
+            last = max(link[side] for link in links.possible)
+            if last >= len(written):
+                return []
+            if len(cut) > len(written) and cut[:last] != written[:last]:
+                moved.append(k)
+    return moved

@@ -1,1 +1,0 @@
-"""Compiled kernels beside their references in torch, and the devices and the process that run them."""

@@ -1,0 +1,1 @@
+"""What we need of the machine and the process: devices, compiled loops, signals and progress bars."""

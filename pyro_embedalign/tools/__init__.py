@@ -1,0 +1,1 @@
+"""Jobs that are done with links: labels, markup, dictionaries, filtering and review."""

@@ -1,0 +1,162 @@
+"""Carrying labelled spans across links, and noting those that find no place."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.formats import Link
+from pyro_embedalign.text.offsets import Offsets, offsets_of
+
+_MAX_GAP = 2  # unlinked L2 words inside a span, in a row, as "de la" in "Banque de la Réunion"
+_SURE = 0.7  # chosen on the dev sets of slots
+
+
+class Span(NamedTuple):
+    """Tokens `start` to `end`, counting from 0, without `end` itself."""
+
+    start: int
+    end: int
+    label: str
+
+
+def project(
+    spans: Iterable[tuple[int, int, str]], links: Alignment | Iterable[Link], *, overlap: bool = False
+) -> list[Span | None]:
+    """The L2 span for each L1 span, or None where there is no place for it.
+
+    A span goes to the stretch of L2 that holds most of its links. Unless they may `overlap`, as BIO tags cannot,
+    the spans with the surest links choose first.
+    """
+    sources = [Span(*span) for span in spans]
+    require(all(0 <= span.start < span.end for span in sources), "a span needs 0 <= start < end")
+    scores = links.scores if isinstance(links, Alignment) else dict.fromkeys(links, 1.0)
+    believed, taken = [_without_doubtful(span, scores) for span in sources], set[int]()
+    weights = list(map(_weights, sources, believed))
+    placed: list[Span | None] = [None] * len(sources)
+    for k in sorted(range(len(sources)), key=lambda k: -max(weights[k].values(), default=0)):
+        if runs := _runs(sorted(weights[k].keys() - taken), {j for _, j in believed[k]} | taken):
+            best = max(runs, key=lambda run: sum(weights[k][j] for j in run))
+            placed[k] = Span(best[0], best[-1] + 1, sources[k].label)
+            taken.update(() if overlap else range(best[0], best[-1] + 1))
+    return placed
+
+
+def projection_score(span: Span, target: Span, alignment: Alignment) -> float:
+    """From 0 to 1: how surely the words of each span are linked to the other span, and to nothing outside it."""
+    inside = {
+        (i, j): p
+        for (i, j), p in alignment.scores.items()
+        if span.start <= i < span.end and target.start <= j < target.end
+    }
+    touching = [
+        p for (i, j), p in alignment.scores.items() if span.start <= i < span.end or target.start <= j < target.end
+    ]
+    best: dict[tuple[str, int], float] = {}
+    for (i, j), p in inside.items():
+        for word in (("l1", i), ("l2", j)):
+            best[word] = max(p, best.get(word, 0))
+    covered = sum(best.values()) / (span.end - span.start + target.end - target.start)
+    return covered * sum(inside.values()) / sum(touching) if any(touching) else 0.0
+
+
+def _without_doubtful(span: Span, scores: Mapping[Link, float]) -> dict[Link, float]:
+    """A word of the span keeps its best link, and any other that is sure: a doubtful one mostly overruns its end."""
+    best = {i: p for (i, _), p in sorted(scores.items(), key=lambda link: link[1]) if span.start <= i < span.end}
+    return {(i, j): p for (i, j), p in scores.items() if p >= min(_SURE, best.get(i, 0))}
+
+
+def _weights(span: Span, scores: Mapping[Link, float]) -> dict[int, float]:
+    """For each L2 word that the span is linked to, its best link's probability."""
+    return {j: p for (i, j), p in sorted(scores.items(), key=lambda link: link[1]) if span.start <= i < span.end}
+
+
+def _runs(positions: list[int], barriers: set[int]) -> list[list[int]]:
+    runs: list[list[int]] = []
+    for j in positions:
+        gap = range(runs[-1][-1] + 1, j) if runs else None
+        if gap is not None and len(gap) <= _MAX_GAP and barriers.isdisjoint(gap):
+            runs[-1].append(j)
+        else:
+            runs.append([j])
+    return runs
+
+
+TAKEN = "is linked only to the words of another span"
+
+
+class Place(NamedTuple):
+    """A stretch of L2, without `end` itself."""
+
+    start: int
+    end: int
+    score: float
+
+
+@dataclass
+class Translation:
+    """`questions` are the translated ones of a SQuAD paragraph, by id."""
+
+    l1: Sequence[str]
+    text: str
+    tokens: Sequence[str]
+    alignment: Alignment
+    min_score: float = 0.0
+    questions: dict[str, str] = field(default_factory=dict)
+    span_count: int = 0
+    lost_spans: list[dict[str, Any]] = field(default_factory=list)
+    lost_relations: list[dict[str, Any]] = field(default_factory=list)
+    untagged: set[int] = field(default_factory=set)
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return offsets_of(self.tokens, self.text)
+
+    def spaces(self) -> list[bool]:
+        """Whether each token has a space after it."""
+        return [self.text[end : end + 1].isspace() for _, end in self.offsets]
+
+    def place(self, spans: Sequence[Span], *, overlap: bool) -> list[Place | None]:
+        """By token. A span that covers no token is empty."""
+        self.span_count += len(spans)
+        targets = iter(project([span for span in spans if span.start < span.end], self.alignment, overlap=overlap))
+        return [self._scored(span, next(targets) if span.start < span.end else None) for span in spans]
+
+    def lose(self, span: Span, cause: str) -> None:
+        self.lost_spans.append({**span._asdict(), "text": " ".join(self.l1[span.start : span.end]), "cause": cause})
+
+    @cached_property
+    def sources(self) -> dict[int, int]:
+        """For each L2 word that has one, the L1 word of its surest link."""
+        surest = {j: i for i, j in reversed(self._surest_first())}
+        if not self.min_score:
+            return surest
+        return {j: i for j, i in surest.items() if self._score(_word(i), _word(j)) >= self.min_score}
+
+    def partners(self) -> dict[int, int]:
+        """`sources` the other way round: for each L1 word, the surest of its L2 words."""
+        return {i: j for i, j in reversed(self._surest_first()) if self.sources.get(j) == i}
+
+    def _surest_first(self) -> list[tuple[int, int]]:
+        return sorted(self.alignment.links, key=lambda link: -self.alignment.scores[link])
+
+    def _scored(self, span: Span, target: Span | None) -> Place | None:
+        if target is None:
+            has_links = any(span.start <= i < span.end for i, _ in self.alignment.scores)
+            self.lose(span, TAKEN if has_links else "has no links")
+            return None
+        score = self._score(span, target)
+        if score < self.min_score:
+            self.lose(span, f"scores {score}, which is under --min-score")
+            return None
+        return Place(target.start, target.end, score)
+
+    def _score(self, span: Span, target: Span) -> float:
+        # Rounded here, so that --min-score agrees with the scores that are written.
+        return round(float(projection_score(span, target, self.alignment)), 3)
+
+
+def _word(index: int) -> Span:
+    return Span(index, index + 1, "")

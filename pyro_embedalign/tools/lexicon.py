@@ -1,0 +1,107 @@
+"""Bilingual dictionaries of words, counted from links: as entries, or as the tables that Marian and Moses read."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.text.normalization import NORMALIZERS, normalization_of
+
+log = logging.getLogger(__name__)
+
+
+class Entry(NamedTuple):
+    """Two words, how often they are linked, and that count's share of each word's links."""
+
+    l1: str
+    l2: str
+    links: int
+    p_l2_given_l1: float
+    p_l1_given_l2: float
+
+
+def lexicon(
+    alignments: Iterable[Alignment],
+    *,
+    min_count: int = 1,
+    min_probability: float = 0.0,
+    keep_case: bool = False,
+    normalizations: Sequence[str | None] = (None, None),
+) -> list[Entry]:
+    """The most frequent first. An entry needs `min_probability` in both directions.
+
+    With a model's `vocabularies.normalizations`, the words are that model's. Without, the text chooses.
+    """
+    require(0 <= min_probability <= 1, "the least probability must be between 0 and 1")
+    pairs = Counter((a.l1[i], a.l2[j]) for a in alignments for i, j in a.scores)
+    if not keep_case:
+        pairs = _as_words(pairs, normalizations)
+    kept = entries_of(pairs, min_count, min_probability)
+    return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
+
+
+def entries_of(pairs: Counter[tuple[str, str]], min_count: int, min_probability: float) -> Iterator[Entry]:
+    """The probabilities are shares of all the `pairs`, also of those that are left out."""
+    l1_links: Counter[str] = Counter()
+    l2_links: Counter[str] = Counter()
+    for (x, y), count in pairs.items():
+        l1_links[x] += count
+        l2_links[y] += count
+    entries = (Entry(x, y, n, n / l1_links[x], n / l2_links[y]) for (x, y), n in pairs.items() if n >= min_count)
+    return (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
+
+
+def _as_words(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
+    words = []
+    for side in (0, 1):
+        forms = {pair[side] for pair in pairs}
+        normalize = NORMALIZERS[normalizations[side] or normalization_of(forms)]
+        words.append({form: normalize(form) for form in forms})
+    merged: Counter[tuple[str, str]] = Counter()
+    for (x, y), count in pairs.items():
+        merged[words[0][x], words[1][y]] += count
+    return merged
+
+
+NULL = "NULL"
+_ONE_FIELD = re.compile(r"\S+", re.ASCII)
+
+
+def lexical_table(alignments: Iterable[Alignment], min_count: int = 1, min_probability: float = 0.0) -> list[Entry]:
+    """Tokens are as the text has them, since both programs look them up so."""
+    pairs: Counter[tuple[str, str]] = Counter()
+    has_null = False
+    for alignment in alignments:
+        if alignment.l1 and alignment.l2:
+            pairs.update(_linked_tokens(alignment))
+            has_null = has_null or NULL in alignment.l1 or NULL in alignment.l2
+    if has_null:
+        log.warning("the text has the word NULL, which this format cannot tell from no link")
+    # Marian stops reading, in silence, at a row with a fourth field.
+    if spaced := [pair for pair in pairs if not all(map(_ONE_FIELD.fullmatch, pair))]:
+        log.warning(
+            "%d row(s) are left out, since this format cannot hold a space in a word: %r", len(spaced), spaced[0]
+        )
+    for pair in spaced:
+        del pairs[pair]
+    return sorted(entries_of(pairs, min_count, min_probability), key=lambda entry: (entry.l1, -entry.links, entry.l2))
+
+
+def l2_given_l1(entries: Iterable[Entry]) -> Iterator[str]:
+    """Marian's shortlist, and Moses's lex.f2e."""
+    return (f"{entry.l2} {entry.l1} {entry.p_l2_given_l1:.7f}\n" for entry in entries)
+
+
+def l1_given_l2(entries: Iterable[Entry]) -> Iterator[str]:
+    """Moses's lex.e2f."""
+    return (f"{entry.l1} {entry.l2} {entry.p_l1_given_l2:.7f}\n" for entry in entries)
+
+
+def _linked_tokens(alignment: Alignment) -> Iterator[tuple[str, str]]:
+    l1_linked, l2_linked = {i for i, _ in alignment.scores}, {j for _, j in alignment.scores}
+    yield from ((alignment.l1[i], alignment.l2[j]) for i, j in alignment.scores)
+    yield from ((token, NULL) for i, token in enumerate(alignment.l1) if i not in l1_linked)
+    yield from ((NULL, token) for j, token in enumerate(alignment.l2) if j not in l2_linked)

@@ -1,0 +1,179 @@
+"""A `Review` over HTTP, for the page in static/. Pairs are numbered from 0."""
+
+import gc
+import importlib
+import mimetypes
+import socket
+import sys
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import waitress
+from flask import Flask, Response, abort, request
+from werkzeug.exceptions import HTTPException
+
+from pyro_embedalign.errors import InputError, first_line, require
+from pyro_embedalign.hints.known_links import as_gold
+from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.page import STYLE, direction
+from pyro_embedalign.tools.review.background import Background
+from pyro_embedalign.tools.review.gold_file import Conflict
+from pyro_embedalign.tools.review.guard import guard
+from pyro_embedalign.tools.review.session import Draft, Review
+
+Json = dict[str, Any]
+
+_LARGEST_REQUEST = 2**22  # bytes
+_RECENT, _TRANSLATIONS = 20, 12
+_SWITCH_SECONDS = 0.0001  # a request waits this long for the interpreter, many times over, while another thread learns
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no module can be
+
+
+def listen(port: int) -> socket.socket:
+    require(0 <= port < 2**16, "--port must be from 0 to 65535")
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"cannot listen on port {port} ({error.strerror}); --port 0 picks a free one") from None
+
+
+def serve(background: Background, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Gives the page's address to `announce`, and answers until it is interrupted."""
+    app, port = create_app(background), listener.getsockname()[1]
+    token = guard(app, port)
+    server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=_LARGEST_REQUEST)
+    _keep_pauses_short()
+    announce(f"http://127.0.0.1:{port}/?token={token}")
+    background.start()
+    server.run()
+
+
+def _keep_pauses_short() -> None:
+    """Each of these would stop every thread for tenths of a second, in the middle of a review."""
+    importlib.import_module("torch")  # learning needs it, even with --counts-only
+    gc.freeze()  # or a full collection would go through all of its objects, and numba's
+    sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+def create_app(background: Background) -> Flask:
+    app, review = Flask(__name__), background.review
+
+    def answer(index: int | None) -> Json:
+        pair = None if index is None else _pair(review.draft(index))
+        return {"pair": pair, "status": _status(review, background)}
+
+    def change(index: int, save: Callable[[], None]) -> tuple[Json, int]:
+        try:
+            save()
+        except Conflict as error:
+            return answer(index) | {"error": str(error)}, 409
+        found = answer(index)
+        background.notify()
+        return found, 200
+
+    @app.get("/")
+    def page() -> Response:
+        return app.send_static_file("index.html")
+
+    @app.get("/grid.css")
+    def grid_style() -> Response:
+        return Response(STYLE, mimetype="text/css")
+
+    @app.get("/api/status")
+    def status() -> Json:
+        return _status(review, background)
+
+    @app.post("/api/next")
+    def next_pair() -> Json:
+        order, word, skip = _field("order", str, "teach"), _field("word", str, ""), _field("skip", list, [])
+        require(all(isinstance(k, int) for k in skip), "skip must be a list of numbers")
+        found = answer(review.next(order, word=word, after=_field("after", int, None), skip=skip))
+        usage = review.usage(word) if order == "search" else None
+        return found | {
+            "word": usage and {"pairs": len(usage.pairs), "translations": usage.translations[:_TRANSLATIONS]}
+        }
+
+    @app.get("/api/pairs/<int:index>")
+    def pair(index: int) -> Json:
+        return answer(index)
+
+    @app.put("/api/pairs/<int:index>")
+    def accept(index: int) -> tuple[Json, int]:
+        sure, possible = (as_gold(_field(name, list, []), name).sure for name in ("sure", "possible"))
+        links = Gold(sure, sure | possible)
+        saved, corrections = _field("saved", str, None), _field("corrections", int, 0)
+        return change(index, lambda: review.accept(index, links, replaces=saved, corrections=corrections))
+
+    @app.delete("/api/pairs/<int:index>")
+    def withdraw(index: int) -> tuple[Json, int]:
+        return change(index, lambda: review.withdraw(index, replaces=_field("saved", str, None)))
+
+    @app.get("/links")
+    def links() -> Response:
+        background.wait_for_training()
+        lines = (line + "\n" for line in review.lines())
+        return Response(lines, mimetype="text/plain", headers={"Content-Disposition": "attachment; filename=links.txt"})
+
+    @app.post("/api/model")
+    def save_model() -> Json:
+        name = _field("folder", str, "").strip()
+        require(bool(name) and name.isprintable(), "name a new folder for the model")
+        folder = Path(name).expanduser().resolve()
+        background.wait_for_training()
+        review.save(folder)
+        return {"folder": str(folder)}
+
+    @app.errorhandler(Exception)
+    def failed(error: Exception) -> tuple[Json, int]:
+        if isinstance(error, HTTPException):
+            return {"error": error.description}, error.code or 500
+        if not isinstance(error, InputError | OSError):
+            app.logger.error("a request failed", exc_info=error)
+        return {"error": first_line(error)}, 400 if isinstance(error, InputError) else 500
+
+    return app
+
+
+def _field(name: str, kind: type, default: Any) -> Any:
+    """Of the request's JSON object."""
+    if not isinstance(body := request.get_json(), dict):
+        abort(400, "expected a JSON object")
+    value = body.get(name)
+    require(value is None or isinstance(value, kind), f"{name} must be a {kind.__name__}")
+    return default if value is None else value
+
+
+def _pair(draft: Draft) -> Json:
+    return {
+        "index": draft.index,
+        "l1": draft.l1,
+        "l2": draft.l2,
+        "directions": [direction(draft.l1), direction(draft.l2)],
+        "sure": sorted(draft.links.sure),
+        "possible": sorted(draft.links.possible - draft.links.sure),
+        "probabilities": [(i, j, round(p, 3)) for (i, j), p in draft.probabilities.items()],
+        "saved": draft.saved,
+        "corrections": draft.corrections,
+    }
+
+
+def _status(review: Review, background: Background) -> Json:
+    recent = [(line - 1, corrections) for line, corrections in review.file.notes.recent if line - 1 in review.reviewed]
+    folders = (f"{review.file.name}.model{k if k > 1 else ''}" for k in count(1))
+    return {
+        "total": len(review.survey.order),
+        "done": len(review.reviewed),
+        "recent": [corrections for _, corrections in recent[-_RECENT:]],
+        "history": [index for index, _ in recent],
+        "training": background.is_training,
+        "learning": background.is_learning,
+        "learned": len(review.learned),
+        "surveyed": review.survey.done,
+        "problem": background.problem,
+        "gold": review.file.name,
+        "fingerprint": review.file.notes.fingerprint,
+        "folder": next(name for name in folders if not Path(name).exists()) if review.can_save else None,
+    }

@@ -1,0 +1,210 @@
+"""Terminology: phrases that translate each other, and how given L1 terms are translated in a text."""
+
+import csv
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.formats import opening
+from pyro_embedalign.formats.source import Source
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.formats import Link
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike
+from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
+from pyro_embedalign.text.phrases import Phrase, atoms, end_of
+from pyro_embedalign.text.scripts import UNSPACED
+from pyro_embedalign.text.tokenizers import is_word
+from pyro_embedalign.tools.lexicon import Entry, entries_of
+
+_SPACE_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+
+
+class Wording:
+    """`word` gives what a model with this `normalization` takes a token for."""
+
+    def __init__(self, normalization: str = FOLDED, keep_case: bool = False) -> None:
+        self.word: Callable[[str], str] = cache(NORMALIZERS[normalization])
+        self.keep_case = keep_case
+
+    def shown(self, tokens: Sequence[str]) -> list[str]:
+        return list(tokens if self.keep_case else map(self.word, tokens))
+
+
+def joined(tokens: Sequence[str]) -> str:
+    """With no spaces in a script that has none, so that two ways of cutting a phrase count as one."""
+    text = " ".join(tokens)
+    return text if text.isascii() else _SPACE_IN_UNSPACED.sub("", text)
+
+
+_COMMON = 0.003  # a word with this share of the tokens is as likely to be grammar as not
+_FEWEST_COMMON = 3  # occurrences, in a text too short for that share to mean anything
+_BREAKS = frozenset(',;:.!?()[]{}"“”„«»，、；：。！？（）「」')
+
+
+def phrase_pairs(
+    alignments: Iterable[Alignment],
+    longest: int,
+    wordings: Sequence[Wording],
+    min_count: int = 1,
+    min_probability: float = 0.0,
+) -> list[tuple[Entry, float]]:
+    """Pairs of up to `longest` words a side, each with its score, the best first.
+
+    The score is high for a pair that is frequent, is the usual translation both ways, and has content at its edges.
+    """
+    l1, l2 = _Side(wordings[0]), _Side(wordings[1])
+    pairs: Counter[tuple[str, str]] = Counter()
+    for alignment in alignments:
+        l1.count(alignment.l1, {i for i, _ in alignment.scores})
+        l2.count(alignment.l2, {j for _, j in alignment.scores})
+        x, y = l1.wording.shown(alignment.l1), l2.wording.shown(alignment.l2)
+        for l1_span, l2_span in linked_spans(alignment.scores, len(x), len(y), longest):
+            if _may_be_term(x[l1_span]) and _may_be_term(y[l2_span]):
+                pairs[l1.phrase(x[l1_span]), l2.phrase(y[l2_span])] += 1
+    scored = [(entry, _score(entry, l1, l2)) for entry in entries_of(pairs, min_count, min_probability)]
+    return sorted(scored, key=lambda item: (-item[1], item[0]))
+
+
+def linked_spans(links: Iterable[Link], m: int, n: int, longest: int) -> Iterator[tuple[slice, slice]]:
+    """Stretches of the two sides whose links stay between them, and whose first and last words have links."""
+    first, last, first_back, last_back = [n] * m, [-1] * m, [m] * n, [-1] * n
+    for i, j in links:
+        first[i], last[i] = min(first[i], j), max(last[i], j)
+        first_back[j], last_back[j] = min(first_back[j], i), max(last_back[j], i)
+    for start in range(m):
+        if last[start] < 0:
+            continue
+        low, high = n, -1
+        for i in range(start, min(start + longest, m)):
+            if last[i] < 0:
+                continue
+            low, high = min(low, first[i]), max(high, last[i])
+            if high - low >= longest or min(first_back[low : high + 1]) < start:
+                break
+            if max(last_back[low : high + 1]) <= i:
+                yield slice(start, i + 1), slice(low, high + 1)
+
+
+class _Side:
+    """What the text shows of one language's words. It stands in for a list of stop words."""
+
+    def __init__(self, wording: Wording) -> None:
+        self.wording, self.size = wording, 0
+        self.seen: Counter[str] = Counter()
+        self.linked: Counter[str] = Counter()
+        self.phrases: dict[str, tuple[str, ...]] = {}
+
+    def count(self, tokens: Sequence[str], linked: Iterable[int]) -> None:
+        words = list(map(self.wording.word, tokens))
+        self.size += len(words)
+        self.seen.update(words)
+        self.linked.update(words[k] for k in linked)
+
+    def phrase(self, tokens: Sequence[str]) -> str:
+        text = joined(tokens)
+        if text not in self.phrases:
+            self.phrases[text] = tuple(map(self.wording.word, tokens))
+        return text
+
+    def content(self, word: str) -> float:
+        """From 0 to 1. Words of grammar are frequent, and often have no link."""
+        common = max(_COMMON * self.size, _FEWEST_COMMON)
+        rarity = 1 / (1 + (self.seen[word] / common) ** 2)
+        return rarity * (self.linked[word] / self.seen[word]) ** 2
+
+
+def _score(entry: Entry, l1: _Side, l2: _Side) -> float:
+    x, y = l1.phrases[entry.l1], l2.phrases[entry.l2]
+    edges = min(l1.content(x[0]), l1.content(x[-1]), l2.content(y[0]), l2.content(y[-1]))
+    usualness = math.sqrt(entry.p_l2_given_l1 * entry.p_l1_given_l2)
+    length = math.log2(1 + min(max(len(x), len(y)), 2))  # a phrase is rarer than its words, and would sink below them
+    return math.log2(1 + entry.links) * usualness * edges * length
+
+
+def _may_be_term(tokens: Sequence[str]) -> bool:
+    """No term starts or ends with punctuation, or runs over the end of a clause."""
+    return is_word(tokens[0]) and is_word(tokens[-1]) and _BREAKS.isdisjoint(tokens)
+
+
+_WIDEST_GAP = 3  # words with no link inside a translation, as `de la` has in `chef de la délégation`
+_GAP = "…"
+
+
+@dataclass
+class Usage:
+    """A term's translations, where "" stands for no link. `examples` has the first pair with each, counted from 0."""
+
+    term: str
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, int] = field(default_factory=dict)
+
+
+def usages(alignments: Iterable[Alignment], terms: Iterable[str], wordings: Sequence[Wording]) -> list[Usage]:
+    """In the order of the terms, less repeats. A term matches in any case, however a tokeniser has cut it."""
+    l1, l2 = wordings
+    found: dict[Phrase, Usage] = {}
+    for term in terms:
+        found.setdefault(tuple(part for token in term.split() for part in atoms(l1.word(token))), Usage(term))
+    starting_with = defaultdict(list)
+    for phrase in found:
+        starting_with[phrase[0]].append(phrase)
+
+    for k, alignment in enumerate(alignments):
+        words = [atoms(l1.word(token)) for token in alignment.l1]
+        for start, word in enumerate(words):
+            for phrase in starting_with.get(word[0], ()):
+                if end := end_of(phrase, words, start):
+                    translation = joined(l2.shown(_translation(alignment, range(start, end))))
+                    found[phrase].counts[translation] += 1
+                    found[phrase].examples.setdefault(translation, k)
+    return list(found.values())
+
+
+def _translation(alignment: Alignment, term: range) -> list[str]:
+    """The words that are linked to the term, and those between them that belong to nothing else."""
+    own = sorted({j for i, j in alignment.scores if i in term})
+    taken = {j for _, j in alignment.scores}
+    tokens = [alignment.l2[j] for j in own[:1]]
+    for before, j in pairwise(own):
+        between = range(before + 1, j)
+        is_inside = len(between) <= _WIDEST_GAP and taken.isdisjoint(between)
+        tokens += alignment.l2[before + 1 : j + 1] if is_inside else [_GAP, alignment.l2[j]]
+    return tokens
+
+
+def read_terms(path: PathLike, encoding: str | None = None) -> list[str]:
+    """A term a line, or the first column of a TSV or of a file named .csv."""
+    source = Source(path, encoding)
+    kind = opening.binary_kind(source) or opening.by_content(source)
+    require(not kind, f"{source.name} looks like {kind}. Terms are read one a line, or from a table's first column")
+    terms = [" ".join(cell.split()) for cell in _first_cells(source)]
+    require(any(terms), f"{source.name} has no terms in its first column")
+    return list(filter(None, terms))
+
+
+def _first_cells(source: Source) -> Iterator[str]:
+    separator = "\t"
+    if opening.by_name(source) == "csv":
+        separator = max(",;\t", key=lambda mark: sum(mark in line for line in source.first_lines()))
+    rows = csv.reader(_lines(source), delimiter=separator, strict=True)
+    line = 1  # on which the next row starts
+    try:
+        for row in rows:
+            yield from row[:1]
+            line = rows.line_num + 1
+    except csv.Error as error:
+        cause = "a cell that starts with a quotation mark must end with one, and double those inside it"
+        raise source.error(line, "a cell is too long" if "limit" in str(error) else cause) from None
+
+
+def _lines(source: Source) -> Iterator[str]:
+    for number, line in enumerate(source.lines(), 1):
+        if line is None:
+            raise source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
+        is_declaration = number == 1 and line.strip('"').startswith("sep=")  # Excel's, and no term
+        yield "\n" if is_declaration else line.replace("\r", " ") + "\n"

@@ -1,0 +1,59 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from pyro_embedalign.hints.known_links import Glossary, with_knowledge
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.normalization import LOWER, TURKIC
+
+
+def favoured(entry, line, normalization=None):
+    """The L1 tokens of `line` whose links an entry favours."""
+    bitext = with_knowledge(Bitext.from_pairs([(line, "x")]), None, [(entry, "x")])
+    if normalization:
+        bitext = replace(bitext, l1=bitext.l1.normalized(normalization))
+    return np.flatnonzero(bitext.hint_grids(np.array([0]), len(line.split()), 1)[0, 1:, 1]).tolist()
+
+
+@pytest.mark.parametrize(
+    "entry, line, tokens",
+    [
+        ("L’ami", "est l' ami", [1, 2]),
+        ("l'ami", "est l ’ ami", [1, 2, 3]),
+        ("東京都", "は 東京 都 です", [1, 2]),
+        ("東京 都", "東京都", [0]),
+        ("U.S. dollar", "u.s . dollar", [0, 1, 2]),
+        ("2019년", "2019 년", [0, 1]),
+        ("東京", "東京都", []),
+        ("apart", "a part", []),
+        ("a part", "apart", []),
+        ("red car", "a red", []),
+    ],
+)
+def test_an_entry_matches_whole_tokens_however_they_were_cut(entry, line, tokens):
+    assert favoured(entry, line) == tokens
+
+
+def test_an_entry_is_normalized_as_the_text_is():
+    assert favoured("Irmak", "irmak ırmak", TURKIC) == [1]
+    assert favoured("l'ami", "l’ami l' ami L'ami", LOWER) == [3]
+
+
+def test_a_checkpoint_of_format_1_knows_its_glossary():
+    assert repr(Glossary.of([("L’ami Bob", "x")])) == "Glossary(entries={'l’ami': [(('l’ami', 'bob'), ('x',))]})"
+
+
+@pytest.mark.parametrize(
+    "entries, advice",
+    [
+        ([("dog", "chien")], "both sides"),
+        ([("red", "chat")], "both sides"),
+        ([("rouge", "red")], "swapped"),
+        ([], "no entries"),
+        ([("dog", "chien"), ("Cat", "chat")], None),
+    ],
+)
+def test_a_glossary_that_matches_nothing_gets_a_warning(entries, advice, caplog):
+    with_knowledge(Bitext.from_pairs([("red car", "auto rouge"), ("a cat", "un chat")]), None, entries)
+    assert "matches nothing" in caplog.text and advice in caplog.text if advice else not caplog.text
