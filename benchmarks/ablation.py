@@ -9,12 +9,12 @@ from statistics import mean
 
 from benchmarks.tasks import load_task
 from pyro_embedalign import train
-from pyro_embedalign.config.settings import aligner_config
+from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.links.scores import score
 
 TASKS = ["xlwa/es", "xlwa/ru"]
 VARIANTS = ["", "decode.rule=mean", "counts.neural_weight=0 counts.weight=1", "counts.spelling=0", "counts.discount=0"]
-VARIANTS += ["counts.sweeps=1", "counts.doubt=1000", "words.romanize=false", "counts=none"]
+VARIANTS += ["counts.sweeps=1", "counts.smoothing=1000", "words.romanize=false", "counts=none"]
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
             if trained.get(name, (None,))[0] != training:  # a change to decoding alone reuses the last model
                 trained[name] = training, train(task.pairs, settings=training, progress=False)
             aligner = trained[name][1]
-            aligner.config = replace(aligner.config, decode=aligner_config(settings).decode)
+            aligner.config = replace(aligner.config, decode=Overrides.from_flags(settings).new_config().decode)
             aers.append(score(task.gold, aligner.align(task.pairs[-len(task.gold) :]))["aer"])
         print(f"| {variant or 'none'} |", " | ".join(f"{aer:.1f}" for aer in [*aers, mean(aers)]), "|", flush=True)
 

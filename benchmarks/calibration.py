@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import train
-from pyro_embedalign.aligner.base import BaseAligner
+from pyro_embedalign.aligner import Aligner
 
 TASKS = ["xlwa/es", "xlwa/ru", "lowres/grc-fi", "lowres/grc-hi", "gold/zhen", "gold/jaen", "hansards100k"]
 
@@ -22,7 +22,7 @@ def error(scores: np.ndarray, right: np.ndarray) -> float:
     return 100 * abs(gaps).sum() / len(scores)
 
 
-def figures(aligner: BaseAligner, task: Task) -> tuple[float, float]:
+def figures(aligner: Aligner, task: Task) -> tuple[float, float]:
     """The error, and the precision of the links that score from 0.75 to 0.85."""
     found = zip(aligner.align(task.pairs[-len(task.gold) :]), task.gold, strict=True)
     links = [(score, link in gold.possible) for alignment, gold in found for link, score in alignment.scores.items()]

@@ -6,17 +6,17 @@ The text is the start of hansards100k, and its dev and test pairs. Needs EMBEDAL
 import argparse
 import time
 
-from benchmarks.meaning import ENCODER
 from benchmarks.tasks import load_task
 from pyro_embedalign import evaluate
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import with_other_languages
-from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 
-BASE = ["+experiment=no_counts", "directions=forward", "decode.method=forward"]
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+BASE = ["+experiment=align", "directions=forward", "decode.method=forward"]
 BASE += ["trainer.epochs=2", "trainer.batch_size=48"]
 VARIANTS = {
     "none": [],
@@ -49,9 +49,8 @@ def main() -> None:
     for name in args.variants:
         config, bitext = compose(*BASE, *VARIANTS[name], f"data.limit={args.pairs}"), Bitext.from_pairs(pairs)
         entries = glossary if name == "glossary" else None
-        bitext = with_knowledge(
-            with_other_languages(config.data, bitext), known if name == "known links" else None, entries
-        )
+        hints = UserHints(known if name == "known links" else None, glossary=entries)
+        bitext = hints.added_to(with_other_languages(config.data, bitext))
         began = time.process_time()
         aligner = Trainer(config, bitext, progress=False).train()
         seconds = time.process_time() - began

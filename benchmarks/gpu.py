@@ -12,7 +12,7 @@ import torch
 
 from benchmarks.align import HEADER, ours, print_row
 from benchmarks.tasks import load_task
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.captured import CapturedStep
 from pyro_embedalign.training.schedules import Plan

@@ -15,7 +15,7 @@ from pathlib import Path
 from pyro_embedalign.links.formats import format_links, read_links
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 from pyro_embedalign.text.lines import read_lines
-from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization
 from pyro_embedalign.tools.markup.projection import WEAKEST_LINK
 from pyro_embedalign.tools.markup.segments import strip_markup
 
@@ -75,7 +75,7 @@ def links_of(system: str, sides: list[list[str]], folder: Path, flags: list[str]
         l1, l2 = write(folder / "x", plain[0]), write(folder / "y", plain[1])
         choice = "--raw", "--scores", "--threshold", WEAKEST_LINK, *flags, *SYSTEMS[system]
         return run("pyro_embedalign.cli", "align", "-q", "-s", l1, "-t", l2, *choice)
-    cut = tokenizer(None, raw=True)
+    cut = Tokenization("raw").l1
     tokens = [[" ".join(re.sub(r"\s", "_", token.lower()) for token in cut(line)) for line in side] for side in plain]
     run("benchmarks.peers", "eflomal", write(folder / "x", tokens[0]), write(folder / "y", tokens[1]), folder)
     directions = [[gold.sure for gold in read_links(folder / name)] for name in ("forward", "reverse")]

@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.paper.runs import train
 from pyro_embedalign import Embedding, evaluate, load
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.evaluation.baselines import VECTORS, FixedVectors
 from pyro_embedalign.pretrained.encoder import frozen
 
-SYSTEMS = ("embed", "conv", "skipgram", "encoder", "pretrained", "seeds")
+SYSTEMS = ("embed", "skipgram", "encoder", "pretrained", "seeds")
 # A sentence with its word in capitals, and model-labelled substitutes that fit that sense.
 SENSES = {
     "it MAY be true": "might could can",
@@ -45,14 +45,13 @@ def system_and_tasks(name: str, root: Path) -> tuple[object, list[str]]:
     skipgram = "data=hansards_europarl", "dim=128", "baseline.min_count=2", "baseline.epochs=3"
     arguments = {
         "embed": ["+experiment=embed"],
-        "conv": ["+experiment=embed_conv"],
         "skipgram": ["+experiment=skipgram", *skipgram],
         "pretrained": ["+experiment=embed_pretrained"],
     }
     train(root / name, [*arguments[name], "threads=1"])
     if name == "skipgram":
         return FixedVectors.read(root / name / "model" / VECTORS), ["lst", "lst-inflected", "wordsim", "analogy"]
-    more = ["lst-inflected", "wordsim", "analogy"] if name in ("embed", "conv") else []
+    more = ["lst-inflected", "wordsim", "analogy"] if name == "embed" else []
     return load(root / name / "model"), ["lst", "lst-sampled", *more]
 
 

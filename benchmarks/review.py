@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.align import write_text
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import Review, score, train
-from pyro_embedalign.aligner.base import BaseAligner
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.links.formats import Gold, format_gold
 
 SETS = "xlwa/es", "xlwa/ru", "lowres/grc-fi"
@@ -35,7 +35,7 @@ def answers(name: str, task: Task) -> dict[int, Gold]:
     return dict(enumerate(gold, len(task.pairs) - len(task.gold) - len(gold)))
 
 
-def aer_on_test(aligner: BaseAligner, task: Task) -> float:
+def aer_on_test(aligner: Aligner, task: Task) -> float:
     return score(task.gold, aligner.align(task.pairs[-len(task.gold) :]))["aer"]
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from pyro_embedalign import Aligner, lexicon
-from pyro_embedalign.aligner.loading import load_neural
+from pyro_embedalign.aligner import load
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.counts.model import LinkCounts
 from pyro_embedalign.errors import require
@@ -75,7 +75,7 @@ def main() -> None:
     args = parser.parse_args()
     require("EMBEDALIGN_DATA" in os.environ, "EMBEDALIGN_DATA is not set")
     require(args.every > 0 and args.min_count > 0, "--every and --min-count must be positive")
-    aligner, folder = load_neural(args.model, args.device), Path(os.environ["EMBEDALIGN_DATA"]) / "hansards"
+    aligner, folder = load(args.model, args.device), Path(os.environ["EMBEDALIGN_DATA"]) / "hansards"
     require(aligner.forward.latent.has_scale, "this model has points and not Gaussians, so no scale")
     pairs = list(islice(read_parallel(folder / "train100k.en.xz", folder / "train100k.fr.xz"), 0, None, args.every))
 

@@ -15,7 +15,7 @@ from benchmarks.align import write_text
 from benchmarks.tasks import parse_pharaoh
 from pyro_embedalign.links.formats import format_links
 from pyro_embedalign.links.symmetrize import symmetrize
-from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization
 
 SLOTS = [f"slots.en-{language}" for language in ("de", "tr", "zh", "gsw")]
 SETS = ["ner.en-de", "ner.en-es", *(f"{name}.test" for name in SLOTS), "answers.en-de", "answers.en-zh"]
@@ -33,7 +33,7 @@ def line_of(side: str | list[str]) -> str:
 
 def eflomal_links(pairs: list[tuple[str, str]], raw: bool, folder: Path) -> str:
     """On our tokens, in lower case, joined by grow-diag-final-and."""
-    cut = tokenizer(None, raw=True) if raw else str.split
+    cut = Tokenization("raw").l1 if raw else str.split
     words = [tuple(" ".join("_".join(token.lower().split()) for token in cut(side)) for side in pair) for pair in pairs]
     scratch = Path(tempfile.mkdtemp(dir=folder))
     python("benchmarks.peers", "eflomal", *write_text(words, scratch), scratch)

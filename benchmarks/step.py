@@ -13,14 +13,14 @@ import torch
 from pyro.infer import SVI
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
-from pyro_embedalign.training.objective import elbo
 from pyro_embedalign.training.optimizers import Optimizer
 from pyro_embedalign.training.schedules import trainable
+from pyro_embedalign.training.step import elbo
 from pyro_embedalign.training.trainer import Trainer
 
 

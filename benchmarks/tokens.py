@@ -6,18 +6,20 @@ import os
 import time
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate, islice
 from pathlib import Path
 
 from benchmarks.tasks import load_task
-from pyro_embedalign.api import Training
+from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext, read_parallel
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokenizers import split, tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization, split
+from pyro_embedalign.training.trainer import Trainer
 
-RAW = tokenizer(None, raw=True)
+RAW = Tokenization("raw").l1
 
 
 def mean_tokens(lines: list[str]) -> float:
@@ -62,20 +64,19 @@ def speed(root: Path) -> None:
     print(f"| tokeniser | CPU seconds for {len(pairs):,} pairs |")
     for flag in ("--raw", "--tokenize"):
         start = time.process_time()
-        l1, l2 = (tokenizer(language, raw=flag == "--raw") for language in ("en", "fr"))
-        for x, y in pairs:
-            l1(x), l2(y)
+        for _ in Tokenization("raw" if flag == "--raw" else "moses", ("en", "fr"))(pairs):
+            pass
         print(f"| {flag} | {time.process_time() - start:.1f} |", flush=True)
 
 
 def normalization(root: Path) -> None:
-    print("| dev set | AER of --counts-only, text_version 1 | 2 |")
+    print("| dev set | AER of --counts-only, lower-cased | folded |")
     for name in ("xlwa/es", "lowres/grc-fi"):
         task, figures = load_task(name, "dev"), []
-        for version in (1, 2):
-            training, bitext = Training(counts_only=True, progress=False), Bitext.from_pairs(task.pairs)
-            training.config.data.text_version = version
-            found = list(training.run(bitext).align_bitext(bitext))[-len(task.gold) :]
+        for normalization in ("lower", None):
+            config = replace(Overrides.from_flags(counts_only=True).new_config(), normalization=normalization)
+            bitext = Bitext.from_pairs(task.pairs)
+            found = list(Trainer(config, bitext, progress=False).train().align_bitext(bitext))[-len(task.gold) :]
             figures.append(f"{score(task.gold, found)['aer']:.2f} |")
         print(f"| {name} |", *figures, flush=True)
 

@@ -20,9 +20,8 @@ defaults:
   - override hydra/hydra_logging: none
 
 directions: forward
-ensemble: 1
 counts_only: false
-decode: { method: forward, threshold: null, shortlist: null, rule: mean, calibration: 1 }
+decode: { method: forward, threshold: 0.5, shortlist: null, rule: mean, calibration: 1 }
 dim: 100
 max_vocabulary: 200000
 seed: 0

@@ -1,9 +1,7 @@
-from .aligner.counted import CountAligner as CountAligner
-from .aligner.loading import load as load
-from .aligner.neural import Aligner as Aligner
-from .aligner.untrained import EncoderAligner as EncoderAligner
-from .aligner.untrained import from_encoder as from_encoder
+from .aligner import Aligner as Aligner
+from .aligner import load as load
 from .api import align as align
+from .api import from_encoder as from_encoder
 from .api import train as train
 from .embeddings.results import Embedding as Embedding
 from .embeddings.results import WordTypes as WordTypes

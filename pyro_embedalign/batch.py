@@ -83,7 +83,7 @@ class Batch:
         """The pairs at `indices` must all have the same languages."""
         l1 = Words.of(bitext.l1, indices, device, width)
         others = {
-            language: Words.of(side, indices, device, width)
+            language: cls.of(bitext.into(language), indices, device, width).translation
             for language, side in bitext.others.items()
             if side.lengths[indices[0]]
         }
@@ -113,9 +113,14 @@ class Batch:
         """[batch, 1 + m]: the L1 word at each position. That at NULL is padding."""
         return torch.cat([self.l1.ids[:, :1], self.l1.ids], 1)
 
-    def flipped(self) -> "Batch":
+    @property
+    def translation(self) -> Words:
+        """`l2`, for a caller that needs one."""
         assert self.l2 is not None
-        return Batch(self.l2, self.l1)
+        return self.l2
+
+    def flipped(self) -> "Batch":
+        return Batch(self.translation, self.l1)
 
 
 def rows_at(table: Tensor, places: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ class Collocation(AlignmentPrior):
         super().__init__(dim)
         require(window > 0, "collocation.window must be positive")
         require(
-            isinstance(prior, HMMPrior) or type(prior).forward is AlignmentPrior.forward,
+            isinstance(prior, HMMPrior) or not prior.has_own_sites,
             "collocation needs prior=hmm, or a prior that draws each link on its own",
         )
         require(not isinstance(prior, MarkovHMMPrior), "collocation does not combine with prior=hmm_markov; use hmm")
@@ -52,18 +52,13 @@ class Collocation(AlignmentPrior):
         histories = self.history(torch.cat(earlier, -1)).tanh()
         return torch.cat([z, histories.expand(*z.shape[:-2], -1, -1)], -2)
 
-    def set_progress(self, progress: float) -> int:
-        return self.prior.set_progress(progress)
-
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         z, gate = self._split(z, positions)
-        if not isinstance(self.prior, HMMPrior):
-            self._word_by_word(self.prior.log_probs(z, positions, y.mask), gate, translations, y)
-        elif self.training and self.prior.warming_up:
-            self._word_by_word(self.prior.diagonal.log_probs(z, positions, y.mask), gate, translations, y)
-        else:
+        if isinstance(self.prior, HMMPrior):
             moves = _without_null(self.prior.moves(z, positions))
             pyro.sample("y", _CollocationHMM(translations, moves, positions, y, gate), obs=y.ids[:, None, :])
+        else:
+            self._word_by_word(self.prior.log_probs(z, positions, y.mask), gate, translations, y)
 
     def _word_by_word(self, log_p_a: Tensor, gate: Tensor, translations: CSS, y: Words) -> None:
         """The story under a prior that draws each link on its own. log_p_a: [batch, n, 1 + m]. gate: [batch, n]."""

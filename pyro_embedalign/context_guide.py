@@ -87,7 +87,7 @@ class ContextGuide(Guide):
     def mean(self, x: Words) -> Tensor:
         return self._read(x)[0]
 
-    def meet(self, l1_outputs: WordVectors) -> None:
+    def use_l1_outputs(self, l1_outputs: WordVectors) -> None:
         self.outputs = l1_outputs
 
     def read_counts(self, counts: LinkCounts) -> None:

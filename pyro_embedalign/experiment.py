@@ -6,10 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign.aligner.base import BaseAligner
-from pyro_embedalign.aligner.loading import read_weights
-from pyro_embedalign.aligner.neural import Aligner
-from pyro_embedalign.aligner.weights import as_arrays, weights
+from pyro_embedalign import __version__
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corpora.loading import Corpus, GoldSet, load_corpus
@@ -21,9 +19,9 @@ from pyro_embedalign.links.scores import score
 from pyro_embedalign.storage import model_folder
 from pyro_embedalign.storage.checkpoint import CHECKPOINT, check_checkpoint
 from pyro_embedalign.system.devices import available_threads, choose_device, using_threads
+from pyro_embedalign.system.files import atomic_write, remove_scratch
 from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.count_trainer import CountTrainer
 from pyro_embedalign.training.curve import Curve
 from pyro_embedalign.training.trainer import Trainer
 
@@ -42,45 +40,44 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
     corpus = load_corpus(config.data)
     folder.mkdir(parents=True, exist_ok=True)
     with using_threads(available_threads(config.threads)):
-        run = baseline.run if baseline else _run_counts if config.counts_only else _run_model
+        run = baseline.run if baseline else _run_model
         figures = run(config, corpus, folder)
     if cluster.rank() > 0:
         return {}
-    metrics = {"data": config.data.name, "seed": config.seed} | figures
+    metrics = {"version": __version__, "data": config.data.name, "seed": config.seed} | figures
     with deferred_signals():  # a run that has this file is finished
-        (folder / "metrics.json").write_text(json.dumps(metrics, indent=2) + "\n")
+        with atomic_write(folder / "metrics.json") as scratch:
+            scratch.write_text(json.dumps(metrics, indent=2) + "\n")
+        remove_scratch(folder / CHECKPOINT)
         (folder / CHECKPOINT).unlink(missing_ok=True)
     return metrics
 
 
-def _run_counts(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
-    aligner = CountTrainer(config, corpus.train, checkpoint=folder / CHECKPOINT).train()
-    if cluster.rank() > 0:
-        return {}
-    if not (config.resume and (folder / "model").exists()):  # the run that stopped saved the same counts
-        aligner.save(folder / "model")
-    return {name: _score_links(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
-
-
 def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
     trainer = Trainer(config, corpus.train, checkpoint=folder / CHECKPOINT)
-    aligner = trainer.aligner
+    aligner, model, figures = trainer.aligner, folder / "model", dict[str, Any]()
     if cluster.rank() > 0:
         trainer.train()
         return {}
-    log.info("%d pairs; %d L1 and %d L2 words; %s", len(corpus.train), len(aligner.l1), len(aligner.l2), aligner.device)
-    best_epoch = _train_and_select(trainer, corpus.gold.get("dev") if aligner.forward.generates_l2 else None, folder)
-    read_weights(folder / "model", aligner, model_folder.read_description(folder / "model").version)
-    if not aligner.forward.encoder.has_own_vectors:
-        with aligner.forward.own_params():
-            model_folder.add_types(folder / "model", mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
-    figures = {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
-    return {"best_epoch": best_epoch} | figures
+    if networks := aligner.networks:
+        sizes = len(corpus.train), len(aligner.l1), len(aligner.l2)
+        log.info("%d pairs; %d L1 and %d L2 words; %s", *sizes, networks.device)
+        dev = corpus.gold.get("dev") if aligner.forward.generates_l2 else None
+        figures["best_epoch"] = _train_and_select(trainer, dev, folder)
+        networks.read(model_folder.read(model))
+        if not aligner.forward.encoder.has_own_vectors:
+            with aligner.forward.own_params():
+                model_folder.add_types(model, mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
+    else:
+        trainer.train()
+        if not (config.resume and model.exists()):  # the run that stopped saved the same counts
+            aligner.save(model)
+    return figures | {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
 
 
 def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> int:
     """Saves the epoch with the lowest dev AER, or with no dev links the last, and returns its number."""
-    aligner, curve, model = trainer.aligner, Curve(folder, trainer.resume), folder / "model"
+    aligner, curve, model = trainer.aligner, Curve(folder, bool(trainer.checkpointer.resumed)), folder / "model"
     try:
         for epoch in trainer.epochs():
             if epoch.epoch <= len(curve.records):  # it ended after the checkpoint that this run resumes from
@@ -91,7 +88,7 @@ def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> in
             log.info("  ".join(f"{key} {value:.5g}" for key, value in record.items()))
             if _best_epoch([*curve.records, record]) == epoch.epoch:
                 if model.exists() and any(model.iterdir()):
-                    model_folder.replace_weights(model, as_arrays(weights(aligner.directions)))
+                    model_folder.replace_weights(model, aligner.require_networks().to_arrays())
                 else:
                     aligner.save(model)
             curve.add(record)
@@ -111,14 +108,12 @@ def _best_epoch(records: list[dict[str, float]]) -> int:
 
 def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
     aligner = aligner.into(gold.language) if gold.language else aligner
-    with aligner.forward.own_params():
-        accuracy = word_accuracy(aligner.forward, aligner.encode(gold.bitext))
-    if not aligner.forward.generates_l2:
-        return accuracy
-    return _score_links(aligner, gold, links_file) | accuracy
-
-
-def _score_links(aligner: BaseAligner, gold: GoldSet, links_file: Path) -> dict[str, float]:
-    alignments = list(aligner.align_bitext(gold.bitext))
-    links_file.write_text("".join(f"{alignment}\n" for alignment in alignments), newline="\n")
-    return score(gold.links, alignments)
+    figures: dict[str, float] = {}
+    if not aligner.networks or aligner.forward.generates_l2:
+        alignments = list(aligner.align_bitext(gold.bitext))
+        links_file.write_text("".join(f"{alignment}\n" for alignment in alignments), newline="\n")
+        figures |= score(gold.links, alignments)
+    if aligner.networks:
+        with aligner.forward.own_params():
+            figures |= word_accuracy(aligner.forward, aligner.encode(gold.bitext))
+    return figures

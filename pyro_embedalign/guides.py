@@ -1,7 +1,7 @@
 """Inference networks, q(z | x)."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import torch
@@ -14,6 +14,9 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.vectors import WordVectors
+
+if TYPE_CHECKING:
+    from pyro_embedalign.pretrained.encoder import FrozenEncoder
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -72,7 +75,7 @@ class Guide(nn.Module):
         """What the guide knows from outside the model of which `words` fit at `position`: a log weight for each."""
         return None
 
-    def meet(self, l1_outputs: WordVectors) -> None:
+    def use_l1_outputs(self, l1_outputs: WordVectors) -> None:
         """Called as the model is built, for a guide that reads the output layer of L1."""
 
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:
@@ -83,6 +86,11 @@ class Guide(nn.Module):
 
     def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
         """Called on a new model's forward direction, once the counts have trained and before it does."""
+
+    @property
+    def frozen_encoder(self) -> "FrozenEncoder | None":
+        """A pretrained encoder that the guide needs, and that is not saved with the model."""
+        return None
 
     def hints(self) -> tuple[Hint, ...]:
         """What the guide knows of the links from outside the model."""

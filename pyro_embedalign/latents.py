@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.distributions.normal import StandardNormal
 
 
 class Latent(nn.Module):
@@ -40,7 +39,7 @@ class StandardLatent(Latent):
         self.register_buffer("zeros", torch.zeros(dim), persistent=False)
 
     def forward(self, batch: Batch) -> dist.TorchDistribution:
-        return StandardNormal(self.zeros)
+        return dist.Normal(self.zeros, self.zeros + 1).to_event(1)
 
 
 class SentenceLatent(StandardLatent):
@@ -51,7 +50,7 @@ class SentenceLatent(StandardLatent):
         self.z_given_s, self.s_given_words = _Gaussian(dim), _Gaussian(dim)
 
     def forward(self, batch: Batch) -> dist.TorchDistribution:
-        s = pyro.sample("s", StandardNormal(self.zeros))
+        s = pyro.sample("s", super().forward(batch))
         return self.z_given_s(s)
 
     def guide(self, loc: Tensor, scale: Tensor, positions: Tensor) -> dist.TorchDistribution:

@@ -107,8 +107,8 @@ class CSSLikelihood(Likelihood):
         self.negatives = min(negatives, self.size)
 
     def choose_negatives(self, outside: Tensor) -> Tensor:
-        lots = torch.rand(self.size, device=outside.device).where(outside, -1.0)
-        return lots.topk(self.negatives, sorted=False).indices
+        keys = torch.rand(self.size, device=outside.device).where(outside, -1.0)
+        return keys.topk(self.negatives, sorted=False).indices
 
 
 class FrequencyCSSLikelihood(CSSLikelihood):
@@ -131,7 +131,7 @@ class FrequencyCSSLikelihood(CSSLikelihood):
         thinning: float | None = None,
     ) -> None:
         super().__init__(vectors, bias, negatives)
-        self.rough = bfloat16
+        self.may_use_bfloat16 = bfloat16
         counts = vectors.vocabulary.thinned(thinning)
         if thinning and bias == "unigram":
             self.bias = _log_shares(counts.tolist())
@@ -140,10 +140,10 @@ class FrequencyCSSLikelihood(CSSLikelihood):
         self.register_buffer("boundaries", torch.from_numpy(inclusion.cumsum()[:-1]), persistent=False)
 
     def estimate(self, z: Tensor, words: Words) -> CSS:
-        # Systematic sampling: the words lie end to end, each as long as its probability, under a comb of points.
-        comb = torch.arange(self.negatives, device=z.device) + torch.rand(1, dtype=torch.double, device=z.device)
-        shared = torch.searchsorted(self.boundaries, comb, right=True)
-        dtype = torch.bfloat16 if self.rough and has_fast_bfloat16(z) else None
+        # Systematic sampling: equally spaced points on a line where each word is as long as its probability.
+        points = torch.arange(self.negatives, device=z.device) + torch.rand(1, dtype=torch.double, device=z.device)
+        shared = torch.searchsorted(self.boundaries, points, right=True)
+        dtype = torch.bfloat16 if self.may_use_bfloat16 and has_fast_bfloat16(z) else None
         return self._by_sentence(z, words, shared, -self.inclusion[shared].log().to(z.dtype), dtype)
 
 

@@ -7,8 +7,8 @@ a     1c        sentences, l2_words   [batch, n]         Categorical over 1 + m 
 y     1d        sentences, l2_words   [batch, n]         CSS: the L2 word, observed
 """
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, cast
 
 import pyro
@@ -28,7 +28,7 @@ from pyro_embedalign.vectors import WordVectors
 
 
 class EmbedAlign(nn.Module):
-    """One direction: z generates L1 word by word, and L2 through alignments to L1. So it does any `others`.
+    """One direction: z generates L1 word by word, and L2 and any `others` through alignments to L1.
 
     `encoder` is the network behind `guide`, which the config group `guide` chooses.
     """
@@ -42,6 +42,7 @@ class EmbedAlign(nn.Module):
         self.params = ParamStore()  # for a component that calls `pyro.param`
 
     def model(self, batch: Batch) -> None:
+        """Equation 1. Each component supplies a distribution."""
         local_module(self)
         with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
             p_z = self.latent(batch)
@@ -49,11 +50,20 @@ class EmbedAlign(nn.Module):
                 z = pyro.sample("z", p_z)  # 1a
                 if self.generates_l1:
                     pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
-            if self.generates_l2 and batch.l2 is not None:
-                self.l2(z, batch.positions, batch.l2)  # 1c and 1d, below
-            for language, y in batch.others.items():
-                with Scope(language):  # its sites are de/a and de/y
-                    self.other(language)(z, batch.positions, y)
+
+            for scope, l2, y in self._translations(batch):
+                sources = l2.prior.sources(z, y, l2.given_z.vectors)  # z itself, unless the prior adds to it
+                p_y = l2.given_z(sources, y)
+                with scope:
+                    if l2.prior.has_own_sites:  # as the HMM, which sums its links out in one site for 1c and 1d
+                        l2.prior(sources, p_y, batch.positions, y)
+                        continue
+                    p_a = dist.Categorical(logits=l2.prior.log_probs(sources, batch.positions, y.mask))
+                    with pyro.plate("l2_words", y.ids.shape[1], dim=-1), poutine.mask(mask=y.mask):
+                        a = pyro.sample("a", p_a, infer={"enumerate": "parallel"})  # 1c
+                        pyro.sample("y", p_y.at(a), obs=y.ids)  # 1d
+                        if y.hints is not None:  # link counts, known links or a glossary
+                            pyro.factor("hint", Vindex(y.hints)[..., a])
 
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
@@ -93,6 +103,13 @@ class EmbedAlign(nn.Module):
     def other(self, language: str) -> "L2":
         return cast(L2, self.others[self.languages.index(language)])
 
+    def _translations(self, batch: Batch) -> Iterator[tuple[AbstractContextManager[Any], "L2", Words]]:
+        """Each language that the batch has besides L1. The sites of the `others` are named as de/a and de/y."""
+        if self.generates_l2 and batch.l2 is not None:
+            yield nullcontext(), self.l2, batch.l2
+        for language, y in batch.others.items():
+            yield Scope(language), self.other(language), y
+
 
 class L2(nn.Module):
     """What one language that translates L1 has to itself: a prior over alignments, and an output layer."""
@@ -101,10 +118,6 @@ class L2(nn.Module):
         super().__init__()
         self.prior, self.given_z = prior, given_z
 
-    def forward(self, z: Tensor, positions: Tensor, y: Words) -> None:
-        z = self.prior.sources(z, y, self.given_z.vectors)
-        self.prior(z, self.given_z(z, y), positions, y)
-
     def posterior(self, z: Tensor, positions: Tensor, y: Words) -> LinkPosterior:
         z = self.prior.sources(z, y, self.given_z.vectors)
         links = self.prior.posterior(z, self.given_z(z, y).log_prob_table(y.ids), positions, y.mask)
@@ -112,7 +125,7 @@ class L2(nn.Module):
 
 
 class AlignmentPrior(nn.Module):
-    """Tells the L2 half of the story. A prior that draws each a_j on its own needs only `logits`.
+    """p(a). A prior that draws each a_j on its own gives `logits`. Any other gives `forward` and `posterior`.
 
     z: [batch, 1 + m, dim]. translations: P(y | z_i), with batch shape [batch, 1 + m].
     positions: [batch, 1 + m], false at padding. y: the L2 words, [batch, n].
@@ -122,20 +135,16 @@ class AlignmentPrior(nn.Module):
         super().__init__()
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
-        p_a = dist.Categorical(logits=self.log_probs(z, positions, y.mask))
-        with pyro.plate("l2_words", y.ids.shape[1], dim=-1), poutine.mask(mask=y.mask):
-            a = pyro.sample("a", p_a, infer={"enumerate": "parallel"})  # 1c
-            pyro.sample("y", translations.at(a), obs=y.ids)  # 1d
-            if y.hints is not None:
-                pyro.factor("hint", Vindex(y.hints)[..., a])
+        """Makes the prior's own sites, in the place of 1c and 1d."""
+        raise NotImplementedError
+
+    @property
+    def has_own_sites(self) -> bool:
+        return type(self).forward is not AlignmentPrior.forward
 
     def sources(self, z: Tensor, y: Words, vectors: WordVectors) -> Tensor:
         """The vectors that L2 words are generated from. A prior may add its own after the 1 + m of `z`."""
         return z
-
-    def set_progress(self, progress: float) -> int:
-        """Told before each step what share of `trainer.opening` is done. A prior with phases returns its phase."""
-        return 0
 
     def logits(self, z: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
         """log P(a_j = i) up to a constant, in any shape that broadcasts to [batch, n, 1 + m]."""

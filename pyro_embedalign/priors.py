@@ -45,44 +45,22 @@ class HMMPrior(AlignmentPrior):
 
     The logit of a jump is a learned number for its distance, up to ±`reach`, plus one that the z at its start
     gives, up to ±`near`.
-
-    For the first `warmup` share of the opening the prior is the diagonal one, with this `tension`: until words have
-    rough translations, jumps would fit noise.
     """
 
-    def __init__(
-        self,
-        dim: int,
-        null_probability: float = 0.2,
-        reach: int = 50,
-        near: int = 8,
-        warmup: float = 0.35,
-        tension: float = 2.0,
-    ) -> None:
+    def __init__(self, dim: int, null_probability: float = 0.2, reach: int = 50, near: int = 8) -> None:
         super().__init__(dim)
         require(0 < null_probability < 1, "prior.null_probability must be between 0 and 1")
         require(reach > 0 and near >= 0, "prior.reach must be positive, and prior.near cannot be negative")
-        require(0 <= warmup < 1, "prior.warmup must be at least 0 and less than 1")
-        self.null_probability, self.reach, self.near, self.warmup = null_probability, reach, near, warmup
-        self.diagonal, self.warming_up = DiagonalPrior(dim, tension), False
+        self.null_probability, self.reach, self.near = null_probability, reach, near
         self.jumps = nn.Parameter(-0.5 * (torch.arange(-reach, reach + 1.0) - 1).abs().clamp(max=10))
         self.context = nn.Linear(dim, 2 * near + 1)
         nn.init.zeros_(self.context.weight)
         nn.init.zeros_(self.context.bias)
 
-    def set_progress(self, progress: float) -> int:
-        self.warming_up = progress < self.warmup
-        return int(self.warming_up)
-
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
-        if self.training and self.warming_up:
-            self.diagonal(z, translations, positions, y)
-        else:
-            self.translate(self.moves(z, positions), translations, positions, y)
-
-    def translate(self, moves: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         """One site for the whole sentence. `MarkovHMMPrior` tells the same story link by link."""
-        pyro.sample("y", CollapsedHMM(translations, moves, positions, y.mask, y.hints), obs=y.ids[:, None, :])
+        p_y = CollapsedHMM(translations, self.moves(z, positions), positions, y.mask, y.hints)
+        pyro.sample("y", p_y, obs=y.ids[:, None, :])
 
     def moves(self, z: Tensor, positions: Tensor) -> Tensor:
         """log P(a_j = i | the last linked position is k), at [b, k, i] of [batch, 1 + m, 1 + m]."""
@@ -107,10 +85,10 @@ class HMMPrior(AlignmentPrior):
 class MarkovHMMPrior(HMMPrior):
     """The HMM as an enumerated story. It is the slow reference for `HMMPrior`."""
 
-    def translate(self, moves: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
+    def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         # A link to NULL must remember the last position, so a_j has two values for each position i:
         # i is NULL after position i, and size + i is a link to position i (of which 0 is impossible).
-        size = positions.shape[1]
+        moves, size = self.moves(z, positions), positions.shape[1]
         keep = moves[..., :1].where(torch.eye(size, dtype=torch.bool, device=moves.device), IMPOSSIBLE)
         logits = torch.cat([keep, F.pad(moves[..., 1:], (1, 0), value=IMPOSSIBLE)], -1)
 

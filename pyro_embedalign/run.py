@@ -1,7 +1,6 @@
 """The entry point for experiments: `python -m pyro_embedalign.run +experiment=enfr`."""
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +9,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from pyro_embedalign.cli.console import console
-from pyro_embedalign.config.options import CONF
-from pyro_embedalign.config.resuming import resumed_config
+from pyro_embedalign.config.components import CONF
+from pyro_embedalign.config.compose import Overrides, hydra_errors
 from pyro_embedalign.config.schema import Config
-from pyro_embedalign.config.settings import given_by_overrides, hydra_errors, with_recipe_for_keys
 from pyro_embedalign.storage.checkpoint import CHECKPOINT, stored_config
 
 
@@ -22,9 +20,9 @@ from pyro_embedalign.storage.checkpoint import CHECKPOINT, stored_config
 def run(values: DictConfig) -> None:
     job = HydraConfig.get()
     folder = Path(job.runtime.output_dir)
-    config = replace(Config.parse(values), preset=job.runtime.choices.get("experiment"))
+    config = replace(Config.parse(values), experiment=job.runtime.choices.get("experiment"))
     if config.resume and (checkpoint := folder / CHECKPOINT).exists():
-        config = resumed_config(checkpoint, stored_config(checkpoint), given_by_overrides(job.overrides.task, config))
+        config = Overrides.from_hydra(job.overrides.task, config).resumed_config(checkpoint, stored_config(checkpoint))
     from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds
 
     metrics = run_experiment(config, folder)
@@ -38,7 +36,6 @@ def run(values: DictConfig) -> None:
 
 def main() -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors, and we report them
-    sys.argv[1:] = with_recipe_for_keys(sys.argv[1:])
     with console(), hydra_errors():
         run()
 

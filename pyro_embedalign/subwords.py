@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pyro_embedalign.bags import bag_means
 from pyro_embedalign.errors import require
-from pyro_embedalign.system.bags import bag_means
 from pyro_embedalign.text.spelling import MAX_PIECES, Speller
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.vectors import Tables, WordVectors

@@ -11,9 +11,10 @@ from torch.testing import assert_close
 
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.handlers import AnalyticKL
-from pyro_embedalign.hints.known_links import GLOSSARY_WEIGHT, with_knowledge
+from pyro_embedalign.hints.glossary import GLOSSARY_WEIGHT
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.objective import elbo
+from pyro_embedalign.training.step import elbo
 from tests.tiny import PAIRS, batch_of, gradients
 
 PRIORS = ["uniform", "diagonal", "hmm", "hmm_markov"]
@@ -101,7 +102,9 @@ def hinted(aligner):
     """A batch with both kinds of hint, and for each pair the factor on a_j = i."""
     allowed = [[{1, 3}, {0}], [{0, 1}] * 3, [{2}]]
     listed = [{(1, 1)}, {(1, 1), (2, 1)}, set()]
-    batch = Batch.of(aligner.encode(with_knowledge(Bitext.from_pairs(SOME), KNOWN, GLOSSARY)), np.arange(3), "cpu")
+    batch = Batch.of(
+        aligner.encode(UserHints(KNOWN, glossary=GLOSSARY).added_to(Bitext.from_pairs(SOME))), np.arange(3), "cpu"
+    )
     return batch, [
         lambda j, i, k=k: (i in allowed[k][j]) * math.exp(GLOSSARY_WEIGHT * ((j, i) in listed[k])) for k in range(3)
     ]

@@ -9,7 +9,7 @@ import torch
 from hypothesis import HealthCheck, settings
 
 from pyro_embedalign import load
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.system.processes import collect_seldom
 from pyro_embedalign.text import sample

@@ -3,7 +3,7 @@ import inspect
 import pytest
 
 from pyro_embedalign import Aligner, InputError, align, train
-from pyro_embedalign.api import Training
+from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text import sample
 
@@ -29,6 +29,11 @@ def test_known_text_is_tokenised_as_the_pairs_are_and_gets_no_result():
     assert found.links == gold[0][2] and found.l2_offsets == [(0, 1), (2, 3), (3, 4)]
 
 
+def test_train_takes_tokenize_without_languages():
+    aligner = train([("The red car.", "La voiture rouge.")], tokenize=True, **QUICK)
+    assert aligner.config.data.tokenize and set(aligner.l1.words) == {"the", "red", "car", "."}
+
+
 def test_with_nothing_to_link_every_pair_still_has_a_result():
     assert align([], **QUICK) == [] and [found.links for found in align([("a", ""), ("", "")], **QUICK)] == [[], []]
 
@@ -48,4 +53,4 @@ def test_bad_arguments_are_refused(arguments, cause):
 
 
 def test_true_names_the_default_encoder():
-    assert Training(encoder=True, device="cpu").config == Training(encoder=DEFAULT_ENCODER, device="cpu").config
+    assert Overrides.from_flags(encoder=True) == Overrides.from_flags(encoder=DEFAULT_ENCODER)

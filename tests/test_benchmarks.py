@@ -3,7 +3,7 @@ from torch.testing import assert_close
 
 from benchmarks.step import plain_loss
 from pyro_embedalign.handlers import AnalyticKL
-from pyro_embedalign.training.objective import elbo
+from pyro_embedalign.training.step import elbo
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 
 

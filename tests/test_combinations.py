@@ -7,10 +7,11 @@ import pytest
 import torch
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.aligner.weights import weights
-from pyro_embedalign.config.schema import Config, as_data
-from pyro_embedalign.config.settings import CONF, compose
-from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.config.components import CONF
+from pyro_embedalign.config.compose import compose
+from pyro_embedalign.config.schema import Config, escaped
+from pyro_embedalign.hints.user_hints import UserHints
+from pyro_embedalign.networks import weights
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import PAIRS
@@ -69,8 +70,8 @@ def trainer_for(choice, encoder):
         values["data"]["others"] = [{"language": "de", "l2": "unread"}]
         bitext = Bitext(bitext.l1, bitext.l2, {"de": bitext.l1})
     if hints == "both":
-        bitext = with_knowledge(bitext, [[(0, 0)], None, None, None], [("b", "w")])
-    return Trainer(Config.parse(as_data(values)), bitext, progress=False)
+        bitext = UserHints([[(0, 0)], None, None, None], glossary=[("b", "w")]).added_to(bitext)
+    return Trainer(Config.parse(escaped(values)), bitext, progress=False)
 
 
 # A second direction is a second process, which takes seconds to start.
@@ -87,7 +88,9 @@ def test_it_trains_saves_and_loads(choice, encoder, tmp_path):
     aligner = trainer.train()
     aligner.save(tmp_path / "model")
     loaded = load(tmp_path / "model", "cpu")
-    torch.testing.assert_close(weights(loaded.directions), weights(aligner.directions), rtol=0, atol=0)
+    torch.testing.assert_close(
+        weights(loaded.networks.directions), weights(aligner.networks.directions), rtol=0, atol=0
+    )
     assert (loaded.embed(["a b"])[0].mean != before).all()
     for language in ["en", *aligner.vocabularies.others] * (choice["likelihood"] != "none"):
         assert loaded.into(language).align([*PAIRS, ("new", "neu")]) == aligner.into(language).align(

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pyro_embedalign import load, train
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer

@@ -12,7 +12,7 @@ import pytest
 from omegaconf import OmegaConf
 
 from pyro_embedalign.cli import main, parser
-from pyro_embedalign.config.settings import CONF
+from pyro_embedalign.config.components import CONF
 from pyro_embedalign.text import sample
 
 ROOT = Path(__file__).parent.parent
@@ -115,7 +115,7 @@ def test_every_flag_is_documented():
 def test_every_config_key_is_documented():
     def leaves(values):
         for key, value in values.items():
-            yield from leaves(value) if isinstance(value, dict) and key not in ("hydra", "implies") else [key]
+            yield from leaves(value) if isinstance(value, dict) and key != "hydra" else [key]
 
     page = (ROOT / "docs" / "configs.md").read_text()
     keys = {key for path in CONF.rglob("*.yaml") for key in leaves(OmegaConf.to_container(OmegaConf.load(path)))}
@@ -123,7 +123,7 @@ def test_every_config_key_is_documented():
 
 
 def test_every_link_between_pages_leads_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
         for name, anchor in re.findall(r"\]\((?!http)([^#)]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)

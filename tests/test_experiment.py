@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pyro_embedalign import load
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.experiment import run_experiment
@@ -64,7 +64,7 @@ def test_nan_stops_the_run_and_keeps_the_last_good_model(tmp_path, monkeypatch, 
     spoil_from_step(monkeypatch, step, float("nan"))
     with pytest.raises(TrainingDiverged, match="in epoch 3.*the model of epoch [12] is in"):
         run_experiment(compose(*QUICK, "trainer.epochs=3"), tmp_path)
-    assert all(p.isfinite().all() for p in load(tmp_path / "model").directions.parameters())
+    assert all(p.isfinite().all() for p in load(tmp_path / "model").networks.directions.parameters())
 
 
 def test_a_finished_run_is_not_overwritten(sample_run):

@@ -30,7 +30,7 @@ def trained(*settings, **options):
 
 
 def weights(seed):
-    return trained(seed=seed).directions.state_dict()
+    return trained(seed=seed).networks.directions.state_dict()
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_it_trains_and_loads_in_any_grad_mode(mode, expected, tmp_path):
         copies = load(tmp_path / "model", "cpu"), pickle.loads(pickle.dumps(aligner))
         links = aligner.align(PAIRS)
         assert not torch.is_grad_enabled()
-    assert same(aligner.directions.state_dict(), expected)
+    assert same(aligner.networks.directions.state_dict(), expected)
     assert all(copy.align(PAIRS) == links for copy in copies)
 
 
@@ -114,7 +114,7 @@ def test_it_trains_and_loads_in_any_grad_mode(mode, expected, tmp_path):
 def test_a_corrector_trains_in_inference_mode():
     with torch.inference_mode():
         aligner = corrected.trained(corrected.LINKS[:32])
-    assert aligner._corrector and corrected.aer(aligner) < 5
+    assert aligner.corrector and corrected.aer(aligner) < 5
 
 
 def test_threads_train_what_each_would_alone(expected):

@@ -26,7 +26,7 @@ def test_the_sentence_latent(prior):
 
 def test_a_sentences_vector_is_the_mean_of_the_guide_for_s():
     aligner = tiny_aligner("latent=sentence")
-    aligner.directions.float()
+    aligner.networks.directions.float()
     q_s = poutine.trace(aligner.guide).get_trace(aligner.batch(["a b c", "d"])).nodes["s"]["fn"]
     vectors = aligner.embed_sentences(["a b c", "", "d"])
     assert_close(torch.from_numpy(vectors[[0, 2]]), q_s.mean[:, 0].detach())

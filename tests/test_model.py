@@ -14,7 +14,7 @@ from pyro_embedalign.batch import Batch
 from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.training.objective import elbo
+from pyro_embedalign.training.step import elbo
 from tests.by_hand import PRIORS, assert_same, elbo_and_draws, l1_half, l2_half, prior_by_hand, rows
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
@@ -137,7 +137,7 @@ def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
 
 def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
     aligner = tiny_aligner("+experiment=nibm", "guide=bow")
-    aligner.directions.float()  # as the improper prior's zeros are
+    aligner.networks.directions.float()  # as the improper prior's zeros are
     direction, batch, kl = aligner.forward, batch_of(aligner, PAIRS[:1]), AnalyticKL()
     layer, z = direction.l2.given_z, direction.encoder.mean(batch.l1)[0]
     p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)

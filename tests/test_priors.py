@@ -5,7 +5,7 @@ from pyro.infer import Predictive, infer_discrete
 from torch.testing import assert_close
 
 from pyro_embedalign.priors import HMMPrior
-from pyro_embedalign.training.objective import elbo
+from pyro_embedalign.training.step import elbo
 from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
 
 
@@ -55,13 +55,6 @@ def test_the_collapsed_hmm_samples_what_it_scores(parallel):
     y = Predictive(poutine.uncondition(aligner.model), fixed, parallel=parallel)(batch)["y"].view(count, 2)
     shares = (y[:, 0] * 6 + y[:, 1]).bincount(minlength=36) / count
     assert ((shares - expected).abs() < 4 * (expected / count).sqrt() + 1 / count).all()
-
-
-def test_the_hmm_trains_with_the_diagonal_prior_at_first():
-    aligner = tiny_aligner("prior=hmm", "prior.warmup=0.2")
-    for progress, enumerated in [(0.19, True), (0.2, False)]:
-        aligner.forward.l2.prior.set_progress(progress)
-        assert ("a" in poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))) == enumerated
 
 
 def test_a_subclass_with_its_own_jumps_has_a_say_in_decoding_with_the_counts():

@@ -6,7 +6,7 @@ import sys
 import pytest
 import torch
 
-from pyro_embedalign.config.settings import CONF
+from pyro_embedalign.config.compose import CONF
 from pyro_embedalign.run import main
 
 

@@ -2,7 +2,8 @@
 
 import torch
 
-from pyro_embedalign.config.settings import CONF, compose
+from pyro_embedalign.config.components import CONF
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 
@@ -18,9 +19,9 @@ def tiny_aligner(*overrides, bitext=None):
     """An untrained model in double precision, with random weights so that no term is zero."""
     config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)
     aligner = Trainer(config, bitext or Bitext.from_pairs(PAIRS)).aligner
-    aligner.directions.double().train()
+    aligner.networks.directions.double().train()
     with torch.no_grad():
-        for parameter in aligner.directions.parameters():
+        for parameter in aligner.networks.directions.parameters():
             parameter.normal_(0, 0.7)
     return aligner
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.paper.runs import RATES
 from pyro_embedalign import score
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.training.trainer import Trainer

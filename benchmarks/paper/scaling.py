@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.paper.runs import RATES, SIZES
 from pyro_embedalign import evaluate
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.training.trainer import Trainer
 

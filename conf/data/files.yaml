@@ -8,7 +8,6 @@ languages: [en, en]
 encoding: utf-8-sig
 tokenize: false
 raw: false
-text_version: 2
 also: []
 others: []
 limit: null

@@ -12,12 +12,6 @@ defaults:
   - override /trainer: sparse
 
 directions: both
-ensemble: ${oc.select:counts.implies.ensemble,null} # null follows the size of the corpus
-dim: ${oc.select:counts.implies.dim,96}
+dim: 48
 likelihood: { bias: unigram }
-decode:
-  method: posterior
-  threshold: ${oc.select:counts.implies.threshold,null}
-  shortlist: ${oc.select:counts.implies.shortlist,256}
-  rule: ${oc.select:counts.implies.rule,mean}
-  calibration: ${oc.select:counts.implies.calibration,1}
+decode: { method: posterior, shortlist: 16, rule: compounds, calibration: 0.6 }

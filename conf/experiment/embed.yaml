@@ -3,18 +3,19 @@
 defaults:
   - align
   - override /data: hansards_europarl
+  - override /words: input_subwords
   - override /guide: context
   - override /prior: uniform
+  - override /likelihood: thinned_css
+  - override /l1_likelihood: thinned_css
   - override /corrector: none
   - _self_
 
 directions: forward
 dim: 384
-words: { input_dim: 256, outputs: false }
-likelihood: { negatives: 96, thinning: "${trainer.thinning}" }
-l1_likelihood: { negatives: 192, thinning: "${trainer.thinning}" }
+words: { input_dim: 256 }
 trainer:
-  thinning: ${oc.select:counts.implies.thinning,null}
+  thinning: 0.00001
   effort: null
   share: 0.8
   batch_cells: 1000000

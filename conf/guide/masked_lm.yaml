@@ -10,4 +10,4 @@ hide: 0.8
 fragments: 0.3
 smoothing: 1
 context: 1
-word_rate: ${oc.select:counts.implies.word_rate,1}
+word_rate: 0.2

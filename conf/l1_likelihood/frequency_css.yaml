@@ -1,4 +1,4 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: ${likelihood.bias}
-negatives: ${oc.select:counts.implies.l1_negatives,64}
+negatives: 16
 bfloat16: false # it does not pay for so few

@@ -1,4 +1,4 @@
 _target_: pyro_embedalign.likelihoods.FrequencyCSSLikelihood
 bias: learned
-negatives: ${oc.select:counts.implies.negatives,384}
+negatives: 64
 bfloat16: true

@@ -2,5 +2,3 @@ _target_: pyro_embedalign.priors.HMMPrior
 null_probability: 0.2
 reach: 50
 near: 8
-warmup: ${oc.select:counts.implies.warmup,0.35}
-tension: 2

@@ -11,10 +11,8 @@ lr_decay: false
 row_lr: null
 max_length: 50
 known_repeats: 1
-opening: null
 sync_every: 25
 checkpoint_seconds: 300
 capture: true
 processes: 2
 kl: { anneal: true, increment: 0.001, every: 500, ramp: null, max_weight: 1.0 }
-agreement: { start: 1.0, weight: 0.5, floor: 0.05 }

@@ -14,7 +14,7 @@ from pyro_embedalign.text.bitext import MAX_TOKENS
 from pyro_embedalign.text.lines import describe, new_file, read_lines
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner import Aligner
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     require(bool(args.input or args.types), "give the text with -i FILE")
     require(not Path(args.output).exists(), f"{args.output} already exists and will not be overwritten")
-    from pyro_embedalign.aligner.loading import load_neural
+    from pyro_embedalign.aligner import load_neural
     from pyro_embedalign.embeddings.files import write_npz, write_sentences, write_word2vec
 
     aligner = load_neural(args.model, args.device)

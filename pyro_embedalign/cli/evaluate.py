@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _load(path: Path, device: str) -> "Embedder":
-    from pyro_embedalign.aligner.loading import load_neural
+    from pyro_embedalign.aligner import load_neural
     from pyro_embedalign.evaluation.baselines import VECTORS, FixedVectors
 
     vectors = path / VECTORS if path.is_dir() else path

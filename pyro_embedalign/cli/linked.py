@@ -14,7 +14,7 @@ from pyro_embedalign.hints.user_hints import Knowledge, Texts
 from pyro_embedalign.links.alignment import Alignment
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.base import BaseAligner
+    from pyro_embedalign.aligner import Aligner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +59,7 @@ class Source:
         cutter = self.cutter(records)
         return self.texts(records, cutter, text.names(self.args), partial(self.keep, cutter=cutter))
 
-    def aligner(self, texts: Texts) -> "BaseAligner | None":
+    def aligner(self, texts: Texts) -> "Aligner | None":
         """Trains it if need be. There is none for links from a file, or for a text in which nothing can be linked."""
         if not self.linker or not texts.corpus.complete.any():
             return None

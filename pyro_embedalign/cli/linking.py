@@ -21,7 +21,7 @@ from pyro_embedalign.text.bitext import read_joined
 from pyro_embedalign.text.lines import STANDARD_INPUT, describe
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.base import BaseAligner
+    from pyro_embedalign.aligner import Aligner
     from pyro_embedalign.api import Training
     from pyro_embedalign.config.schema import Config
 
@@ -89,7 +89,7 @@ class Linker:
 
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        self.aligner: BaseAligner | None = None
+        self.aligner: Aligner | None = None
         self.training: Training | None = None
         self.knowledge = _read_knowledge(args)
         if args.model or args.no_train:
@@ -125,12 +125,12 @@ def _encoder_name(name: str) -> str:
     return name
 
 
-def _ready_aligner(args: argparse.Namespace) -> "BaseAligner":
+def _ready_aligner(args: argparse.Namespace) -> "Aligner":
     if args.no_train:
         from pyro_embedalign.aligner.untrained import from_encoder
 
         return from_encoder(args.encoder, args.device, settings=args.set)
-    from pyro_embedalign.aligner.loading import load
+    from pyro_embedalign.aligner import load
 
     aligner = load(args.model, args.device, counts_only=args.counts_only)
     return aligner.into(args.into) if args.into else aligner

@@ -13,7 +13,7 @@ from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.base import BaseAligner
+    from pyro_embedalign.aligner import Aligner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ class Printer:
     def __init__(self, args: argparse.Namespace, scores: TextIO | None) -> None:
         self.args, self.scores, self.needs_records = args, scores, args.output_format == "jsonl"
 
-    def __call__(self, aligner: "BaseAligner | None", bitext: Bitext, records: Iterable[Record]) -> None:
+    def __call__(self, aligner: "Aligner | None", bitext: Bitext, records: Iterable[Record]) -> None:
         """With no `aligner`, no pair has a link."""
         is_plain = not (self.args.scores or self.scores or self.needs_records)
         lines = aligner.pharaoh_lines(bitext) if aligner and is_plain else self._lines(aligner, bitext, iter(records))
@@ -46,7 +46,7 @@ class Printer:
         for file in (self.scores, sys.stdout) if self.scores else (sys.stdout,):
             file.flush()
 
-    def _lines(self, aligner: "BaseAligner | None", bitext: Bitext, records: Iterator[Record]) -> Iterator[str]:
+    def _lines(self, aligner: "Aligner | None", bitext: Bitext, records: Iterator[Record]) -> Iterator[str]:
         found = aligner.align_bitext(bitext) if aligner else (Alignment({}, 0.0) for _ in range(len(bitext)))
         for k, alignment in enumerate(found):
             if self.scores:

@@ -18,7 +18,7 @@ from pyro_embedalign.hints.known_links import KnownLinks
 from pyro_embedalign.text.bitext import Bitext
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.base import BaseAligner
+    from pyro_embedalign.aligner import Aligner
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     os._exit(0)  # all is on disk, and torch aborts if Python shuts down around a thread that is still learning
 
 
-def _aligners(linker: linking.Linker, bitext: Bitext) -> "tuple[BaseAligner, Callable[[], BaseAligner] | None]":
+def _aligners(linker: linking.Linker, bitext: Bitext) -> "tuple[Aligner, Callable[[], Aligner] | None]":
     """One to start from at once, and perhaps the training of a better one."""
     if not (full := linker.training):
         assert linker.aligner

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pyro_embedalign.aligner.loading import load
+from pyro_embedalign.aligner import load
 from pyro_embedalign.api import Training
 from pyro_embedalign.config.resuming import require_same_training
 from pyro_embedalign.errors import require
@@ -12,8 +12,8 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.base import BaseTrainer
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner import Aligner
     from pyro_embedalign.aligner.counted import CountAligner
-    from pyro_embedalign.aligner.neural import Aligner
 
 
 class SavedRun(Training):

@@ -12,7 +12,7 @@ from pyro_embedalign.cli import sentences
 from pyro_embedalign.text.lines import describe, new_file, read_lines
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner import Aligner
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     with new_file(Path(args.output)) if args.output not in (None, "-") else nullcontext(sys.stdout) as file:
-        from pyro_embedalign.aligner.loading import load_neural
+        from pyro_embedalign.aligner import load_neural
         from pyro_embedalign.embeddings.senses import find_senses
 
         aligner = load_neural(args.model, args.device)

@@ -12,7 +12,7 @@ from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner import Aligner
 
 log = logging.getLogger(__name__)
 

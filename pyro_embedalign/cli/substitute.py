@@ -9,7 +9,7 @@ from pyro_embedalign.text.lines import describe, read_lines
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner import Aligner
 
 _SAMPLING = ("samples", "temperature", "pivot", "seed")
 
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
         require(not args.measure, "--measure is for --candidates")
     else:
         require(not _sampling(args), f"--candidates are ranked, so they take no --{', --'.join(_sampling(args))}")
-    from pyro_embedalign.aligner.loading import load_neural
+    from pyro_embedalign.aligner import load_neural
 
     aligner = load_neural(args.model, args.device)
     with sentences.tokenizer(args, aligner) as tokenize:

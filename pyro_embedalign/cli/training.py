@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.errors import InputError, require
 
 if TYPE_CHECKING:
+    from pyro_embedalign.aligner import Aligner
     from pyro_embedalign.aligner.counted import CountAligner
-    from pyro_embedalign.aligner.neural import Aligner
     from pyro_embedalign.api import Training
 
 FLAGS = {"save": None, "init": None, "checkpoint": None, "resume": False}  # as in a command that lacks them

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
@@ -12,14 +13,16 @@ from omegaconf.errors import OmegaConfBaseException
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.links.symmetrize import METHODS
 from pyro_embedalign.text.languages import language_code
-from pyro_embedalign.text.normalization import LOWER, TURKIC, TURKIC_LANGUAGES
-from pyro_embedalign.text.tokenizers import TEXT_VERSION, Tokenizer, tokenizer
+from pyro_embedalign.text.normalization import TURKIC, TURKIC_LANGUAGES
+from pyro_embedalign.text.tokenizers import Tokenization
 
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (
     "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline",
     "counts", "similarity", "corrector",
 )  # fmt: skip
+# Training ends the same whatever these are. A checkpoint has a fingerprint of the text itself.
+_FREE = ("data", "decode", "device", "threads", "resume", "experiment", "trainer.checkpoint_seconds", "trainer.capture")
 
 
 @dataclass
@@ -71,7 +74,6 @@ class DataConfig:
     dev: GoldConfig = field(default_factory=GoldConfig)
     test: GoldConfig = field(default_factory=GoldConfig)
     raw: bool = False
-    text_version: int = TEXT_VERSION
 
     def __post_init__(self) -> None:
         require(len(self.languages) == 2, "data.languages must name two languages, as [en,fr]")
@@ -79,19 +81,6 @@ class DataConfig:
         names = [other.language for other in self.others]
         require(all(re.fullmatch(r"[\w-]+", name) for name in names), "a language in data.others is a code, as de")
         require(len(set(names)) == len(names), "data.others names a language twice")
-        require(1 <= self.text_version <= TEXT_VERSION, f"data.text_version must be from 1 to {TEXT_VERSION}")
-
-    def tokenizers(self, languages: Sequence[str] | None = None, raw: bool = False) -> list[Tokenizer]:
-        """For L1 and L2: raw, or else this model's version of Moses, by `languages` or else by its own."""
-        return [tokenizer(language, raw, self.text_version) for language in languages or self.languages]
-
-    def normalizations(self) -> list[str | None]:
-        """For a new model's L1, L2 and others. None leaves the choice to the text."""
-        languages = [*self.languages, *(other.language for other in self.others)]
-        if self.text_version == 1:
-            return [LOWER] * len(languages)
-        # Most runs name no language, and need not load the tables of codes.
-        return [TURKIC if name != "en" and language_code(name) in TURKIC_LANGUAGES else None for name in languages]
 
 
 @dataclass
@@ -108,16 +97,6 @@ class KLConfig:
 
 
 @dataclass
-class AgreementConfig:
-    start: float = 1.0
-    weight: float = 0.5
-    floor: float = 0.05
-
-    def __post_init__(self) -> None:
-        _require_positive(self, "trainer.agreement.", "floor")
-
-
-@dataclass
 class TrainerConfig:
     epochs: int | None = 30
     batch_size: int | None = 100
@@ -128,53 +107,33 @@ class TrainerConfig:
     row_lr: float | None = None
     max_length: int = 50
     known_repeats: int = 1
-    opening: int | None = None
     sync_every: int = 25
     checkpoint_seconds: float = 300.0
     capture: bool = True
     kl: KLConfig = field(default_factory=KLConfig)
-    agreement: AgreementConfig = field(default_factory=AgreementConfig)
     effort: float | None = None
     batch_cells: int = 1_000_000
     processes: int = 2
     thinning: float | None = None
 
     def __post_init__(self) -> None:
-        _require_positive(
-            self,
-            "trainer.",
-            "epochs",
-            "batch_size",
-            "batch_scale",
-            "share",
-            "effort",
-            "thinning",
-            "batch_cells",
-            "lr",
-            "row_lr",
-            "max_length",
-            "known_repeats",
-            "opening",
-            "sync_every",
-            "checkpoint_seconds",
-        )
+        _require_positive(self, "trainer.", "epochs", "batch_size", "batch_scale", "batch_cells", "share", "effort")
+        _require_positive(self, "trainer.", "thinning", "lr", "row_lr", "max_length", "known_repeats")
+        _require_positive(self, "trainer.", "sync_every", "checkpoint_seconds")
         require(self.processes in (1, 2), "trainer.processes must be 1 or 2")
 
 
 @dataclass
 class DecodeConfig:
     method: str = "forward"
-    threshold: float | None = None
+    threshold: float = 0.5
     shortlist: int | None = None
     rule: str = "mean"
     calibration: float = 1.0
 
     def __post_init__(self) -> None:
         require(self.method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {self.method!r}")
-        require(
-            self.threshold is None or 0 < self.threshold < 1,
-            f"the threshold must be between 0 and 1, not {self.threshold}",
-        )
+        require(0 < self.threshold < 1, f"the threshold must be between 0 and 1, not {self.threshold}")
         require(self.rule in ("mean", "compounds"), f"decode.rule must be mean or compounds, not {self.rule!r}")
         require(0.1 <= self.calibration <= 10, "decode.calibration must be from 0.1 to 10")
         _require_positive(self, "decode.", "shortlist")
@@ -182,7 +141,7 @@ class DecodeConfig:
 
 @dataclass
 class Config:
-    """The defaults here fill in the keys that a model saved by an earlier release lacks."""
+    """One run's settings. The defaults here fill in the keys that an older stored config lacks."""
 
     words: Component
     latent: Component
@@ -198,22 +157,25 @@ class Config:
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     decode: DecodeConfig = field(default_factory=DecodeConfig)
     directions: str = "forward"
-    ensemble: int | None = 1
     dim: int = 100
     max_vocabulary: int = 200_000
     seed: int = 0
     device: str = "auto"
     threads: int | None = None
     resume: bool = False
-    preset: str | None = None  # the experiment that it was composed from, for a resumed run to compare
     counts: Component = field(default_factory=dict)
     counts_only: bool = False
     similarity: Component = field(default_factory=dict)
     corrector: Component = field(default_factory=dict)
-    revision: str | None = None  # of the pretrained encoder that the model was trained with
+
+    # A run records these, and conf/ has none of them.
+    experiment: str | None = None  # that it was composed from, for a resumed run to compare
+    revision: str | None = None  # of the pretrained encoder that it trained with
+    members: int = 1  # networks in each direction. A model of format 1 or 2 may be an ensemble of several.
+    normalization: str | None = None  # of all its words, if its format fixed that
 
     def __post_init__(self) -> None:
-        _require_positive(self, "", "ensemble", "dim", "max_vocabulary", "threads")
+        _require_positive(self, "", "dim", "max_vocabulary", "threads")
         require(self.directions in ("forward", "both"), f"directions must be forward or both, not {self.directions!r}")
         require(
             self.directions == "both" or self.decode.method in ("forward", "posterior"),
@@ -222,32 +184,46 @@ class Config:
         require(self.directions == "forward" or not self.data.others, "data.others needs directions=forward")
         require(not (self.baseline and self.data.others), "a baseline takes no data.others")
         require(bool(self.counts) or not self.counts_only, "--counts-only needs counts, and counts=none has none")
-        require(bool(self.counts) or not self.trainer.thinning, "trainer.thinning needs counts, to know the links")
+        has_no_l2 = str(self.likelihood.get("_target_")).endswith(".NoLikelihood")
+        require(not (self.counts and has_no_l2), "likelihood=none generates no L2 to link, so it needs counts=none")
+        require(not (self.trainer.thinning and self.data.others), "data.others needs trainer.thinning=null")
+        require(bool(self.counts) or not self.trainer.thinning, "counts=none needs trainer.thinning=null")
         is_orderless = str(self.prior.get("_target_")).endswith(".UniformPrior") and not self.collocation
-        require(is_orderless or not self.trainer.thinning, "trainer.thinning needs prior=uniform and no collocation")
+        require(is_orderless or not self.trainer.thinning, "this prior or collocation needs trainer.thinning=null")
         require(not (self.similarity and self.counts_only), "--counts-only takes no similarity")
         require(not (self.similarity and self.data.others), "data.others takes no similarity")
         require(0 <= self.seed < 2**32, "seed must be between 0 and 2^32 - 1")
 
     def decoding_by(self, method: str | None, threshold: float | None) -> "Config":
-        """A copy with those of the two that are given."""
-        given = {"method": method, "threshold": threshold}
-        decode = replace(self.decode, **{key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
+        """A copy with whichever of the two is given."""
+        decode = replace(self.decode, method=method or self.decode.method)
+        if threshold is not None:
+            decode = replace(decode, threshold=threshold)
         return replace(self, decode=decode)
 
-    def tokenizing(self, languages: Sequence[str] | None, raw: bool = False) -> "Config":
-        """A copy for text that Moses or the raw tokenizer has split, by the rules of `languages` or else its own."""
-        data = replace(self.data, tokenize=not raw, raw=raw, languages=list(languages or self.data.languages))
-        return replace(self, data=data)
+    def tokenized_by(self, tokenization: Tokenization) -> "Config":
+        """A copy that records the tokeniser. Text that comes tokenised leaves the record as it was."""
+        if tokenization.method not in ("raw", "moses"):
+            return self
+        is_raw, languages = tokenization.method == "raw", list(tokenization.languages)
+        return replace(self, data=replace(self.data, raw=is_raw, tokenize=not is_raw, languages=languages))
+
+    def without_networks(self) -> "Config":
+        """A copy for the link counts alone."""
+        return replace(self, counts_only=True, similarity={}, revision=None)
+
+    def normalizations(self) -> list[str | None]:
+        """For a new model's L1, L2 and other languages. None leaves the choice to the text."""
+        languages = [*self.data.languages, *(other.language for other in self.data.others)]
+        # Most runs name no language, and need not load the tables of codes.
+        is_turkic = [name != "en" and language_code(name) in TURKIC_LANGUAGES for name in languages]
+        return [self.normalization or (TURKIC if turkic else None) for turkic in is_turkic]
 
     @classmethod
     def parse(cls, values: Any) -> "Config":
         """Checks nested dictionaries, or what Hydra composed."""
         try:
-            merged: Any = OmegaConf.merge(OmegaConf.structured(cls), values)
-            if merged.data.others or str(merged.likelihood.get("_target_")).endswith(".NoLikelihood"):
-                merged.counts = {}  # they are of one L1 and one L2. What they imply goes with them.
-            config = OmegaConf.to_object(merged)
+            config = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(cls), values))
         except OmegaConfBaseException as error:
             raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
         assert isinstance(config, cls)
@@ -256,12 +232,36 @@ class Config:
     @classmethod
     def stored(cls, values: dict[str, Any]) -> "Config":
         """Checks the config in a model or a checkpoint."""
-        return cls.parse(as_data(values))
+        return cls.parse(escaped(values))
 
 
-def as_data(values: dict[str, Any]) -> dict[str, Any]:
+def escaped(values: Any) -> Any:
     """Escapes `${...}`, which OmegaConf would look up in a path or the environment."""
     return json.loads(json.dumps(values).replace("${", "\\\\${"))
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value under its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def is_training_key(key: str) -> bool:
+    """Whether a resumed run must keep the value of this dotted key."""
+    return not any(key == free or key.startswith(f"{free}.") for free in _FREE)
+
+
+def require_same_training(path: Path, stored: Config, ours: Config) -> None:
+    before, now = dict(flattened(asdict(stored))), dict(flattened(asdict(ours)))
+    require_unchanged(path, [key for key in before | now if is_training_key(key) and before.get(key) != now.get(key)])
+
+
+def require_unchanged(path: Path, changed: list[str]) -> None:
+    listed = ", ".join(key.removesuffix("._target_") for key in changed)
+    require(not changed, f"{path} is from a run with other settings ({listed}); repeat that run's, or leave them out")
 
 
 def _require_positive(config: object, prefix: str, *keys: str) -> None:

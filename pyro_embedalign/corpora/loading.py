@@ -1,6 +1,6 @@
 """The corpus that a `data` config names, with its gold links."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -12,8 +12,9 @@ from pyro_embedalign.corpora.download import can_download, download
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.formats import Gold, check_fits, read_links
 from pyro_embedalign.text import sample
-from pyro_embedalign.text.bitext import Bitext, Pair, read_parallel, tokenized
+from pyro_embedalign.text.bitext import Bitext, read_parallel
 from pyro_embedalign.text.sentences import Sentences
+from pyro_embedalign.text.tokenizers import Pair, Tokenization
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,13 @@ def with_other_languages(config: DataConfig, first: Bitext) -> Bitext:
     return Bitext(joined, first.l2.placed(0, len(joined)), others)
 
 
-def _pairs(config: DataConfig, text: TextConfig) -> Iterator[Pair]:
+def _pairs(config: DataConfig, text: TextConfig) -> Iterable[Pair]:
     """Finds the files at once, and reads them later."""
     pairs = islice(read_parallel(locate(config, text.l1), locate(config, text.l2), config.encoding), config.limit)
-    return tokenized(pairs, *config.tokenizers(raw=text.raw)) if text.tokenize or text.raw else pairs
+    tokenization = Tokenization.choose(
+        raw=text.raw, tokenize=text.tokenize and not text.raw, languages=config.languages
+    )
+    return tokenization(pairs)
 
 
 def locate(config: DataConfig, name: str) -> Path:

@@ -1,8 +1,7 @@
 """Training a corrector on gold pairs, and finding by cross-validation what it is worth."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from pyro_embedalign.corrector.network import Inputs, Network, mean_logits
 from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.links.scores import score
-from pyro_embedalign.system.devices import using_threads
 
 _BATCH = 4  # pairs
 _FEWEST_STEPS = 150
@@ -42,14 +40,6 @@ class Validation(NamedTuple):
     slope: float
     offset: float
     aer: float
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """On one thread, which is as fast for so small a network, and repeats a run whatever the cores."""
-    with using_threads(1), torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
-        yield
 
 
 def cross_validate(examples: Sequence[Example], settings: ConvCorrector) -> Validation:

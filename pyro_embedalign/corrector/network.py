@@ -35,8 +35,8 @@ class _Words(NamedTuple):
     letters: np.ndarray
 
 
-class Reader:
-    """`frequent` has the words of each language that have a vector."""
+class Features:
+    """Makes the `Inputs` of a text's pairs. `frequent` has the words of each language that have a vector."""
 
     def __init__(self, bitext: Bitext, vocabularies: Vocabularies, frequent: Sequence[Sequence[str]]) -> None:
         self.l1, self.l2 = (
@@ -44,13 +44,14 @@ class Reader:
             _Side(bitext.l2, vocabularies.l2, frequent[1]),
         )
 
-    def __call__(self, pair: int, beliefs: np.ndarray) -> Inputs:
-        """`beliefs` are [planes, m, n], and may have padding."""
+    def __call__(self, pair: int, probabilities: np.ndarray) -> Inputs:
+        """`probabilities` are the pair's `LinkProbabilities.planes`, [planes, m, n], and may have padding."""
         x, y = self.l1.words(pair), self.l2.words(pair)
-        beliefs = beliefs[:, : len(x.ids), : len(y.ids)]
+        probabilities = probabilities[:, : len(x.ids), : len(y.ids)]
         dice = 2 * x.letters @ y.letters.T / np.maximum(x.letters.sum(1)[:, None] + y.letters.sum(1), 1)
-        rivals = beliefs.max(1, keepdims=True), beliefs.max(2, keepdims=True)
-        parts = beliefs, *rivals, (dice - _UNLIKE).clip(min=0)[None], x.traits[:, :, None], y.traits[:, None, :]
+        maxima = probabilities.max(1, keepdims=True), probabilities.max(2, keepdims=True)
+        spelling = (dice - _UNLIKE).clip(min=0)[None]
+        parts = probabilities, *maxima, spelling, x.traits[:, :, None], y.traits[:, None, :]
         planes = np.concatenate([np.broadcast_to(part, (len(part), *dice.shape)) for part in parts], dtype=np.float32)
         return Inputs(planes, x.ids, y.ids)
 
@@ -122,14 +123,14 @@ class Corrector:
     offset: float = 0.0
     pairs: int = 0
 
-    def reading(self, bitext: Bitext, vocabularies: Vocabularies) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """From the numbers of some pairs and their beliefs [batch, planes, m, n] to their scores [batch, m, n]."""
-        read = Reader(bitext, vocabularies, self.frequent)
+    def scorer(self, bitext: Bitext, vocabularies: Vocabularies) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """From the numbers of some pairs and their planes [batch, planes, m, n] to their scores [batch, m, n]."""
+        features = Features(bitext, vocabularies, self.frequent)
 
-        def corrected(pairs: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
-            scores = np.zeros_like(beliefs[:, 0])
-            for row, pair, planes in zip(scores, pairs.tolist(), beliefs, strict=True):
-                inputs = read(pair, planes)
+        def corrected(pairs: np.ndarray, batch: np.ndarray) -> np.ndarray:
+            scores = np.zeros_like(batch[:, 0])
+            for row, pair, planes in zip(scores, pairs.tolist(), batch, strict=True):
+                inputs = features(pair, planes)
                 members = self.members if len(inputs.l1) <= _ROWS else self.members[:1]  # a vote would take long
                 logits = self.slope * mean_logits(members, inputs) + self.offset
                 row[: len(logits), : logits.shape[1]] = logits.sigmoid().numpy()

@@ -10,9 +10,8 @@ import numpy as np
 from pyro_embedalign.counts.links import ONE
 from pyro_embedalign.counts.tallies import AHEAD, BACK, NEAR, REACH, Tallies
 from pyro_embedalign.counts.units import Tokens
-from pyro_embedalign.system.banded import LONG, Band
 from pyro_embedalign.system.compiling import compiled
-from pyro_embedalign.system.signals import interruptible
+from pyro_embedalign.system.signals import LONG_SENTENCE, interruptible
 
 _DISTANCES = np.arange(-REACH, REACH + 1)
 _JUMP_PRIOR = ONE * (20 * np.exp(-0.6 * abs(_DISTANCES - 1)) + 0.1)
@@ -137,12 +136,8 @@ def under_diagonal(emissions: np.ndarray, m: np.ndarray, n: np.ndarray, null: np
 
 def under_hmm(emissions: np.ndarray, moves: np.ndarray, m: np.ndarray, n: np.ndarray, null: np.float32) -> np.ndarray:
     """P(a_j = i), [batch, n, 1 + m]. The state is the last position that was linked, and a link to NULL keeps it."""
-    if len(m) > 1 or m[0] < LONG:
+    if len(m) > 1 or m[0] < LONG_SENTENCE:
         return _forward_backward(emissions, moves, m, n, null)
-    by_state = moves[0].T.astype(np.float64, order="C")
-    by_state[:, 0] = null
-    if band := Band.of(by_state, 0):  # `fixed_moves` have one
-        return band.marginals(emissions[0], moves[0, 0])[None].astype(np.float32)
     return interruptible(_forward_backward, emissions, moves, m, n, null)
 
 

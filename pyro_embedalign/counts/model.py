@@ -1,9 +1,9 @@
 """The count model: what it has counted, and the posterior over a batch's links that follows from that."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,15 +27,14 @@ class DirichletCounts:
     null_probability: float = 0.2
     floor: float = 0.001
     sweeps: int | None = None
-    doubt: float = 0.02
+    smoothing: float = 0.02
     weight: float = 0.65
     neural_weight: float = 0.35
-    implies: dict[str, Any] = field(default_factory=dict)  # for the files of other groups to read
 
     def __post_init__(self) -> None:
         require(
-            min(self.word_prior, self.stem_prior, self.doubt) > 0,
-            "counts.word_prior, stem_prior and doubt must be positive",
+            min(self.word_prior, self.stem_prior, self.smoothing) > 0,
+            "counts.word_prior, stem_prior and smoothing must be positive",
         )
         require(0 <= self.spelling <= 20, "counts.spelling must be from 0 to 20")
         require(0 < self.null_probability < 1, "counts.null_probability must be between 0 and 1")

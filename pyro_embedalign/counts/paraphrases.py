@@ -50,3 +50,10 @@ def strongest(
     best_words, best_weights = (np.zeros((size, width), kind) for kind in (np.int32, np.float32))
     best_words[rows[kept], ranks], best_weights[rows[kept], ranks] = words[kept], weights[kept]
     return best_words, best_weights
+
+
+def likeliest_translations(counts: LinkCounts, size: int) -> list[np.ndarray]:
+    """Of the L1 words and of the L2 words, each [words + 1, size]. Word 0 fills any gaps."""
+    x, y, links = counts.word_links()
+    sides = zip((x, y), (y, x), counts.units, strict=True)
+    return [strongest(own, other, links, len(units.vocabulary) + 1, size)[0] for own, other, units in sides]

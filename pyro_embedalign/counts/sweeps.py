@@ -17,9 +17,9 @@ from pyro_embedalign.text.batches import CACHED_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
 SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
-_DIAGONAL = 2  # sweeps at first under the diagonal prior
-_OPENING = 1_000_000  # tokens, after which those end early
-_REVISITED = 2_000_000  # tokens in the last sweep: those that the one before aligned while it knew least
+_DIAGONAL_SWEEPS = 2  # sweeps at first under the diagonal prior
+_DIAGONAL_TOKENS = 1_000_000  # tokens, after which those end early
+_REVISITED_TOKENS = 2_000_000  # tokens in the last sweep: those that the one before aligned while it knew least
 _SLOTS = 8_000_000  # for links, unless that is less than one or more than eight to a token
 _ROUNDS = 32  # in a sweep, at least
 _BATCH = 128  # pairs, at most
@@ -48,10 +48,10 @@ class Sweeps:
         self.batches = pair_batches(bitext, indices, self.batch_size, np.random.default_rng(seed), CACHED_CELLS)
         self.round_size = min(_BATCHES[1], max(_BATCHES[0], len(self.batches) // (2 * _ROUNDS)))
         starts = list(range(0, len(self.batches), self.round_size))
-        opening = (starts * _DIAGONAL)[: math.ceil(len(starts) * _OPENING / self.tokens)]
-        revisited = starts[: math.ceil(len(starts) * _REVISITED / self.tokens)]
+        diagonal = (starts * _DIAGONAL_SWEEPS)[: math.ceil(len(starts) * _DIAGONAL_TOKENS / self.tokens)]
+        revisited = starts[: math.ceil(len(starts) * _REVISITED_TOKENS / self.tokens)]
         later = starts * counts.settings.sweeps if counts.settings.sweeps else starts + revisited
-        self.plan = [(start, True) for start in opening] + [(start, False) for start in later]  # is it diagonal?
+        self.plan = [(start, True) for start in diagonal] + [(start, False) for start in later]  # is it diagonal?
         self.rounds, self.done = len(self.plan), 0
         self.earlier = np.zeros(2, np.int64)
 

@@ -10,13 +10,14 @@ l1_lengths, l2_lengths: [batch], not counting NULL.
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from pyro_embedalign.system import devices
-from pyro_embedalign.system.banded import LONG
-from pyro_embedalign.system.signals import interruptible
+from pyro_embedalign.system.compiling import compiled
+from pyro_embedalign.system.signals import LONG_SENTENCE, interruptible
 
 LOG2_E = math.log2(math.e)
 
@@ -31,7 +32,7 @@ class Expectations(NamedTuple):
 
 @torch.no_grad()
 def forward_backward(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
-    run = compiled if devices.has_kernels(emissions) else reference
+    run = fast if devices.has_kernels(emissions) else reference
     return run(emissions, moves, l1_lengths, l2_lengths)
 
 
@@ -69,15 +70,62 @@ def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: 
     return Expectations(*(result.to(emissions.dtype) for result in results))
 
 
-def compiled(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
+def fast(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
     """As `reference`, one sentence at a time and with no work on padding."""
-    from pyro_embedalign.system import kernels  # numba is slow to import, and only this path needs it
-
     real = torch.arange(emissions.shape[2]) <= l1_lengths[:, None, None]
     emit = emissions.detach().where(real, -torch.inf).double()
     shift = emit.amax(-1, keepdim=True)
     emit, move = emit.sub_(shift).mul_(LOG2_E).exp2_(), (moves.detach().double() * LOG2_E).exp2_()  # exp is slower
     inputs = emit, move, shift[..., 0], l1_lengths, l2_lengths
-    arrays, is_long = [tensor.contiguous().numpy() for tensor in inputs], emissions.shape[2] > LONG
-    results = interruptible(kernels.forward_backward, *arrays) if is_long else kernels.forward_backward(*arrays)
+    arrays, is_long = [tensor.contiguous().numpy() for tensor in inputs], emissions.shape[2] > LONG_SENTENCE
+    results = interruptible(_kernel, *arrays) if is_long else _kernel(*arrays)
     return Expectations(*(torch.from_numpy(result).to(emissions.dtype) for result in results))
+
+
+@compiled
+def _kernel(
+    emit: np.ndarray, move: np.ndarray, shift: np.ndarray, l1_lengths: np.ndarray, l2_lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`emit` and `move` are probabilities, `emit` divided by exp(`shift`)."""
+    log_likelihood, links, counts = np.zeros(len(emit)), np.zeros(emit.shape), np.zeros(move.shape)
+    _, words, positions = emit.shape
+    states, totals = np.zeros((words + 1, positions)), np.zeros(words)
+    future, arrived, weighted = np.zeros(positions), np.zeros(positions), np.zeros(positions)
+    states[0, 0] = 1.0
+    for b in range(len(emit)):
+        # Unsigned, so that numba adds no check for a negative index, and the loops over i are vectorised.
+        size, n = np.uint64(l1_lengths[b] + 1), l2_lengths[b]
+        for j in range(n):
+            arrived[:], total = 0.0, 0.0
+            for k in range(size):
+                state = states[j, k]
+                for i in range(size):
+                    arrived[i] += state * move[b, k, i]
+            arrived[0] = 0.0
+            for i in range(size):
+                links[b, j, i] = arrived[i] * emit[b, j, i]
+                states[j + 1, i] = links[b, j, i] + states[j, i] * move[b, i, 0] * emit[b, j, 0]
+                total += states[j + 1, i]
+            for i in range(size):
+                states[j + 1, i] /= total
+            totals[j] = total
+            log_likelihood[b] += np.log(total) + shift[b, j]
+
+        future[:] = 1.0
+        for j in range(n - 1, -1, -1):
+            for i in range(size):
+                future[i] /= totals[j]
+                links[b, j, i] *= future[i]
+                weighted[i] = emit[b, j, i] * future[i]
+            weighted[0] = 0.0
+            for k in range(size):
+                state, earlier = states[j, k], 0.0
+                for i in range(size):
+                    step = move[b, k, i] * weighted[i]
+                    earlier += step
+                    counts[b, k, i] += state * step
+                stay = move[b, k, 0] * emit[b, j, 0] * future[k]  # NULL leads back to state k
+                links[b, j, 0] += state * stay
+                counts[b, k, 0] += state * stay
+                future[k] = earlier + stay
+    return log_likelihood, links, counts

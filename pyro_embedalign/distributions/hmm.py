@@ -16,7 +16,7 @@ from pyro_embedalign.distributions.forward_backward import Expectations, forward
 
 @dataclass
 class MarkovLinks:
-    """The posterior over links under an HMM. `ops/forward_backward.py` describes the arguments."""
+    """The posterior over links under an HMM. `forward_backward.py` describes the arguments."""
 
     emissions: Tensor
     moves: Tensor

@@ -114,7 +114,7 @@ def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.
 
 
 if TYPE_CHECKING:
-    from pyro_embedalign.aligner.neural import Aligner
+    from pyro_embedalign.aligner import Aligner
 
 
 _L2_WORDS = 300  # the word's likeliest translations, over which its occurrences are compared
@@ -180,7 +180,7 @@ def find_senses(
 
     The data chooses the number of groups, unless `senses` gives it.
     """
-    require(hasattr(aligner, "forward"), "this model has no word vectors of its own, so it has no senses")
+    require(bool(aligner.networks), "this model has no word vectors of its own, so it has no senses")
     require(not isinstance(sentences, str), "expected a list of sentences, not one string")
     require(senses is None or 1 <= senses <= MAX_GROUPS, f"the number of senses must be between 1 and {MAX_GROUPS}")
     require(occurrences > 0, "the number of occurrences must be positive")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.aligner.neural import Aligner
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.embeddings.in_context import Embedder
 from pyro_embedalign.embeddings.ranking import Measure, cosine, in_place, minus_kl
 from pyro_embedalign.errors import optional, require
@@ -146,7 +146,7 @@ def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, flo
     contexts = read_contexts(root, part)
     measures: dict[str, Measure] = {"cos": cosine}
     if isinstance(system, Aligner) and system.forward.generates_l2:
-        measures["translations"] = system.substituter.measure("translations")
+        measures["translations"] = system.embedder.substituter.measure("translations")
     forms = [[inflect_like(word, c.tokens[c.position], c.lemma, c.tag) for word in c.candidates] for c in contexts]
     rankings = _rank(system, contexts, forms, measures)
     return _gaps(contexts, rankings) | best_and_oot(contexts, rankings["cos"])

@@ -1,4 +1,4 @@
-"""Joining a corpus with all that a user knows of its links, which may include gold pairs from outside it."""
+"""Adding all of a user's hints to a corpus. They may include gold pairs from outside it."""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, fitting, with_knowledge
-from pyro_embedalign.hints.partial_links import Choices
+from pyro_embedalign.hints.glossary import Glossary
+from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, checked_links, known_pairs
+from pyro_embedalign.hints.partial_links import Choices, PartialLinks
 from pyro_embedalign.links.formats import Gold, parse_links
-from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, Pair, Sentence, separator_of, tokenized, tokens_of
+from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, separator_of, tokens_of
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
-from pyro_embedalign.text.tokenizers import Tokenizer, split
+from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, split
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ class Texts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class UserHints:
     """With `known_text`, `known_links` are the links of its pairs and not of the corpus. The names are for errors."""
 
     known_links: Sequence[GivenLinks] | None = None
@@ -40,41 +41,44 @@ class Knowledge:
     partial_name: str = "partial_links"
     text_name: str = "known_text"
 
-    def texts(
-        self, pairs: Iterable[Pair], tokenizers: Sequence[Tokenizer] = (), names: tuple[str, str] = ("L1", "L2")
-    ) -> Texts:
-        """Reads `pairs` once. They are tokenised already, and any `tokenizers` do the same to the known text."""
+    def texts(self, pairs: Iterable[Pair], tokenization: Tokenization, names: tuple[str, str] = ("L1", "L2")) -> Texts:
+        """Reads `pairs` once. They are tokenised already, and `tokenization` does the same to the known text."""
         if self.known_text is None:
-            corpus = self._hinted(Bitext.from_pairs(pairs, names), self.known_links)
+            corpus = self.added_to(Bitext.from_pairs(pairs, names))
             return Texts(corpus, corpus)
-        known, gold = self._known(self.known_text, tokenizers)
+        known, gold = self._read_known_text(self.known_text, tokenization)
         whole = Bitext.from_pairs(chain(pairs, known), names)
         size = len(whole) - len(known)
         l1, l2 = (replace(side, offsets=side.offsets[: size + 1]) for side in (whole.l1, whole.l2))
-        corpus = self._hinted(Bitext(l1, l2), None)
+        corpus = replace(self, known_links=None).added_to(Bitext(l1, l2))
         links = KnownLinks({size + k: pair for k, pair in gold.items()})
         return Texts(corpus, whole.with_hints(links, *corpus.hints))
 
-    def _hinted(self, corpus: Bitext, known_links: Sequence[GivenLinks] | None) -> Bitext:
-        return with_knowledge(
-            corpus,
-            known_links,
-            self.glossary,
-            self.links_name,
-            partial_links=self.partial_links,
-            partial_name=self.partial_name,
-        )
+    def added_to(self, corpus: Bitext) -> Bitext:
+        """All but any known text."""
+        if self.known_links is not None:
+            corpus = corpus.with_hints(KnownLinks.of(self.known_links, corpus, self.links_name))
+        if self.glossary is not None:
+            glossary = Glossary(self.glossary)
+            glossary.warn_if_unmatched(corpus)
+            corpus = corpus.with_hints(glossary)
+        if self.partial_links is not None:
+            partial = PartialLinks.of(self.partial_links, corpus, known_pairs(corpus), self.partial_name)
+            corpus = corpus.with_hints(partial)
+        return corpus
 
-    def _known(self, text: Iterable[KnownPair], tokenizers: Sequence[Tokenizer]) -> tuple[list[Pair], dict[int, Gold]]:
+    def _read_known_text(
+        self, text: Iterable[KnownPair], tokenization: Tokenization
+    ) -> tuple[list[Pair], dict[int, Gold]]:
         """The known pairs that can be trained on, and the links of those that have any."""
         pairs, links = self._separated(text)
-        tokens = [(tokens_of(x), tokens_of(y)) for x, y in (tokenized(pairs, *tokenizers) if tokenizers else pairs)]
+        tokens = [(tokens_of(x), tokens_of(y)) for x, y in tokenization(pairs)]
         m, n = np.array([(len(x), len(y)) for x, y in tokens], int).reshape(-1, 2).T
         if self.known_links is None:
-            gold = fitting(links, m, n, self.text_name, unit="line")
+            gold = checked_links(links, m, n, self.text_name, unit="line")
         else:
-            gold = fitting(links, m, n, f"{self.links_name} (for {self.text_name})")
-        if moved := _cut_past_their_links(pairs, tokens, gold):
+            gold = checked_links(links, m, n, f"{self.links_name} (for {self.text_name})")
+        if moved := _shifted_by_tokenizing(pairs, tokens, gold):
             message = "%s, line %d: tokenising cuts this pair further, but its links seem to count the words as written"
             log.warning(message + "; they must count the tokens", self.text_name, moved[0] + 1)
 
@@ -120,7 +124,7 @@ def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Kno
         yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
 
 
-def _cut_past_their_links(
+def _shifted_by_tokenizing(
     pairs: Sequence[Pair], tokens: Sequence[tuple[Sequence[str], Sequence[str]]], gold: Mapping[int, Gold]
 ) -> list[int]:
     """The pairs in which a tokenizer moved a linked word, unless any link shows that they count its tokens.

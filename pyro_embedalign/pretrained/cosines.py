@@ -10,11 +10,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pyro_embedalign.pretrained.encoder import MAX_CACHE_BYTES, FrozenEncoder, Pieces
-from pyro_embedalign.system.processes import Turns
+from pyro_embedalign.system.processes import ForkSafeLock
 
 _TOKENS_AT_ONCE = 30_000  # enough for batches of like lengths, and few enough for their states to be small
 _CENTRE_PRIOR = 3  # pieces of no direction, so that a short sentence is not centred down to nothing
-_ENCODING = Turns()  # one call keeps every core busy
+_ENCODING = ForkSafeLock()  # one call keeps every core busy
 
 Tokens = tuple[Sequence[str], Sequence[str]]  # of one pair
 

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from pyro_embedalign.errors import InputError, as_device_error, first_line, optional, require
 from pyro_embedalign.system.devices import isolated
-from pyro_embedalign.system.processes import GLOBAL_STATE, Turns
+from pyro_embedalign.system.processes import GLOBAL_STATE, ForkSafeLock
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ _MAX_CHARACTERS = 64  # of a token that are read
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
 _SAMPLED = 4096  # numbers of each tensor that tell a revision
-_TOKENIZING = Turns()  # a tokenizer cannot be used by two threads
+_TOKENIZING = ForkSafeLock()  # a tokenizer cannot be used by two threads
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
 
@@ -163,7 +163,8 @@ class FrozenEncoder:
         return [fresh[sentence] if sentence in fresh else self.cache[sentence] for sentence in sentences]
 
     def __reduce__(self) -> tuple:
-        return frozen, self.key, {"cache": self.cache, "size": self.size}
+        """With a copy of the cache, which another thread may be adding to."""
+        return frozen, self.key, {"cache": dict(self.cache), "size": self.size}
 
     def __deepcopy__(self, memo: object) -> "FrozenEncoder":
         return self

@@ -8,10 +8,11 @@ import numpy as np
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
+from pyro_embedalign.links.probabilities import LinkProbabilities
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.pretrained.cosines import Cosines, Tokens
 from pyro_embedalign.pretrained.encoder import frozen
-from pyro_embedalign.pretrained.opinion import Opinion, nearest
+from pyro_embedalign.pretrained.links import link_probabilities, nearest
 from pyro_embedalign.system.devices import available_threads, choose_device, using_threads
 from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text.bitext import Bitext
@@ -44,11 +45,11 @@ class EncoderSimilarity:
         require(is_fit, f"similarity.fit must be from 0 to 1, not {self.fit!r}")
 
     @property
-    def earned_weight(self) -> float:
+    def effective_weight(self) -> float:
         return self.weight * self._part(*_AS_EVIDENCE)
 
     @property
-    def earned_share(self) -> float:
+    def effective_share(self) -> float:
         return self.share * self._part(*_AS_ALIGNER)
 
     def _part(self, start: float, full: float) -> float:
@@ -67,12 +68,12 @@ class EncoderEvidence:
 
     def __init__(self, config: Config, device: str) -> None:
         self.settings = component("similarity", config.similarity, EncoderSimilarity)
-        self.encoder = frozen(self.settings.name, max(self.settings.layers), str(choose_device(device)))
-        self.cosines = Cosines(self.encoder, self.settings.layers)
+        self.frozen = frozen(self.settings.name, max(self.settings.layers), str(choose_device(device)))
+        self.cosines = Cosines(self.frozen, self.settings.layers)
 
     @property
     def is_used(self) -> bool:
-        return bool(self.settings.earned_weight or self.settings.earned_share)
+        return bool(self.settings.effective_weight or self.settings.effective_share)
 
     def measure_fit(self, bitext: Bitext, indices: np.ndarray) -> float | None:
         """Sets the fit, from 0 to 1: how many words find a partner in a translation, beyond those that would by chance.
@@ -87,30 +88,30 @@ class EncoderEvidence:
         fit = None
         if len(distinct) >= _FEWEST:
             sample = sorted(distinct.values(), key=lambda pair: len(pair[1]))
-            matched, chance = map(self._partnered, self.cosines.crossed(sample))
+            matched, chance = map(self._mutual_share, self.cosines.crossed(sample))
             fit = round(max(0.0, matched - chance) / max(1 - chance, 0.01), 2)
         self.settings = replace(self.settings, fit=fit)
         return fit
 
-    def keep(self, bitext: Bitext, indices: np.ndarray, progress: bool) -> None:
+    def encode_ahead(self, bitext: Bitext, indices: np.ndarray, progress: bool) -> None:
         """Encodes the pairs that training will read."""
         with progress_bar("encoding", len(indices), "pair", progress) as bar:
             for start in range(0, len(indices), _PAIRS_AT_ONCE):
                 if not self.cosines.is_full:
                     bar.update(len(self.cosines(_tokens(bitext, indices[start : start + _PAIRS_AT_ONCE]), keep=True)))
 
-    def reading(self, bitext: Bitext, threads: int | None = None) -> "Reading":
-        return Reading(self, bitext, threads)
+    def similarities(self, bitext: Bitext, threads: int | None = None) -> "Similarities":
+        return Similarities(self, bitext, threads)
 
-    def _partnered(self, grids: list[np.ndarray]) -> float:
+    def _mutual_share(self, grids: list[np.ndarray]) -> float:
         """The share of all words that are the nearest of their nearest."""
         mutual = sum(np.multiply(*nearest(grid, self.settings.sharpness)).sum() for grid in grids)
         return float(2 * mutual / sum(sum(grid.shape) for grid in grids))
 
 
 @dataclass
-class Reading:
-    """The evidence about one text. It is a `text.bitext.Hint`."""
+class Similarities:
+    """The encoder's evidence about one text. It is a `text.bitext.Hint`."""
 
     evidence: EncoderEvidence
     bitext: Bitext
@@ -122,21 +123,21 @@ class Reading:
         with using_threads(available_threads(self.threads)):
             self.ready = dict(zip(pairs.tolist(), self.evidence.cosines(_tokens(self.bitext, pairs)), strict=True))
 
-    def opinion(self, pairs: np.ndarray) -> Opinion:
-        """It heeds the text's own hints."""
+    def probabilities(self, pairs: np.ndarray) -> LinkProbabilities:
+        """Those of the encoder alone, under the text's own hints."""
         text = self.bitext
         size = text.l1.lengths[pairs].max(), text.l2.lengths[pairs].max()
         hints = text.hint_grids(pairs, *size) if text.hints else None
-        return Opinion.of(self._cosines(pairs), self.evidence.settings.sharpness, hints)
+        return link_probabilities(self._cosines(pairs), self.evidence.settings.sharpness, hints)
 
     def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
         """In either direction, this weighs a word's links by a power of its softmax, and NULL by that of `_NULL`."""
         settings = self.evidence.settings
         for grid, cosines in zip(grids, self._cosines(indices), strict=True):
             (m, n), logits = cosines.shape, settings.sharpness * cosines
-            grid[1 : 1 + m, 1 : 1 + n] += settings.earned_weight * logits
-            grid[0, 1 : 1 + n] += settings.earned_weight * np.log(_NULL * np.exp(logits).sum(0))
-            grid[1 : 1 + m, 0] += settings.earned_weight * np.log(_NULL * np.exp(logits).sum(1))
+            grid[1 : 1 + m, 1 : 1 + n] += settings.effective_weight * logits
+            grid[0, 1 : 1 + n] += settings.effective_weight * np.log(_NULL * np.exp(logits).sum(0))
+            grid[1 : 1 + m, 0] += settings.effective_weight * np.log(_NULL * np.exp(logits).sum(1))
 
     def _cosines(self, pairs: np.ndarray) -> list[np.ndarray]:
         if all(k in self.ready for k in pairs.tolist()):

@@ -50,8 +50,8 @@ class ReadsEncoder(Guide):
     layers: int
 
     @property
-    def needs_frozen(self) -> bool:
-        return True
+    def frozen_encoder(self) -> FrozenEncoder | None:
+        return self.frozen
 
     @property
     def frozen(self) -> FrozenEncoder:
@@ -108,8 +108,8 @@ class PretrainedGuide(ReadsEncoder):
         nn.init.constant_(self.scale.bias, -2.0)  # z starts close to its mean
 
     @property
-    def needs_frozen(self) -> bool:
-        return bool(self.similarity or not self.tuned)
+    def frozen_encoder(self) -> FrozenEncoder | None:
+        return self.frozen if self.similarity or not self.tuned else None
 
     def look_up(self, x: Words) -> Tensor:
         assert x.written

@@ -111,9 +111,9 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
     def mean(self, x: Words) -> Tensor:
         return self._extended(super().mean(x), x)
 
-    def meet(self, l1_outputs: WordVectors) -> None:
+    def use_l1_outputs(self, l1_outputs: WordVectors) -> None:
         require(2 * l1_outputs.dim == self.z_dim, _NEEDS_ROOM)
-        super().meet(l1_outputs)
+        super().use_l1_outputs(l1_outputs)
 
     def own_vectors(self) -> Tensor:
         return F.pad(super().own_vectors(), (0, len(self.projection)))

@@ -1,7 +1,6 @@
 """A run's whole state as one file. docs/formats.md describes it. It needs no torch."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from pyro_embedalign.config.options import to_stored
-from pyro_embedalign.config.resuming import require_same_training
-from pyro_embedalign.config.schema import Config
+from pyro_embedalign.config.components import to_stored
+from pyro_embedalign.config.schema import Config, require_same_training
 from pyro_embedalign.errors import require
 from pyro_embedalign.storage import migrations, tensor_files
 from pyro_embedalign.storage.tensor_files import reading
+from pyro_embedalign.system.files import atomic_write, remove_scratch
 
 CHECKPOINT = "checkpoint"  # its name in an experiment's folder
 
@@ -37,14 +36,8 @@ class Checkpoint:
             "text": self.text,
             "ranks": self.ranks,
         }
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            tensor_files.write(self._partial, state, {"run": json.dumps(run)})
-            with open(self._partial, "r+b") as file:
-                os.fsync(file.fileno())
-            self._partial.replace(self.path)
-        finally:
-            self._partial.unlink(missing_ok=True)
+        with atomic_write(self.path) as scratch:
+            tensor_files.write(scratch, state, {"run": json.dumps(run)})
 
     def check(self) -> None:
         """Refuses the file if another run wrote it."""
@@ -63,18 +56,14 @@ class Checkpoint:
 
     def read(self, part: str) -> Iterator[tuple[str, np.ndarray]]:
         """The arrays whose names start with `part` and a full stop, without those."""
-        for name, array in tensor_files.read(self.path, needs_checksum=self.version > 1):
+        for name, array in tensor_files.read(self.path, migrations.has_checksums(self.version)):
             if name.startswith(f"{part}."):
                 yield name.removeprefix(f"{part}."), array
 
     def remove(self) -> None:
-        for path in (self.path, self._partial):
-            with suppress(OSError):  # it may never have been written, and what stopped that must not fail the run
-                path.unlink()
-
-    @property
-    def _partial(self) -> Path:
-        return self.path.with_name(f".{self.path.name}.partial")
+        with suppress(OSError):  # it may never have been written, and what stopped that must not fail the run
+            remove_scratch(self.path)
+            self.path.unlink()
 
 
 def stored_config(path: Path) -> Config:

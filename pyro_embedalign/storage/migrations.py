@@ -1,14 +1,20 @@
-"""Reading what earlier releases stored. A model's manifest and a checkpoint's metadata both hold a config."""
+"""The one place that knows what earlier releases stored. Each format is brought to the next, as it is loaded.
 
+A model's manifest and a checkpoint's metadata both hold a `format_version` and a `config`.
+"""
+
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign.config.options import from_stored
+from pyro_embedalign.config.components import from_stored
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.normalization import LOWER
+from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Format 1 named each class by its path at the time. This table must not follow a class that moves.
 _OPTIONS_IN_FORMAT_1 = {
@@ -45,20 +51,49 @@ _OPTIONS_IN_FORMAT_1 = {
     "head": {"layers.Layer": "linear", "layers.HiddenLayer": "mlp"},
     "decoder": {"layers.Layer": "linear", "layers.HiddenLayer": "mlp"},
 }
+# The experiments of format 2 that are gone, and the nearest of today's.
+_NEAREST_EXPERIMENT = {
+    "no_counts": "align",
+    "encoder": "align",
+    "embed_conv": "embed",
+    "embed_projected": "embed_pretrained",
+}
 
 
 def read_config(path: Path, stored: Mapping[str, Any]) -> Config:
-    """`stored` has the `format_version` and the `config` of the file at `path`."""
-    version = stored["format_version"]
+    version, config = stored["format_version"], copy.deepcopy(dict(stored["config"]))
     require(
         version <= FORMAT_VERSION,
         f"{path} is from a newer version (format {version}; this one reads up to {FORMAT_VERSION}); "
         "upgrade pyro-embedalign",
     )
+    if version == 1:
+        _format_1_to_2(config)
+    if version <= 2:
+        _format_2_to_3(config, has_corrector="corrector.safetensors" in model_files(stored))
     try:
-        return from_stored(_from_format_1(stored["config"]) if version == 1 else stored["config"])
+        return from_stored(config)
     except InputError as error:
         raise InputError(f"{path} is damaged, or from a newer version: {error}") from None
+
+
+def read_vocabularies(stored: Mapping[str, Any]) -> Vocabularies:
+    """Format 1 had one normalisation, and did not name it."""
+
+    def read(side: Mapping[str, Any]) -> Vocabulary:
+        return Vocabulary(**{"normalization": LOWER, **side})
+
+    others = {language: read(side) for language, side in dict(stored["others"]).items()}
+    return Vocabularies(read(stored["l1"]), read(stored["l2"]), others)
+
+
+def model_files(manifest: Mapping[str, Any]) -> list[str]:
+    """Format 1 had the weights alone, and did not list them."""
+    return list(manifest.get("files", ["weights.safetensors"]))
+
+
+def has_checksums(version: int) -> bool:
+    return version > 1
 
 
 def may_lack(version: int, tensor: str) -> bool:
@@ -66,15 +101,34 @@ def may_lack(version: int, tensor: str) -> bool:
     return version == 1 and "params.[" in tensor
 
 
-def _from_format_1(config: Mapping[str, Any]) -> dict[str, Any]:
-    values = dict(config)
+def _format_1_to_2(config: dict[str, Any]) -> None:
     for group, options in _OPTIONS_IN_FORMAT_1.items():
-        arguments = dict(values.get(group, {}))
+        arguments = dict(config.get(group, {}))
         by_path = {f"pyro_embedalign.{path}": option for path, option in options.items()}
         if option := by_path.get(arguments.pop("_target_", None)):
-            values[group] = {"_option_": option} | arguments
-    values["data"] = {**values.get("data", {}), "text_version": 1}
-    trainer = values["trainer"]
-    if trainer["opening"] == 20_000 or trainer["batch_scale"] == 1.5:  # no other preset had either
-        values["preset"] = "fast"
-    return values
+            config[group] = {"_option_": option} | arguments
+    config["data"]["text_version"] = 1
+    if config["trainer"]["opening"] == 20_000 or config["trainer"]["batch_scale"] == 1.5:  # no other preset had either
+        config["preset"] = "fast"
+
+
+def _format_2_to_3(config: dict[str, Any], has_corrector: bool) -> None:
+    """Every weight stays. Training goes on with no warm-up of the HMM, and no agreement between the directions."""
+    preset = config.pop("preset", None)
+    config["experiment"] = _NEAREST_EXPERIMENT.get(preset, preset)
+    config["members"] = config.pop("ensemble", None) or 1
+    if config["data"].pop("text_version", None) == 1:
+        config["normalization"] = LOWER
+    for key in ("opening", "agreement"):
+        config["trainer"].pop(key, None)
+    if config["prior"].get("_option_") in ("hmm", "hmm_markov"):
+        for key in ("warmup", "tension"):
+            config["prior"].pop(key, None)
+
+    counts = config.get("counts", {})
+    counts.pop("implies", None)
+    if "doubt" in counts:
+        counts["smoothing"] = counts.pop("doubt")
+    if config["decode"].get("threshold") is None:
+        is_vote = config["members"] >= 3 and not (counts or has_corrector)
+        config["decode"]["threshold"] = 0.4 if is_vote else 0.5

@@ -2,36 +2,48 @@
 
 import json
 import os
-import shutil
-import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.config.options import to_stored
+from pyro_embedalign import __version__
+from pyro_embedalign.config.components import to_stored
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.embeddings.results import WordTypes
 from pyro_embedalign.errors import require
 from pyro_embedalign.storage import migrations, tensor_files
 from pyro_embedalign.storage.tensor_files import reading
-from pyro_embedalign.system.signals import deferred_signals
-from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
+from pyro_embedalign.system.files import atomic_write
+from pyro_embedalign.text.vocabulary import Vocabularies
 
-WEIGHTS, COUNTS, CORRECTOR = "weights.safetensors", "counts.safetensors", "corrector.safetensors"
+WEIGHTS, CORRECTOR = "weights.safetensors", "corrector.safetensors"
 _MANIFEST, _VOCABULARIES, _TYPES = "model.json", "vocabularies.json", "types.npz"
 
 Arrays = Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Description:
+class SavedModel:
+    """What a folder says of its model, in today's format. `version` is the format that it was saved in."""
+
+    folder: Path
     version: int
     config: Config
     vocabularies: Vocabularies
     files: list[str]  # of arrays
+
+    def word_types(self) -> WordTypes | None:
+        if not (self.folder / _TYPES).exists():
+            return None
+        with reading(self.folder / _TYPES) as path, np.load(path, allow_pickle=False) as arrays:
+            return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
+
+
+def counts_file(language: str | None = None) -> str:
+    """Of the links to L2, or to a `language` of `data.others`."""
+    return f"counts-{language}.safetensors" if language else "counts.safetensors"
 
 
 def check_can_save(folder: Path) -> None:
@@ -62,66 +74,46 @@ def write(
 ) -> None:
     """`files` has the arrays of each safetensors file, under its name."""
     check_can_save(folder)
-    target = folder.resolve()
-    with _staged(folder) as staging:
-        manifest = {"format_version": migrations.FORMAT_VERSION, "files": list(files), "config": to_stored(config)}
-        (staging / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
-        (staging / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
+    manifest = {
+        "format_version": migrations.FORMAT_VERSION,
+        "version": __version__,
+        "files": list(files),
+        "config": to_stored(config),
+    }
+    with atomic_write(folder.resolve()) as scratch:
+        scratch.mkdir()
+        (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        (scratch / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
         for name, arrays in files.items():
-            tensor_files.write(staging / name, arrays)
+            tensor_files.write(scratch / name, arrays)
         if types:
-            _write_types(staging, types)
-        if target.exists():
-            target.rmdir()  # Windows renames onto no folder, even an empty one
-        staging.replace(target)
+            _write_types(scratch / _TYPES, types)
 
 
 def replace_weights(folder: Path, arrays: Arrays) -> None:
-    """Brings a model that `write` saved up to date, in one rename."""
-    with _staged(folder) as staging:
-        tensor_files.write(staging / WEIGHTS, arrays)
-        (staging / WEIGHTS).replace(folder / WEIGHTS)
+    """Brings a model that `write` saved up to date."""
+    with atomic_write(folder / WEIGHTS) as scratch:
+        tensor_files.write(scratch, arrays)
 
 
 def add_types(folder: Path, types: WordTypes) -> None:
-    """Adds to a model that `write` saved, in one rename."""
-    with _staged(folder) as staging:
-        _write_types(staging, types)
-        (staging / _TYPES).replace(folder / _TYPES)
+    """Adds to a model that `write` saved."""
+    with atomic_write(folder / _TYPES) as scratch:
+        _write_types(scratch, types)
 
 
-def read_types(folder: Path) -> WordTypes | None:
-    if not (folder / _TYPES).exists():
-        return None
-    with reading(folder / _TYPES) as path, np.load(path, allow_pickle=False) as arrays:
-        return WordTypes(json.loads(arrays["words"].tobytes()), arrays["vectors"])
-
-
-def read_description(folder: Path) -> Description:
+def read(folder: Path) -> SavedModel:
     require(folder.is_dir(), f"{folder} is not a folder, so it is not a saved model")
-    hint = f"; did you mean {folder / 'model'}?" if (folder / "model" / _MANIFEST).exists() else ""
-    require((folder / _MANIFEST).exists(), f"{folder} is not a saved model: it has no {_MANIFEST}{hint}")
+    advice = f"; did you mean {folder / 'model'}?" if is_model(folder / "model") else ""
+    require(is_model(folder), f"{folder} is not a saved model: it has no {_MANIFEST}{advice}")
     with reading(folder / _MANIFEST) as path:
         manifest = json.loads(path.read_bytes())
-        config = migrations.read_config(path, manifest)
+        config, version = migrations.read_config(path, manifest), manifest["format_version"]
+        files = migrations.model_files(manifest)
     with reading(folder / _VOCABULARIES) as path:
-        stored = json.loads(path.read_bytes())
-        others = {language: Vocabulary(**words) for language, words in dict(stored["others"]).items()}
-        vocabularies = Vocabularies(Vocabulary(**stored["l1"]), Vocabulary(**stored["l2"]), others)
-    return Description(manifest["format_version"], config, vocabularies, manifest.get("files", [WEIGHTS]))
+        vocabularies = migrations.read_vocabularies(json.loads(path.read_bytes()))
+    return SavedModel(folder, version, config, vocabularies, files)
 
 
-def _write_types(folder: Path, types: WordTypes) -> None:
-    np.savez(folder / _TYPES, words=np.frombuffer(json.dumps(types.words).encode(), np.uint8), vectors=types.vectors)
-
-
-@contextmanager
-def _staged(folder: Path) -> Iterator[Path]:
-    """A scratch folder beside `folder`, so that a rename between them is atomic. A signal waits until it is gone."""
-    staging = folder.resolve().with_name(f".{folder.resolve().name}.{uuid.uuid4().hex[:8]}.partial")
-    with deferred_signals():
-        staging.mkdir(parents=True)
-        try:
-            yield staging
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+def _write_types(path: Path, types: WordTypes) -> None:
+    np.savez(path, words=np.frombuffer(json.dumps(types.words).encode(), np.uint8), vectors=types.vectors)

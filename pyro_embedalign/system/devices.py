@@ -12,12 +12,12 @@ import torch
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.system import private
-from pyro_embedalign.system.processes import GLOBAL_STATE, Turns
+from pyro_embedalign.system.processes import GLOBAL_STATE, ForkSafeLock
 
 log = logging.getLogger(__name__)
 
 
-_COUNTING = Turns()
+_COUNTING = ForkSafeLock()
 _callers_threads: dict[int, int] = {}  # the count that each thread had before it entered `using_threads`
 
 
@@ -68,7 +68,7 @@ def _warn_once(message: str) -> None:
 
 
 def has_kernels(tensor: torch.Tensor) -> bool:
-    """Whether the loops of `kernels.py` can work on `tensor`. Elsewhere their references in torch do."""
+    """Whether loops that numba compiled can work on `tensor`. Elsewhere their references in torch do."""
     return tensor.is_cpu
 
 
@@ -122,6 +122,14 @@ def isolated(device: torch.device = _CPU) -> Iterator[None]:
         torch.inference_mode(False),
         torch.enable_grad(),
     ):
+        yield
+
+
+@contextmanager
+def seeded(number: int, device: torch.device = _CPU, threads: int | None = None) -> Iterator[None]:
+    """As `isolated`, with a seed and a limit on the threads."""
+    with isolated(device), using_threads(available_threads(threads)):
+        seed(number, device)
         yield
 
 

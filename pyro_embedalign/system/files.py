@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ def atomic_write(path: Path) -> Iterator[Path]:
     Missing parent folders are created. A stop signal takes effect only after the rename.
     """
     path = path.absolute()
-    scratch = path.parent / f".partial-{secrets.token_hex(8)}{path.suffix}"
+    scratch = path.with_name(_scratch_prefix(path) + secrets.token_hex(4) + path.suffix)
     with deferred_signals():
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -32,6 +33,17 @@ def atomic_write(path: Path) -> Iterator[Path]:
             _remove(scratch)
             raise
         _sync_folder(path.parent)  # a rename is on disk only once its folder is
+
+
+def remove_scratch(path: Path) -> None:
+    """Removes what a killed process left of its `atomic_write` to `path`. No other may be writing there now."""
+    for scratch in path.absolute().parent.glob(f"{_scratch_prefix(path)}*"):
+        _remove(scratch)
+
+
+def _scratch_prefix(path: Path) -> str:
+    """With a hash of the name, which may itself be as long as a name can be."""
+    return f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def _sync(path: Path) -> None:

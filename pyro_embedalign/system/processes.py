@@ -12,7 +12,7 @@ from contextlib import contextmanager
 _OMP_PAUSE_SOFT = 1
 
 
-class Turns:
+class ForkSafeLock:
     """A re-entrant lock for a module to keep. It is free in a forked child, where its holder no longer exists."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class Turns:
         self._lock = threading.RLock()
 
 
-GLOBAL_STATE = Turns()  # of the libraries that we use: random numbers, Pyro's handlers and Hydra's one instance
+GLOBAL_STATE = ForkSafeLock()  # of the libraries that we use: random numbers, Pyro's handlers and Hydra's one instance
 
 
 def _release_openmp_threads() -> None:

@@ -11,6 +11,7 @@ from pyro_embedalign.errors import Stopped
 T = TypeVar("T")
 
 STOP_SIGNALS = "SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"  # Windows has no SIGHUP, and it alone has SIGBREAK
+LONG_SENTENCE = 750  # tokens. An HMM over more takes so long that it is made `interruptible`.
 
 
 @contextmanager

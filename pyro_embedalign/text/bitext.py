@@ -12,19 +12,16 @@ from typing import Protocol
 
 import numpy as np
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike, describe, read_lines
 from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
 from pyro_embedalign.text.sentences import Sentences, SentencesBuilder
-from pyro_embedalign.text.tokenizers import Tokenizer, split
+from pyro_embedalign.text.tokenizers import Pair, Sentence, split
 
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 2_000
 QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
-
-Sentence = str | Sequence[str]  # a line, or its tokens
-Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
 
 
 class Hint(Protocol):
@@ -43,6 +40,7 @@ class Bitext:
     others: Mapping[str, Sentences] = field(default_factory=dict)
     hints: tuple[Hint, ...] = ()
     is_flipped: bool = False  # since the hints were given
+    other_hints: Mapping[str, tuple[Hint, ...]] = field(default_factory=dict)  # of the links to each other language
 
     @classmethod
     def from_pairs(cls, pairs: Iterable[Pair], names: tuple[str, str] = ("L1", "L2"), first: int = 1) -> "Bitext":
@@ -115,6 +113,10 @@ class Bitext:
                 digest.update(part)
         return digest.hexdigest()
 
+    def into(self, language: str) -> "Bitext":
+        """L1 with one of the `others` as its L2."""
+        return Bitext(self.l1, self.others[language], hints=self.other_hints.get(language, ()))
+
     def flipped(self) -> "Bitext":
         return Bitext(self.l2, self.l1, hints=self.hints, is_flipped=not self.is_flipped)
 
@@ -123,6 +125,15 @@ def tokens_of(sentence: Sentence | None) -> Sequence[str]:
     if isinstance(sentence, str):  # perhaps from a file that the caller opened
         return split(sentence[:-1].removesuffix("\r") if sentence.endswith("\n") else sentence)
     return sentence or ()
+
+
+def checked_tokens(sentences: Iterable[Sentence]) -> Iterator[list[str]]:
+    """The tokens of each of a user's sentences, none of which may be past the limit."""
+    require(not isinstance(sentences, str), "expected a list of sentences, not one string")
+    for sentence in sentences:
+        tokens = list(tokens_of(sentence))
+        require(len(tokens) <= MAX_TOKENS, f"a sentence has over {MAX_TOKENS:,} tokens")
+        yield tokens
 
 
 def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
@@ -165,12 +176,6 @@ def read_parallel(l1: PathLike, l2: PathLike, encoding: str = "utf-8-sig") -> It
             yield x[1], y[1]
     if l1_count != l2_count:
         raise InputError(f"{describe(l1)} has {l1_count} lines but {describe(l2)} has {l2_count}; they must be equal")
-
-
-def tokenized(pairs: Iterable[Pair], l1: Tokenizer, l2: Tokenizer) -> Iterator[Pair]:
-    """Runs a tokenizer over each side that is still a line."""
-    for x, y in pairs:
-        yield l1(x) if isinstance(x, str) else x, l2(y) if isinstance(y, str) else y
 
 
 def _warn_of_lines(numbers: list[int], cause: str) -> None:

@@ -6,7 +6,7 @@ import unicodedata
 from functools import partial
 
 import regex
-from sacremoses import MosesTokenizer
+import sacremoses
 
 from pyro_embedalign.text.scripts import HAN, HANGUL, JOINERS, KANA, SIGNS, SOUTHEAST_ASIAN, VERBATIM
 
@@ -25,16 +25,16 @@ _HAS_VERBATIM = re.compile(SIGNS)
 _VERBATIM = regex.compile(VERBATIM, regex.VERSION1)
 
 
-class Moses:
-    """Without `corrected` it is that of format 1, which cuts into characters any script that Moses does not list."""
+class MosesTokenizer:
+    """sacremoses, whose list of letters lacks combining accents and some scripts. We keep such words whole."""
 
-    def __init__(self, language: str, corrected: bool) -> None:
-        self._rules, self._corrected, self._warned = MosesTokenizer(language), corrected, False
+    def __init__(self, language: str) -> None:
+        self._rules, self._warned = sacremoses.MosesTokenizer(language), False
         self._unlisted = self._rules.PAD_NOT_ISALNUM[0]
 
     def __call__(self, line: str) -> list[str]:
         line = unicodedata.normalize("NFC", line)
-        pad = partial(_padded, corrected=self._corrected, segmented=self._corrected and _is_segmented(line))
+        pad = partial(_padded, segmented=_is_segmented(line))
         self._rules.PAD_NOT_ISALNUM = self._unlisted, pad
         tokens: list[str] = self._rules.tokenize(line, escape=False)
         if not self._warned and (fault := _fault(line, tokens)):
@@ -43,12 +43,12 @@ class Moses:
         return tokens
 
 
-def _padded(match: re.Match[str], corrected: bool, segmented: bool) -> str:
+def _padded(match: re.Match[str], segmented: bool) -> str:
     """A character that is not among Moses' letters and digits, with spaces around it unless it is part of a word."""
     character = match[0]
     # Moses would cut a word at a combining accent, and some have no composed form, as in Yoruba.
-    is_mark = unicodedata.category(character)[0] == "M" and (corrected or character <= "\uffff")
-    is_letter = segmented if _RUN.match(character) else corrected and (character.isalpha() or character.isdecimal())
+    is_mark = unicodedata.category(character)[0] == "M"
+    is_letter = segmented if _RUN.match(character) else character.isalpha() or character.isdecimal()
     return character if is_mark or is_letter or character in JOINERS else f" {character} "
 
 

@@ -18,7 +18,7 @@ _TURKIC_LETTER = re.compile("[ıİğĞ]")
 
 
 def lower(token: str) -> str:
-    """Lower case and NFC, as in models of format 1."""
+    """Lower case and NFC. The vocabularies of format 1 were made with this alone."""
     return unicodedata.normalize("NFC", token.lower().lstrip("\ufeff"))  # a mark left by joining files
 
 

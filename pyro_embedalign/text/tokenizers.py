@@ -1,18 +1,91 @@
-"""From a line to tokens."""
+"""From a line to tokens. `Tokenization.choose` is the one place where a tokeniser is chosen."""
 
 import logging
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Protocol
 
+from pyro_embedalign.errors import require
 from pyro_embedalign.text.languages import language_code
 
 log = logging.getLogger(__name__)
 
+Sentence = str | Sequence[str]  # a line, or its tokens
+Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
 Tokenizer = Callable[[str], list[str]]
+Switch = bool | Sequence[str] | None  # on, off, on with the rules of two languages, or not said
 
-TEXT_VERSION = 2  # of the Moses tokeniser and of normalisation; models of format 1 have 1
 PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un ##tie
+
+
+class TextFile(Protocol):
+    """What a file says of its own text."""
+
+    @property
+    def is_raw(self) -> bool: ...
+
+    @property
+    def languages(self) -> tuple[str, str] | None: ...
+
+
+@dataclass(frozen=True)
+class Tokenization:
+    """How both sides of a text become tokens. `method` is spaces, raw, moses or one of `PIECE_SCHEMES`."""
+
+    method: str = "spaces"
+    languages: Sequence[str] = ("en", "en")  # English has the general rules
+
+    @classmethod
+    def choose(
+        cls,
+        *,
+        raw: Switch = None,
+        tokenize: Switch = None,
+        pieces: str | None = None,
+        languages: Sequence[str] | None = None,
+        file: TextFile | None = None,
+        model_languages: Sequence[str] | None = None,
+    ) -> "Tokenization":
+        """What the user asks for comes first, then what the `file` says, and then the model's languages."""
+        for name, switch in (("tokenize", tokenize), ("raw", raw)):
+            names_languages = isinstance(switch, tuple | list) and len(switch) == 2
+            is_valid = not switch or switch is True or names_languages
+            require(is_valid, f'{name} is True, or names the two languages, as ("en", "fr")')
+            if isinstance(switch, tuple | list) and switch:
+                languages = switch
+        require(not (tokenize and raw), "choose one of raw and tokenize")
+        if raw is None and not (tokenize or pieces):
+            raw = bool(file and file.is_raw)
+        method = "raw" if raw else "moses" if tokenize else pieces or "spaces"
+        return cls(method, languages or (file.languages if file else None) or model_languages or cls.languages)
+
+    @cached_property
+    def l1(self) -> Tokenizer:
+        return self._tokenizer(self.languages[0])
+
+    @cached_property
+    def l2(self) -> Tokenizer:
+        return self._tokenizer(self.languages[1])
+
+    def __call__(self, pairs: Iterable[Pair]) -> Iterable[Pair]:
+        """Tokenises each side that is still a line. A `Bitext` splits at spaces itself, and checks what that gives."""
+        if self.method == "spaces":
+            return pairs
+        return ((self.l1(x) if isinstance(x, str) else x, self.l2(y) if isinstance(y, str) else y) for x, y in pairs)
+
+    def _tokenizer(self, language: str) -> Tokenizer:
+        """The two tokenisers with rules are slow to import, and most runs need neither."""
+        if self.method == "raw":
+            from pyro_embedalign.text.raw import RawTokenizer
+
+            return RawTokenizer(_code(language))
+        if self.method == "moses":
+            from pyro_embedalign.text.moses import MosesTokenizer
+
+            return MosesTokenizer(_code(language) or language)
+        return split if self.method == "spaces" else partial(join_pieces, self.method)
 
 
 def split(line: str) -> list[str]:
@@ -26,22 +99,6 @@ def is_word(token: str) -> bool:
     return any(map(str.isalnum, token))
 
 
-def tokenizer(language: str | None, raw: bool = False, version: int = TEXT_VERSION) -> Tokenizer:
-    """That of `--raw`, or else of `--tokenize`, whose rules with no language are those of English."""
-    if not raw:
-        return moses("en" if language is None else language, version)
-    from pyro_embedalign.text.raw import RawTokenizer  # most runs do not tokenise
-
-    return RawTokenizer(None if language is None else _code(language))
-
-
-def moses(language: str, version: int = TEXT_VERSION) -> Tokenizer:
-    """A language that Moses has no rules for gets its general ones. Version 1 takes the code as it is spelt."""
-    from pyro_embedalign.text.moses import Moses  # slow to import
-
-    return Moses(language, corrected=False) if version == 1 else Moses(_code(language) or language, corrected=True)
-
-
 def _code(language: str) -> str | None:
     code = language_code(language)
     if code is None:
@@ -49,13 +106,9 @@ def _code(language: str) -> str | None:
     return code
 
 
-def pieces_joined(scheme: str) -> Tokenizer:
-    """Joins subword pieces into words. `scheme` is one of `PIECE_SCHEMES`."""
-
-    def join(line: str) -> list[str]:
-        pieces = " ".join(split(line))
-        if scheme == "sentencepiece":
-            return split(pieces.replace(" ", "").replace("\u2581", " "))
-        return split(re.sub(r"@@( |$)" if scheme == "bpe" else r" ##(?=[^ ])", "", pieces))
-
-    return join
+def join_pieces(scheme: str, line: str) -> list[str]:
+    """The words of a line of subword pieces. `scheme` is one of `PIECE_SCHEMES`."""
+    pieces = " ".join(split(line))
+    if scheme == "sentencepiece":
+        return split(pieces.replace(" ", "").replace("\u2581", " "))
+    return split(re.sub(r"@@( |$)" if scheme == "bpe" else r" ##(?=[^ ])", "", pieces))

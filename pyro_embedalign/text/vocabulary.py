@@ -9,7 +9,7 @@ import numpy as np
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.normalization import LOWER, NORMALIZERS
+from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
 from pyro_embedalign.text.sentences import Sentences
 
 
@@ -19,7 +19,7 @@ class Vocabulary:
 
     words: list[str]
     counts: list[int]
-    normalization: str = LOWER  # a model of format 1 names none
+    normalization: str = FOLDED
 
     def __post_init__(self) -> None:
         known = self.normalization in NORMALIZERS
@@ -79,6 +79,10 @@ class Vocabularies:
             sides[k] = sides[k].normalized(normalization or sides[k].normalization)
         l1, l2, *others = (Vocabulary.from_sentences(side, chosen, max_size) for side in sides)
         return cls(l1, l2, dict(zip(bitext.others, others, strict=True)))
+
+    def into(self, language: str) -> "Vocabularies":
+        """L1 with one of the `others` as its L2."""
+        return Vocabularies(self.l1, self.others[language])
 
     @property
     def normalizations(self) -> list[str]:

@@ -15,17 +15,16 @@ from torch import Tensor
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.errors import first_line
-from pyro_embedalign.handlers import Exchange
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.objective import loss_without_waiting
-from pyro_embedalign.training.step import Step
+from pyro_embedalign.training.step import Step, loss_without_waiting
+from pyro_embedalign.training.thinning import Thinning
 
 log = logging.getLogger(__name__)
 
 
 class Graphs:
-    """Runs functions of tensors. One that keeps coming with the same shapes is captured, and then replayed.
+    """Runs a function of tensors. Once it keeps coming with the same shapes, it is captured and then replayed.
 
     A capture that fails has run some Python, but nothing on the GPU. `reset` undoes what that Python left behind.
     """
@@ -36,9 +35,9 @@ class Graphs:
         self.captured: dict[Hashable, tuple[list[Tensor], Any, torch.cuda.CUDAGraph]] = {}
         self.stream, self.pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
 
-    def run(self, name: Hashable, function: Callable[..., Any], *inputs: Tensor) -> Any:
-        """Calls with one `name` must do the same work. The result holds only until the next call."""
-        key = name, *(tensor.shape for tensor in inputs)
+    def run(self, function: Callable[..., Any], *inputs: Tensor) -> Any:
+        """Every call must do the same work. The result holds only until the next call."""
+        key = tuple(tensor.shape for tensor in inputs)
         self.calls[key] += 1
         if self.can_capture and self.calls[key] == 1:  # libraries set themselves up in the first call
             with self._side_stream():
@@ -107,68 +106,33 @@ class Graphs:
 
 
 class CapturedStep(Step):
-    """The same update over a few padded shapes.
+    """The same update over a few padded shapes. Where capturing fails, it runs as Python."""
 
-    A graph cannot stop to ask the other direction for its links. So under agreement, a first graph finds ours,
-    the two directions swap them, and a second graph trains.
-
-    Where capturing fails, the step runs eagerly but stays padded, since the other direction expects those shapes.
-    """
-
-    def __init__(self, direction: EmbedAlign, config: TrainerConfig, exchange: Exchange | None = None) -> None:
-        super().__init__(direction, config, exchange)
-        self.exchange, self.graphs = exchange, Graphs(self.device, self._forget_unfinished_step)
+    def __init__(self, direction: EmbedAlign, config: TrainerConfig, thinning: Thinning | None = None) -> None:
+        super().__init__(direction, config, thinning)
+        self.graphs = Graphs(self.device, self._forget_unfinished_step)
 
     def __call__(self, bitext: Bitext, pairs: np.ndarray) -> Tensor:
         """Every call must have the same `bitext`: a graph holds the spellings of its words."""
         longest = max(bitext.l1.lengths[pairs].max(), bitext.l2.lengths[pairs].max())
         batch = Batch.of(bitext, pairs, self.device, padded_width(int(longest)))
-        if not (self.exchange and self.agreement.active):
-            return self._run(self._update, batch)
-        theirs = map(self.exchange, self._run(self._our_links, batch))
-        return self._run(self._update, batch, *theirs)
+        x, y = batch.l1, batch.translation
 
-    def _run(self, work: Callable[..., Any], batch: Batch, *more: Tensor) -> Any:
-        """`work(batch, *more)`, with every tensor of the batch as an input of the graph.
+        # Every tensor of the batch that the model reads must be an input of the graph.
+        def update(x_ids: Tensor, x_mask: Tensor, y_ids: Tensor, y_mask: Tensor, hints: Tensor | None = None) -> Tensor:
+            l1 = replace(x, ids=x_ids, mask=x_mask, hints=None)
+            l2 = replace(y, ids=y_ids, mask=y_mask, hints=hints)
+            loss = loss_without_waiting(self.model, self.guide, self.thinned(Batch(l1, l2)))
+            loss.backward()
+            self.optimizer(None)
+            return self.figures(loss.detach())
 
-        Hints are [batch, width, 1 + width]. They start from 0 in padded cells, which the masks leave out anyway.
-        """
-        assert batch.l2 is not None
-        l1, l2 = batch.l1, batch.l2
-        fields = ["ids", "mask"] if l2.hints is None else ["ids", "mask", "hints"]
-
-        def on_tensors(*tensors: Tensor) -> Any:
-            rest = iter(tensors)
-            x = replace(l1, **{field: next(rest) for field in fields})  # type: ignore[arg-type]
-            y = replace(l2, **{field: next(rest) for field in fields})  # type: ignore[arg-type]
-            return work(Batch(x, y), *rest)
-
-        inputs = [getattr(side, field) for side in (l1, l2) for field in fields]
-        return self.graphs.run((work.__name__, self.phase), on_tensors, *inputs, *more)
+        hints = () if y.hints is None else (y.hints,)
+        return self.graphs.run(update, x.ids, x.mask, y.ids, y.mask, *hints)
 
     def _forget_unfinished_step(self) -> None:
         self.direction.zero_grad()  # these gradients were given memory, but never computed
         self.kl.reset()
-
-    @torch.no_grad()
-    def _our_links(self, batch: Batch) -> list[Tensor]:
-        """Empty if the prior, in this phase, has no site that agreement acts on."""
-        found: list[Tensor] = []
-
-        def keep(marginals: Tensor) -> Tensor:
-            found.append(marginals)
-            return marginals  # both sides have one width, so it has the shape of an answer
-
-        self.agreement.exchange = keep
-        loss_without_waiting(self.model, self.guide, batch)
-        return found
-
-    def _update(self, batch: Batch, theirs: Tensor | None = None) -> Tensor:
-        self.agreement.exchange = None if theirs is None else lambda ours: theirs
-        loss = loss_without_waiting(self.model, self.guide, self.thinned(batch))
-        loss.backward()
-        self.optimizer(None)
-        return self.figures(loss.detach())
 
 
 def padded_width(length: int) -> int:

@@ -1,97 +1,93 @@
-"""Training on several devices or machines under `torchrun`: each has a share of the batches, and they average."""
+"""Training on several devices or machines under `torchrun`. With one process, it does nothing and needs no torch."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-import torch.distributed as dist
-from torch import Tensor
 
-from pyro_embedalign.errors import as_device_error, first_line
-from pyro_embedalign.training.optimizers import Optimizer
-from pyro_embedalign.training.ranks import rank, size
+from pyro_embedalign.errors import as_device_error, first_line, require
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch.distributed import Store
 
 _TIMEOUT = timedelta(minutes=30)  # the others wait while the first process evaluates and saves
 
 
+def rank() -> int:
+    return int(os.environ["RANK"]) if size() > 1 else 0
+
+
+def size() -> int:
+    # Some schedulers set WORLD_SIZE for every job, but only a launcher names a meeting place.
+    return int(os.environ.get("WORLD_SIZE", 1)) if {"MASTER_ADDR", "RANK"} <= os.environ.keys() else 1
+
+
 @contextmanager
-def joined(device: torch.device, group: str, alone: bool = False) -> Iterator[None]:
+def joined(group: str, own_gpu: bool = False) -> Iterator[None]:
     """Meets the other ranks' processes that give the same `group`. Each direction has its own.
 
-    `alone` says that this rank has no second process on its device.
+    `own_gpu` says that this process trains on the current GPU, and has started no second one there.
     """
     if size() == 1:
         yield
         return
+    import torch.distributed as dist
+
     with _failures():
         address, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
-        hosts = rank() == 0 and group == "forward" and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
-        store = dist.TCPStore(address, port, is_master=hosts, timeout=_TIMEOUT, wait_for_workers=False)
-        prefix = f"embedalign/{group}/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}"
-        ours = dist.PrefixStore(prefix, store)
-        dist.init_process_group(
-            _agree_on_backend(ours, device, alone), store=ours, rank=rank(), world_size=size(), timeout=_TIMEOUT
-        )
+        is_host = rank() == 0 and group == "forward" and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
+        whole_job = dist.TCPStore(address, port, is_master=is_host, timeout=_TIMEOUT, wait_for_workers=False)
+        store = dist.PrefixStore(f"embedalign/{group}/{os.environ.get('TORCHELASTIC_RESTART_COUNT', 0)}", whole_job)
+        backend = _agree_on_backend(store, own_gpu)
+        dist.init_process_group(backend, store=store, rank=rank(), world_size=size(), timeout=_TIMEOUT)
     try:
         yield
     finally:
         dist.destroy_process_group()
 
 
-def _agree_on_backend(store: dist.Store, device: torch.device, alone: bool) -> str:
-    """NCCL can deadlock unless every process has a GPU to itself. gloo sums a GPU's tensors too, but more slowly."""
-    own_gpu = str(torch.cuda.get_device_properties(device).uuid) if device.type == "cuda" and alone else "none"
-    store.set(f"gpu/{rank()}", own_gpu)
-    gpus = {store.get(f"gpu/{k}") for k in range(size())}
-    return "nccl" if len(gpus) == size() and b"none" not in gpus else "gloo"
-
-
-def total(tensor: Tensor) -> Tensor:
+def total(tensor: "Tensor") -> "Tensor":
     """Sums `tensor` over the ranks, in place."""
     if size() > 1:
+        import torch.distributed as dist
+
         with _failures():
             dist.all_reduce(tensor)
     return tensor
 
 
-def total_of_array(array: np.ndarray, device: torch.device) -> np.ndarray:
-    return total(torch.from_numpy(array).to(device)).cpu().numpy()
+def total_of_array(array: np.ndarray) -> np.ndarray:
+    """The sum over the ranks."""
+    if size() == 1:
+        return array
+    import torch
+
+    device = "cuda" if torch.distributed.get_backend() == "nccl" else "cpu"
+    return total(torch.tensor(array, device=device)).cpu().numpy()
 
 
-def all_equal(values: Sequence[int], device: torch.device) -> bool:
-    ours = torch.tensor(values, device=device)
-    differs = (total(ours.clone()) != size() * ours).any().long()
-    return not total(differs)
+def any_rank(condition: bool) -> bool:
+    return bool(total_of_array(np.array([int(condition)]))[0])
 
 
-class Averager:
-    """Makes the ranks' copies of one direction equal again.
+def require_same_job(values: Sequence[int]) -> None:
+    """Stops every rank unless all have these `values`."""
+    ours = np.array(values)
+    differs = bool((total_of_array(ours) != size() * ours).any())
+    require(not any_rank(differs), "every process of a job needs the same text, settings and checkpoint")
 
-    A row of a table is averaged over just the ranks that trained it. A plain mean would dilute the one update that
-    a rare word ever gets, and would send every row.
-    """
 
-    def __init__(self, optimizer: Optimizer) -> None:
-        self.optimizer = optimizer
-        self.before = {name: squares.clone() for name, squares in optimizer.adagrad.squares.items()}
+def _agree_on_backend(store: "Store", own_gpu: bool) -> str:
+    """NCCL can deadlock unless every process has a GPU to itself. gloo sums a GPU's tensors too, but more slowly."""
+    import torch
 
-    @torch.no_grad()
-    def __call__(self) -> None:
-        dense = [tensor for parameter_and_state in self.optimizer.dense.values() for tensor in parameter_and_state]
-        means = total(torch.cat([tensor.flatten() for tensor in dense])) / size()
-        for tensor, mean in zip(dense, means.split([tensor.numel() for tensor in dense]), strict=True):
-            tensor.copy_(mean.view_as(tensor))
-
-        for name, table in self.optimizer.adagrad.tables.items():
-            squares, before = self.optimizer.adagrad.squares[name], self.before[name]
-            trained = squares > before
-            ranks = total(trained.to(table.dtype))
-            rows = ranks.nonzero()[:, 0]
-            table[rows] = total(table[rows] * trained[rows, None]) / ranks[rows, None]
-            squares.copy_(before.add_(total(squares - before)))
+    store.set(f"gpu/{rank()}", str(torch.cuda.get_device_properties("cuda").uuid) if own_gpu else "none")
+    gpus = {store.get(f"gpu/{k}") for k in range(size())}
+    return "nccl" if len(gpus) == size() and b"none" not in gpus else "gloo"
 
 
 @contextmanager

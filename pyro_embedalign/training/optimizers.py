@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.optim.adam import adam
 
 from pyro_embedalign.config.schema import TrainerConfig
-from pyro_embedalign.system.adagrad import RowAdagrad
+from pyro_embedalign.training import cluster
+from pyro_embedalign.training.adagrad import RowAdagrad
 
 _ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0}
 _ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
@@ -57,6 +58,33 @@ class Optimizer(PyroOptim):
             adam(dense, gradients, means, squares, [], steps, lr=scale * self.lr, capturable=self.lr.is_cuda, **_ADAM)
         self.adagrad.step()
         self.module.zero_grad()
+
+
+class Averager:
+    """Makes the ranks' copies of one direction equal again.
+
+    A row of a table is averaged over just the ranks that trained it. A plain mean would dilute the one update that
+    a rare word ever gets, and would send every row.
+    """
+
+    def __init__(self, optimizer: Optimizer) -> None:
+        self.optimizer = optimizer
+        self.before = {name: squares.clone() for name, squares in optimizer.adagrad.squares.items()}
+
+    @torch.no_grad()
+    def __call__(self) -> None:
+        dense = [tensor for parameter_and_state in self.optimizer.dense.values() for tensor in parameter_and_state]
+        means = cluster.total(torch.cat([tensor.flatten() for tensor in dense])) / cluster.size()
+        for tensor, mean in zip(dense, means.split([tensor.numel() for tensor in dense]), strict=True):
+            tensor.copy_(mean.view_as(tensor))
+
+        for name, table in self.optimizer.adagrad.tables.items():
+            squares, before = self.optimizer.adagrad.squares[name], self.before[name]
+            trained = squares > before
+            ranks = cluster.total(trained.to(table.dtype))
+            rows = ranks.nonzero()[:, 0]
+            table[rows] = cluster.total(table[rows] * trained[rows, None]) / ranks[rows, None]
+            squares.copy_(before.add_(cluster.total(squares - before)))
 
 
 def _word_tables(module: nn.Module) -> dict[str, nn.Embedding]:

@@ -40,11 +40,6 @@ def epochs_and_batch_size(config: TrainerConfig, pairs: int, tokens_a_word: floa
     return config.epochs or epochs, config.batch_size or batch_size
 
 
-def ensemble_size(pairs: int) -> int:
-    """A model of a tiny corpus memorises its first, wrong links. Several models seldom make the same ones."""
-    return min(4, max(1, 2000 // pairs))
-
-
 class Plan:
     """Which pairs one of the `ranks` trains on, at each step."""
 
@@ -69,7 +64,6 @@ class Plan:
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))
         self.steps = self.epochs * self.steps_per_epoch
-        self.opening = config.opening and math.ceil(config.opening / self.batch_size / ranks)  # in steps
 
     def batches(self, epoch: int) -> list[np.ndarray]:
         if self._latest[0] != epoch:

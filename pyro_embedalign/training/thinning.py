@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from pyro_embedalign.batch import Batch, rows_at
 from pyro_embedalign.text.vocabulary import Vocabulary
 
+RIVALS = 6  # the likeliest translations of each word, of which half join each step
 _LINKED = math.log(0.4)  # the least hint that makes an L2 word a word's translation
 
 
@@ -17,8 +18,8 @@ class Thinning:
     """Cuts a batch down to some of its L1 words, rare ones above all, and the L2 words that its hints link them to.
 
     The story is then told of those words alone, while the guide still reads each in its whole sentence.
-    `rivals` [words + 1, k] has each word's likeliest translations. A sampled normaliser would seldom meet them, and the
-    model would never learn to choose among them, so some are always summed over.
+    `rivals` [words + 1, RIVALS] has each word's likeliest translations. A sampled normaliser would seldom meet them,
+    and the model would never learn to choose among them, so some are always summed over.
     """
 
     def __init__(self, vocabulary: Vocabulary, threshold: float, rivals: np.ndarray, device: torch.device) -> None:

@@ -1,39 +1,52 @@
-"""From a config and a bitext to a trained model."""
+"""From a config and a bitext to a trained `Aligner`. It imports torch only for the parts that need it."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import torch
+import numpy as np
 
-from pyro_embedalign.aligner.neural import Aligner
-from pyro_embedalign.aligner.weights import as_arrays
-from pyro_embedalign.config.schema import Config
-from pyro_embedalign.counts.teacher import Teacher, likeliest_translations
+from pyro_embedalign.aligner import Aligner, load
+from pyro_embedalign.config.components import component
+from pyro_embedalign.config.schema import Config, require_same_training
+from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
+from pyro_embedalign.counts.paraphrases import likeliest_translations
+from pyro_embedalign.counts.sweeps import Ranks, Sweeps
+from pyro_embedalign.counts.units import Units
 from pyro_embedalign.errors import require
-from pyro_embedalign.system.devices import available_threads, choose_device, seed, using_threads
+from pyro_embedalign.hints.counted_links import CountedLinks
+from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.system.processes import release_freed
 from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.base import OTHER_JOB, BaseTrainer
-from pyro_embedalign.training.loop import Epoch, Loop
-from pyro_embedalign.training.partner import Job, Partner
-from pyro_embedalign.training.restoring import restore
-from pyro_embedalign.training.sibling import Sibling
-from pyro_embedalign.training.warm_start import copy_weights
+from pyro_embedalign.training.checkpointer import Checkpointer
+from pyro_embedalign.training.correcting import HeldOutPairs, add_corrector
+from pyro_embedalign.training.schedules import trainable
+
+if TYPE_CHECKING:
+    from pyro_embedalign.training.directions import Directions
+    from pyro_embedalign.training.loop import Epoch
 
 log = logging.getLogger(__name__)
 
+_TOO_LITTLE_TEXT = 2_000  # tokens
 
-class Trainer(BaseTrainer):
-    """Builds `aligner` with the vocabularies of `bitext`: untrained, or with what `start` has learned.
 
-    Building seeds torch, so `api.py` does it `isolated`.
+class Trainer:
+    """Builds `aligner`, untrained or with what `start` has learned, and trains its parts in this order:
+
+    1. An encoder reads the text, and its fit is measured.
+    2. The link counts train, with the encoder as evidence.
+    3. The networks train by SVI, with the counted links as hints.
+    4. A corrector trains on known links that were held out from the rest.
+
+    With a `checkpoint`, the run is saved there as it goes, and `config.resume` continues it.
     """
 
     def __init__(
@@ -44,73 +57,108 @@ class Trainer(BaseTrainer):
         checkpoint: Path | None = None,
         start: Aligner | None = None,
     ) -> None:
-        super().__init__(config, bitext, progress, checkpoint, start)
+        require(not config.baseline, "a baseline is trained by python -m pyro_embedalign.run")
+        self.config, self.start = replace(config, resume=False), start
+        self.progress = progress and cluster.rank() == 0
+        self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
+        self.is_chosen = trainable(bitext, config.trainer.max_length)  # [pairs]
+        self.aligner = Aligner(self.config, self._vocabularies(bitext))
+        self.checkpointer = Checkpointer(checkpoint, config.resume, self.config, bitext)
+
+        tokens = (bitext.l1.lengths + bitext.l2.lengths)[self.is_chosen].sum()
+        self._has_too_little_text = not start and tokens < _TOO_LITTLE_TEXT
+        self.held_out = HeldOutPairs(self.config, bitext, self._has_too_little_text and not config.similarity)
+        self.bitext = self.aligner.encode(self.held_out.text)
+        self._sweeps: dict[str, Sweeps] = {}  # under the name of each one's part of a checkpoint
+
         # A run that stopped while it was counting has no weights yet.
-        self._resumed = self.checkpoint if self.checkpoint and self.resume and self.checkpoint.has("forward") else None
-        device = choose_device(config.device)
-        seed(config.seed, device)
-        self.aligner = Aligner(self.config, self.vocabularies, device)
-        self.bitext = self.aligner.encode(self.lesson.text)
-        self._is_new = not (start or self._resumed)
-        if start:
-            copy_weights(start.directions, self.aligner.directions)
-        elif self._is_new:
-            self._prepare()
-        self._read_encoder()
+        resumed = self.checkpointer.resumed
+        self._resumed_networks = resumed if resumed and resumed.has("forward") else None
+        if not config.counts_only:
+            self._build_networks()
 
     def train(self) -> Aligner:
-        with torch.inference_mode(False):  # the caller's would make an optimiser that can never change
-            for _ in self.epochs(inspect=False):
-                pass
-        self._correct(self.aligner)
+        for _ in self.epochs(every_epoch=False):
+            pass
+        if cluster.rank() == 0:
+            add_corrector(self.aligner, self.held_out, self.start)
         return self.aligner
 
-    def epochs(self, inspect: bool = True) -> Iterator[Epoch]:
-        """Trains, and yields the forward direction's figures after each epoch.
+    def epochs(self, every_epoch: bool = True) -> Iterator["Epoch"]:
+        """Steps 1 to 3. Yields the forward direction's figures after each epoch, or after the last alone.
 
-        With `inspect`, `aligner` can be used at each pause. Without, its reverse direction arrives at the end.
+        `aligner` can be used at each yield.
         """
+        self._read_with_encoder()  # before signals are deferred, since it has no pauses
+        self._warn_if_guessing()
         with ExitStack() as stack:
-            signals = stack.enter_context(deferred_signals(self.checkpoint is not None))
-            loop, partner = self._start(stack, signals)
-            bar = stack.enter_context(progress_bar("training", loop.plan.steps, "step", self.progress, int(loop.done)))
-            for epoch in loop.run():
-                bar.update(int(loop.done) - bar.n)
-                if partner:
-                    partner.wait()
-                if epoch and (inspect or epoch.epoch == epoch.epochs):
-                    if partner:
-                        partner.copy_weights()
-                    self.aligner.weights_changed()
-                if epoch:
-                    yield epoch
-                stop = int(cluster.total(torch.tensor(len(signals), device=loop.device))) > 0
-                # What the caller saves of an epoch needs a checkpoint to go with it, and so does the trained model.
-                if stop or self._is_due() or (epoch and (inspect or epoch.epoch == epoch.epochs)):
-                    self._save(loop, partner)
-                if stop:
-                    self._stop(f"step {loop.done} of {loop.plan.steps}", signals)
-                if partner:
-                    partner.go_on()
-        self.sweeps = None  # each pair's own links are much of a run's memory
+            signals = stack.enter_context(deferred_signals(self.checkpointer.file is not None))
+            directions, own_gpu = None, False
+            if networks := self.aligner.networks:
+                from pyro_embedalign.training.directions import Directions
 
-    def _prepare(self) -> None:
-        aligner, indices = self.aligner, self.chosen.nonzero()[0]
-        with using_threads(available_threads(aligner.config.threads)):
-            for members, text in ((aligner.forwards, self.bitext), (aligner.reverses, self.bitext.flipped())):
-                for member in members:
-                    with member.own_params():
-                        member.encoder.prepare(text, indices, member.l2.given_z.vectors)
+                directions = stack.enter_context(Directions(networks, self.aligner.vocabularies, self.config))
+                own_gpu = networks.device.type == "cuda" and not directions.worker
+            stack.enter_context(cluster.joined("forward", own_gpu))
+            bitext = self._train_counts(signals) if self.count_settings else self.bitext
+            if directions:
+                yield from self._train_networks(directions, bitext, signals, every_epoch)
+            else:
+                self.checkpointer.write(self._counts_state)  # a run that is stopped later need not train again
+        self._sweeps.clear()  # each pair's own links are much of a run's memory
 
-    def _read_encoder(self) -> None:
-        """Records its revision and its fit, and encodes the text. This comes before a signal is made to wait."""
-        aligner, evidence = self.aligner, self.aligner._evidence
-        if not (encoder := aligner._frozen_encoder):
+    def load_result(self, folder: Path) -> Aligner:
+        """In place of `train`, for a run that was stopped after it had saved its model in `folder`."""
+        saved = load(folder, self.config.device)
+        is_ours = saved.vocabularies == self.aligner.vocabularies
+        require(is_ours, f"{folder} holds the model of another run, and will not be overwritten")
+        config = replace(self.config, revision=saved.config.revision, similarity=saved.config.similarity)  # measured
+        require_same_training(folder, saved.config, config)
+        saved.config = config
+        return saved
+
+    def remove_checkpoint(self) -> None:
+        """Call it once the run's results are safe."""
+        self.checkpointer.remove()
+
+    def _vocabularies(self, bitext: Bitext) -> Vocabularies:
+        size = self.config.max_vocabulary
+        if not self.start:
+            return Vocabularies.from_bitext(bitext, self.is_chosen, size, self.config.normalizations())
+        earlier = self.start.vocabularies
+        require(not earlier.others, "a model of several L2 languages cannot be trained further")
+        return earlier.joined(Vocabularies.from_bitext(bitext, self.is_chosen, size, earlier.normalizations), size)
+
+    def _build_networks(self) -> None:
+        """And any encoder."""
+        from pyro_embedalign.networks import Networks
+        from pyro_embedalign.pretrained.evidence import EncoderEvidence
+        from pyro_embedalign.system.devices import choose_device, seeded
+        from pyro_embedalign.training.warm_start import copy_weights
+
+        config, aligner, device = self.config, self.aligner, choose_device(self.config.device)
+        with seeded(config.seed, device, config.threads):
+            aligner.networks = Networks.build(config, aligner.vocabularies, device)
+            aligner.encoder = EncoderEvidence(config, str(device)) if config.similarity else None
+            self.bitext = self.bitext.with_hints(*aligner.forward.encoder.hints())
+            if self.start:
+                copy_weights(self.start.require_networks().directions, aligner.networks.directions)
+            elif not self._resumed_networks:
+                aligner.networks.start_from_text(self.bitext, np.flatnonzero(self.is_chosen))
+
+    def _read_with_encoder(self) -> None:
+        """Records the encoder's revision and its fit, and encodes the text."""
+        aligner, evidence = self.aligner, self.aligner.encoder
+        if not (frozen := aligner.frozen_encoder):
             return
-        aligner.config = replace(aligner.config, revision=encoder.loaded().revision)
-        indices = (self.chosen & self.bitext.complete).nonzero()[0]
-        with using_threads(available_threads(aligner.config.threads)):
-            if evidence and evidence.settings.fit is None:
+        aligner.config = replace(aligner.config, revision=frozen.loaded().revision)
+        if not evidence:
+            return
+        from pyro_embedalign.system.devices import available_threads, using_threads
+
+        indices = np.flatnonzero(self.is_chosen & self.bitext.complete)
+        with using_threads(available_threads(self.config.threads)):
+            if evidence.settings.fit is None:
                 fit = evidence.measure_fit(self.bitext, indices)
                 aligner.config = replace(aligner.config, similarity=aligner.config.similarity | {"fit": fit})
                 verdict = "" if evidence.is_used else ": it does not know these languages, and is left out"
@@ -118,51 +166,95 @@ class Trainer(BaseTrainer):
                     log.info("there are too few sentences to judge the encoder by, so it is trusted")
                 else:
                     log.info("the encoder's fit to this text is %.2f of 1%s", fit, verdict)
-            if evidence and evidence.is_used and self.count_settings:
-                evidence.keep(self.bitext, indices, self.progress)
-        self.is_unaided &= bool(evidence and not evidence.is_used)
+            if evidence.is_used and self.count_settings:
+                evidence.encode_ahead(self.bitext, indices, self.progress)
 
-    def _start(self, stack: ExitStack, signals: list[int]) -> tuple[Loop, Partner | Sibling | None]:
-        aligner, config, resumed = self.aligner, self.aligner.config, self._resumed
-        in_turns = config.trainer.processes == 1 and config.trainer.agreement.start >= 1  # agreement needs both at once
-        cores, alone = available_threads(config.threads), in_turns or not aligner.reverses
-        threads = cores if alone else max(1, cores // 2)
-        one_core = cores == 1 and aligner.device.type == "cpu" and cluster.size() == 1
-        early = None if alone or one_core else stack.enter_context(closing(Partner()))
-        stack.enter_context(cluster.joined(aligner.device, "forward", alone))
-        bitext = self._taught(cores, signals) if self.count_settings else self.bitext
-        stack.enter_context(using_threads(threads))
-        partner: Partner | Sibling | None = None
-        if not alone:
-            partner = early or stack.enter_context(closing(Partner(take_turns=True)))
-            partner.begin(Job(config, aligner.vocabularies, bitext, aligner.device, threads, resumed), aligner.reverses)
-        elif aligner.reverses:
-            partner = Sibling(aligner.reverses, bitext, config, resumed)
-        loop = Loop(aligner.forwards, bitext, config, partner.exchange if partner else None)
-        if resumed:
-            restore(resumed, "forward", loop.state())
-            if isinstance(partner, Partner) and loop.done == loop.plan.steps:  # nothing is left to train
-                partner.restore(resumed)
-            aligner.weights_changed()
-        same = cluster.all_equal([int(loop.done), loop.plan.steps, len(aligner.l1), len(aligner.l2)], loop.device)
-        require(same, OTHER_JOB)
+    def _warn_if_guessing(self) -> None:
+        evidence = self.aligner.encoder
+        has_help = evidence.is_used if evidence else self.aligner.frozen_encoder
+        if self._has_too_little_text and not has_help and cluster.rank() == 0:
+            log.warning(
+                "%d pair(s) are too little text to learn from, so the links are largely guesses; "
+                "add more text, or use --encoder, or --model with a model of a larger text",
+                self.is_chosen.sum(),
+            )
+
+    def _train_counts(self, signals: list[int]) -> Bitext:
+        """Counts the links to each language, and returns the text with those links as hints."""
+        aligner, text = self.aligner, self.bitext
+        if aligner.encoder and aligner.encoder.is_used:
+            text = text.with_hints(aligner.encoder.similarities(text))
+        to_l2 = self._new_sweeps("counts", text, aligner.vocabularies)
+        to_others = {
+            language: self._new_sweeps(f"counts-{language}", text.into(language), aligner.vocabularies.into(language))
+            for language in text.others
+        }
+        for sweeps in self._sweeps.values():
+            self._run_sweeps(sweeps, signals)
+        aligner.counts = to_l2.counts
+        aligner.other_counts = {language: sweeps.counts for language, sweeps in to_others.items()}
+
+        smoothing = to_l2.counts.settings.smoothing
+        other_hints = {language: (CountedLinks(sweeps.own, smoothing),) for language, sweeps in to_others.items()}
+        return replace(self.bitext.with_hints(CountedLinks(to_l2.own, smoothing)), other_hints=other_hints)
+
+    def _new_sweeps(self, name: str, bitext: Bitext, vocabularies: Vocabularies) -> Sweeps:
+        assert self.count_settings
+        counts = LinkCounts(self.count_settings, Units.of(vocabularies.l1), Units.of(vocabularies.l2))
+        indices = np.flatnonzero(self.is_chosen & bitext.complete)
+        require(len(indices) > 0, "one of the languages has no pair to train on; raise trainer.max_length")
+        sweeps = self._sweeps[name] = Sweeps(counts, bitext, indices, self.config.seed)
+        if self.start and self.start.counts:
+            sweeps.start_from(self.start.counts)
+        if resumed := self.checkpointer.resumed:
+            fits = sweeps.restore(dict(resumed.read(name)))
+            require(fits, f"{resumed.path} does not fit this run's counts; if that run had --init, repeat it")
+        return sweeps
+
+    def _run_sweeps(self, sweeps: Sweeps, signals: list[int]) -> None:
+        cluster.require_same_job([sweeps.done, sweeps.rounds, sweeps.tokens, self.config.seed])
+        ranks = Ranks(cluster.rank(), cluster.size(), cluster.total_of_array)
+        with progress_bar("counting", sweeps.rounds, "round", self.progress, sweeps.done) as bar:
+            for _ in sweeps.run(self.config.threads or available_cores(), ranks):
+                bar.update()
+                place = f"round {sweeps.done} of {sweeps.rounds} of counting"
+                self.checkpointer.pause(place, self._counts_state, signals)
         release_freed()
-        return loop, partner
 
-    def _taught(self, threads: int, signals: list[int]) -> Bitext:
-        """Trains the counts, and returns the text with their links as a hint."""
-        evidence = self.aligner._evidence
-        text = self.bitext.with_hints(evidence.reading(self.bitext)) if evidence and evidence.is_used else self.bitext
-        sweeps = self._count(text, threads, signals, partial(cluster.total_of_array, device=self.aligner.device))
-        self.aligner.counts = sweeps.counts
-        for member in self.aligner.forwards:
-            member.encoder.read_counts(sweeps.counts)
-            if self._is_new:
-                member.encoder.start_from_counts(sweeps.counts, member.l1_given_z.vectors, member.l2.given_z.vectors)
-        rivals = likeliest_translations(sweeps.counts) if self.config.trainer.thinning else None
-        return self.bitext.with_hints(Teacher(sweeps.own, sweeps.counts.settings.doubt, rivals))
+    def _counts_state(self) -> dict[str, np.ndarray]:
+        return {
+            f"{part}.{name}": array for part, sweeps in self._sweeps.items() for name, array in sweeps.state().items()
+        }
 
-    def _save(self, loop: Loop, partner: Partner | Sibling | None) -> None:
-        writes = self.checkpoint and cluster.rank() == 0
-        states = {"forward": loop.state(), "reverse": partner.state() if partner else {}} if writes else {}
-        self._write(as_arrays({f"{side}.{name}": t for side, state in states.items() for name, t in state.items()}))
+    def _train_networks(
+        self, directions: "Directions", bitext: Bitext, signals: list[int], every_epoch: bool
+    ) -> Iterator["Epoch"]:
+        self._start_directions(directions, bitext)
+        loop = directions.forward
+        cluster.require_same_job([int(loop.done), loop.plan.steps, len(self.aligner.l1), len(self.aligner.l2)])
+        release_freed()
+        if loop.is_finished:  # before the run was stopped
+            directions.collect_weights()
+        with progress_bar("training", loop.plan.steps, "step", self.progress, int(loop.done)) as bar:
+            while not loop.is_finished:
+                epoch = directions.advance()
+                bar.update(int(loop.done) - bar.n)
+                is_yielded = bool(epoch) and (every_epoch or loop.is_finished)
+                if epoch and is_yielded:
+                    directions.collect_weights()
+                    yield epoch
+                # What the caller saves of an epoch needs a checkpoint to go with it.
+                place = f"step {loop.done} of {loop.plan.steps}"
+                self.checkpointer.pause(place, lambda: directions.state() | self._counts_state(), signals, is_yielded)
+
+    def _start_directions(self, directions: "Directions", bitext: Bitext) -> None:
+        from pyro_embedalign.system.devices import seeded
+        from pyro_embedalign.training.directions import Job
+        from pyro_embedalign.training.thinning import RIVALS
+
+        config, counts, networks = self.aligner.config, self.aligner.counts, directions.networks
+        if counts:
+            with seeded(config.seed + 1, networks.device, config.threads):
+                networks.read_counts(counts, is_new=not (self.start or self._resumed_networks))
+        rivals = likeliest_translations(counts, RIVALS) if counts and config.trainer.thinning else [None, None]
+        directions.start(*(Job(config, bitext, side, self._resumed_networks) for side in rivals))

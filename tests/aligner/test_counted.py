@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.aligner.counted import CountAligner
 from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.storage import model_folder, tensor_files
@@ -115,22 +114,32 @@ def test_training_on_from_counts_keeps_their_words_and_leaves_them_as_they_were(
     old, new_pairs = counted[0], [([*x, "zorp"], ["blip", *y]) for x, y in PAIRS[:20]]
     before = old.align(PAIRS)
     new = train(new_pairs, init=old, progress=False)
-    assert isinstance(new, CountAligner) and set(new.l1.words) == {*old.l1.words, "zorp"}
+    assert not new.networks and set(new.l1.words) == {*old.l1.words, "zorp"}
     ours, afresh = (score(GOLD[20:], aligner.align(PAIRS[20:]))["aer"] for aligner in (new, count(new_pairs)))
     assert ours < 8 < afresh
     assert old.align(PAIRS) == before
 
 
-@pytest.mark.parametrize("method", ["embed", "embed_sentences", "word_types", "substitute", "rank"])
-def test_counts_alone_say_why_they_have_no_embeddings(counted, method):
+@pytest.mark.parametrize(
+    "method, arguments",
+    [
+        ("embed", [["a dog"]]),
+        ("embed_sentences", [["a dog"]]),
+        ("word_types", []),
+        ("substitute", ["a dog", 1]),
+        ("rank", ["a dog", 1, ["cat"]]),
+        ("batch", [["a dog"]]),
+    ],
+)
+def test_counts_alone_say_why_they_have_no_embeddings(counted, method, arguments):
     with pytest.raises(InputError, match="--counts-only.*no word vectors"):
-        getattr(counted[0], method)(["the dog"])
+        getattr(counted[0], method)(*arguments)
 
 
 @pytest.mark.slow
 def test_the_counts_of_a_default_model_are_a_model_of_their_own(default, counted, tmp_path):
     aligner = load(default[1], counts_only=True)
-    assert isinstance(aligner, CountAligner)
+    assert aligner.counts and not aligner.networks
     assert aligner.align(PAIRS) == counted[0].align(PAIRS) != default[0].align(PAIRS)
     aligner.save(tmp_path / "model")
     assert load(tmp_path / "model").align(PAIRS) == aligner.align(PAIRS)
@@ -165,6 +174,6 @@ DAMAGE = {
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_file_of_counts_is_named(counted, damage, tmp_path):
     folder = shutil.copytree(counted[1], tmp_path / "model")
-    DAMAGE[damage](folder / model_folder.COUNTS)
+    DAMAGE[damage](folder / model_folder.counts_file())
     with pytest.raises(InputError, match="counts.safetensors is missing, truncated or damaged"):
         load(folder)

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from pyro_embedalign import InputError, load
+from pyro_embedalign import InputError
 from pyro_embedalign.text import sample
-from pyro_embedalign.text.bitext import Bitext
 from tests.tiny import tiny_aligner
 
 
@@ -50,14 +49,6 @@ def test_links_do_not_depend_on_order_or_company(paper_model):
 def test_misuse_is_explained(paper_model, call, message):
     with pytest.raises(InputError, match=message):
         call(paper_model)
-
-
-def test_quick_decoding_settles_close_calls_as_exact_decoding_does(model):
-    aligner, bitext = load(model), Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(40, 3))
-    scores = sorted(p for a in aligner.align_bitext(bitext, threshold=0.01) for p in a.scores.values())
-    for threshold in scores[:20]:  # each puts one link exactly at the threshold
-        exact, quick = (aligner.align_bitext(bitext, threshold=threshold, exact=flag) for flag in (True, False))
-        assert [a.links for a in exact] == [a.links for a in quick]
 
 
 def test_a_point_has_no_scale():

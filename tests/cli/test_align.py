@@ -34,7 +34,7 @@ def parse(lines):
 def trained(corpus, tmp_path_factory):
     """The folder, the output's lines and the messages of a run with fast_align's usual flags."""
     folder = tmp_path_factory.mktemp("trained") / "model, é #="  # a worker may leave this module and come back
-    settings = "--set", "trainer.epochs=5", "--set", "ensemble=1"
+    settings = "--set", "trainer.epochs=5"
     with redirect_stdout(io.StringIO()) as output, redirect_stderr(io.StringIO()) as messages:
         main(["align", "-i", str(corpus), "-d", "-o", "-v", "--save", str(folder), *settings])
     return SimpleNamespace(folder=folder, lines=output.getvalue().splitlines(), messages=messages.getvalue())

@@ -6,8 +6,8 @@ import signal
 from pathlib import Path
 
 import pytest
-
 from pyro_embedalign.aligner.decoding import LinkFinder
+
 from pyro_embedalign.counts.sweeps import Sweeps
 from pyro_embedalign.storage import model_folder, tensor_files
 from pyro_embedalign.storage.checkpoint import Checkpoint

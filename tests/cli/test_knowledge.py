@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from pyro_embedalign import load
 from pyro_embedalign.text import sample
 
-QUICK = "--set", "ensemble=1", "--set", "trainer.epochs=6", "-q"
+QUICK = "--set", "trainer.epochs=6", "-q"
 
 
 @pytest.mark.slow

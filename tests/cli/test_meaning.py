@@ -7,7 +7,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from pyro_embedalign.cli import embed
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.text import sample
 

@@ -5,25 +5,23 @@ from pathlib import Path
 import pytest
 
 from pyro_embedalign import InputError, run
-from pyro_embedalign.api import Training
-from pyro_embedalign.config.settings import aligner_config
+from pyro_embedalign.api import training_config
+from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.errors import Stopped
 from pyro_embedalign.storage.checkpoint import stored_config
-from pyro_embedalign.training.trainer import Trainer
+from pyro_embedalign.training.checkpointer import Checkpointer
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "format1" / "checkpoint"
 
 
 def resumed(**flags):
-    return Training(checkpoint=RELEASED, resume=True, **flags).config
+    return training_config(Overrides.from_flags(**flags), None, RELEASED, resume=True)
 
 
-@pytest.mark.parametrize(
-    "settings", [[], ["dim=16"], ["prior=hmm", "trainer=sparse", "ensemble=null", "trainer.kl={ramp: 0.33}"]]
-)
+@pytest.mark.parametrize("settings", [[], ["dim=16"], ["prior=hmm", "trainer=sparse", "trainer.kl={ramp: 0.33}"]])
 def test_the_stored_config_is_used_and_not_the_defaults(settings):
     config, stored = resumed(settings=settings, seed=0), stored_config(RELEASED)
-    assert config.dim == 16 != aligner_config().dim
+    assert config.dim == 16 != Overrides.from_flags().new_config().dim
     assert (config.trainer, config.prior, config.likelihood) == (stored.trainer, stored.prior, stored.likelihood)
 
 
@@ -59,9 +57,9 @@ def test_an_experiment_resumes_with_its_stored_config(tmp_path, monkeypatch, cap
         save(self, *arguments)
         raise Stopped("stopped", 15)
 
-    save = Trainer._save
+    save = Checkpointer.write
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Trainer, "_save", stop_after_saving)
+        patch.setattr(Checkpointer, "write", stop_after_saving)
         start("guide=bow", "dim=4", "trainer.epochs=2")
     shutil.copy(tmp_path / "run" / "checkpoint", tmp_path / "kept")
     with pytest.raises(SystemExit):

@@ -1,6 +1,6 @@
 import pytest
 
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 
 

@@ -60,7 +60,7 @@ def test_it_says_what_it_expects_and_that_is_about_what_it_gets(plain, caplog):
 def test_it_stands_aside_where_it_does_not_help(plain, caplog):
     caplog.set_level("INFO", "pyro_embedalign")
     aligner = trained([alignment.links for alignment in plain.align(PAIRS[:16])])
-    assert "0.0 without, so it stands aside" in caplog.text and not aligner._corrector
+    assert "0.0 without, so it stands aside" in caplog.text and not aligner.corrector
 
 
 def test_links_on_the_wrong_lines_teach_nothing(caplog):
@@ -103,7 +103,7 @@ def test_training_on_keeps_it(corrected):
 def test_training_on_keeps_it_unless_a_new_one_is_better(corrected, plain, caplog):
     caplog.set_level("INFO", "pyro_embedalign")
     further = train(PAIRS[40:60], init=corrected, known_links=LINKS[40:48], progress=False)
-    assert further._corrector is corrected._corrector and "stands aside for the model's earlier one" in caplog.text
+    assert further.corrector is corrected.corrector and "stands aside for the model's earlier one" in caplog.text
 
 
 @pytest.mark.slow
@@ -113,8 +113,8 @@ def test_a_model_of_format_1_can_be_given_one(model):
 
 
 def test_possible_links_alone_and_a_tiny_text_train_none():
-    assert not trained([Gold(frozenset(), links) for links in LINKS[:32]])._corrector
-    assert not trained(LINKS[:32], pairs=PAIRS[:32])._corrector
+    assert not trained([Gold(frozenset(), links) for links in LINKS[:32]]).corrector
+    assert not trained(LINKS[:32], pairs=PAIRS[:32]).corrector
 
 
 def test_the_stored_model_gives_its_links():
@@ -133,11 +133,11 @@ def test_a_damaged_file_is_named(tmp_path):
 @pytest.mark.parametrize("kind", ["neural", "encoder", "no counts"])
 def test_it_corrects_every_kind_of_model(kind, bilingual, tmp_path):
     settings = ["trainer.processes=1", "dim=8", "trainer.epochs=1"]
-    settings = ["counts=none", "ensemble=1"] if kind == "no counts" else settings
+    settings = ["counts=none"] if kind == "no counts" else settings
     aligner = trained(LINKS[:32], settings, counts_only=False, encoder=kind == "encoder" and bilingual)
     aligner.save(tmp_path / "model")
-    assert aer(load(tmp_path / "model")) == aer(aligner) < 4 and load(tmp_path / "model")._corrector
-    assert kind == "no counts" or not load(tmp_path / "model", counts_only=True)._corrector
+    assert aer(load(tmp_path / "model")) == aer(aligner) < 4 and load(tmp_path / "model").corrector
+    assert kind == "no counts" or not load(tmp_path / "model", counts_only=True).corrector
 
 
 def random_case(m, n):

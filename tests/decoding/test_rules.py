@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.aligner.rules import compounds
+from pyro_embedalign.links.probabilities import compounds
 
 FIRSTS = {"natural": "Natur", "water": "Wasser", "winter": "Eis", "city": "Stadt", "forest": "Wald"}
 SECONDS = {"disasters": "katastrophen", "maps": "karten", "paths": "wege", "birds": "vögel"}

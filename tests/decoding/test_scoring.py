@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from benchmarks.calibration import error
 from pyro_embedalign import align, load, train
-from pyro_embedalign.aligner.scoring import calibrated, uncalibrated
+from pyro_embedalign.decoding.choose_links import calibrated, uncalibrated
 from pyro_embedalign.text import sample
 
 PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(200, 0)]

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from pyro_embedalign import InputError, train
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.counts.paraphrases import Paraphrases
 from pyro_embedalign.embeddings.substitutes import Stems
 from pyro_embedalign.text.bitext import Bitext
@@ -17,7 +17,7 @@ from tests.tiny import tiny_aligner
 def test_the_shares_follow_the_probabilities_of_the_story(pivot):
     torch.manual_seed(0)
     aligner = tiny_aligner("decoder=mlp")
-    direction, word = aligner.directions.float().eval()[0], aligner.l1.ids["b"]
+    direction, word = aligner.networks.directions.float().eval()[0], aligner.l1.ids["b"]
 
     def softmax(layer, z):
         return (layer.decoder(z) @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1).detach()

@@ -37,7 +37,7 @@ def test_a_long_stream_is_sampled_evenly_and_by_the_seed(aligner):
 @pytest.mark.slow
 def test_a_trained_model_tells_senses_apart_and_not_genders():
     pairs = sample.generate(2000, 0)
-    settings = ["guide=birnn", "counts=none", "directions=forward", "ensemble=1", "trainer.epochs=3", "device=cpu"]
+    settings = ["guide=birnn", "counts=none", "directions=forward", "trainer.epochs=3", "device=cpu"]
     model, text = train([(p.l1, p.l2) for p in pairs], settings=settings, progress=False), [p.l1 for p in pairs]
     assert len(find_senses(model, text, "small").senses) == 1
     found = find_senses(model, text, "bill")
@@ -57,7 +57,7 @@ def test_a_trained_model_tells_senses_apart_and_not_genders():
 )
 def test_a_model_that_lacks_a_part_shows_the_rest(setting, parts):
     model = tiny_aligner("guide=conv", "l1_likelihood=css", setting)
-    model.directions.eval()
+    model.networks.directions.eval()
     page = find_senses(model, TEXT, "b", senses=2).page()
     assert page.count("<section") == 2
     assert [part for part in ("<ellipse", "<dt>translations", "<dt>substitutes") if part in page] == parts

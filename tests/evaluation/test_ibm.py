@@ -4,7 +4,7 @@ import random
 import pytest
 from nltk.translate import AlignedSent, IBMModel1, IBMModel2
 
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.evaluation.ibm import IBM
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.text.bitext import Bitext

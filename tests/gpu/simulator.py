@@ -21,7 +21,7 @@ from torch import Tensor
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
 
-from pyro_embedalign.training import partner
+from pyro_embedalign.training import worker
 
 aten = torch.ops.aten
 DEVICE = torch.device("cuda:0")
@@ -319,7 +319,7 @@ def simulated_gpu():
             patch.setattr(torch.cuda, name, replacement)
         patch.setattr(torch._C, "_host_emptyCache", lambda: None, raising=False)
         patch.setattr(torch.optim.Optimizer, "_group_tensors_by_device_and_dtype", staticmethod(by_device))
-        patch.setattr(partner, "_START", f"import {__name__} as s\nwith s.simulated_gpu(): {partner._START}")
+        patch.setattr(worker, "_START", f"import {__name__} as s\nwith s.simulated_gpu(): exec({worker._START!r})")
         # An LSTM is then made of plain operators.
         patch.setattr(torch.backends.mkldnn, "enabled", False)
         patch.setattr(torch.backends.cudnn, "enabled", False)

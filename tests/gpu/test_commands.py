@@ -77,7 +77,11 @@ def test_a_review_gives_what_it_does_on_the_cpu(run_review, model, kind_of_gpu, 
     def visit(background, client):
         assert client.put("/api/pairs/1", json={"sure": [[0, 1]]}).status_code == 200
         links = client.get("/links").text
-        return background.review.aligner.device.type, links, client.post("/api/next", json={}).json["pair"]["sure"]
+        return (
+            background.review.aligner.networks.device.type,
+            links,
+            client.post("/api/next", json={}).json["pair"]["sure"],
+        )
 
     def run(device):
         return run_review(visit, "-i", "pairs", "--gold", device, "--model", model, "--device", device)

@@ -3,7 +3,8 @@
 import pytest
 import torch
 
-from pyro_embedalign.config.settings import CONF, compose
+from pyro_embedalign.config.components import CONF
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
@@ -23,7 +24,7 @@ def tiny(tmp_path):
     (tmp_path / "dev.links").write_text("0-0\n0-0\n")
     data = [f"data.{side}={tmp_path}/train.{side}" for side in ("l1", "l2")]
     data += [f"data.dev.{part}={tmp_path}/dev.{part}" for part in ("l1", "l2", "links")]
-    sizes = "dim=4", "words.input_dim=4", "max_vocabulary=20", "ensemble=1"
+    sizes = "dim=4", "words.input_dim=4", "max_vocabulary=20"
     return "data=files", *data, *sizes, "trainer.epochs=2", "trainer.batch_size=2", "trainer.batch_scale=1"
 
 
@@ -80,6 +81,8 @@ def test_a_run_resumes_from_its_checkpoint(tiny, gpu, tmp_path):
     next(epochs), next(epochs)  # the first epoch is saved when the caller asks for the second
     epochs.close()
     resumed = Trainer(compose("guide=bow", *tiny, "resume=true"), bitext, checkpoint=tmp_path / "checkpoint")
-    assert resumed.resume
-    for ours, theirs in zip(resumed.train().directions.parameters(), whole.directions.parameters(), strict=True):
+    assert resumed.checkpointer.resumed
+    for ours, theirs in zip(
+        resumed.train().networks.directions.parameters(), whole.networks.directions.parameters(), strict=True
+    ):
         assert ours.is_cuda and torch.allclose(ours, theirs, atol=1e-5)

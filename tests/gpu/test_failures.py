@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from pyro_embedalign.cli.console import console
-from pyro_embedalign.training import partner
+from pyro_embedalign.training import worker
 
-TRAIN = "align", "-i", "pairs", "--quiet", "--set=dim=4", "--set=ensemble=1"
+TRAIN = "align", "-i", "pairs", "--quiet", "--set=dim=4"
 
 
 def raising(error):
@@ -72,7 +72,7 @@ CapturedStep.__call__ = fail
 )
 def test_the_second_process_runs_out_of_memory(prelude, advice, embedalign, files, gpu, monkeypatch):
     files(pairs="a b ||| c d\n")
-    monkeypatch.setattr(partner, "_START", prelude + partner._START)
+    monkeypatch.setattr(worker, "_START", prelude + worker._START)
     monkeypatch.setattr(sys.modules[console.__module__], "_drop_output", lambda: None)  # it needs a real stdout
     status, lines, messages = embedalign(*TRAIN)
     assert (status, lines) == (1, []) and advice in messages.splitlines()[-1]

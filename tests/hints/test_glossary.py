@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pyro_embedalign.hints.known_links import Glossary, with_knowledge
+from pyro_embedalign.hints.glossary import Glossary
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.normalization import LOWER, TURKIC
 
 
 def favoured(entry, line, normalization=None):
     """The L1 tokens of `line` whose links an entry favours."""
-    bitext = with_knowledge(Bitext.from_pairs([(line, "x")]), None, [(entry, "x")])
+    bitext = UserHints(glossary=[(entry, "x")]).added_to(Bitext.from_pairs([(line, "x")]))
     if normalization:
         bitext = replace(bitext, l1=bitext.l1.normalized(normalization))
     return np.flatnonzero(bitext.hint_grids(np.array([0]), len(line.split()), 1)[0, 1:, 1]).tolist()
@@ -41,7 +42,7 @@ def test_an_entry_is_normalized_as_the_text_is():
 
 
 def test_a_checkpoint_of_format_1_knows_its_glossary():
-    assert repr(Glossary.of([("L’ami Bob", "x")])) == "Glossary(entries={'l’ami': [(('l’ami', 'bob'), ('x',))]})"
+    assert repr(Glossary([("L’ami Bob", "x")])) == "Glossary(entries={'l’ami': [(('l’ami', 'bob'), ('x',))]})"
 
 
 @pytest.mark.parametrize(
@@ -55,5 +56,5 @@ def test_a_checkpoint_of_format_1_knows_its_glossary():
     ],
 )
 def test_a_glossary_that_matches_nothing_gets_a_warning(entries, advice, caplog):
-    with_knowledge(Bitext.from_pairs([("red car", "auto rouge"), ("a cat", "un chat")]), None, entries)
+    UserHints(glossary=entries).added_to(Bitext.from_pairs([("red car", "auto rouge"), ("a cat", "un chat")]))
     assert "matches nothing" in caplog.text and advice in caplog.text if advice else not caplog.text

@@ -3,7 +3,7 @@ import pytest
 from torch.testing import assert_close
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.text.bitext import Bitext
 from tests.by_hand import GLOSSARY, KNOWN, PRIORS, SOME, assert_elbo_and_marginals, l2_paths
 from tests.tiny import tiny_aligner
@@ -17,7 +17,7 @@ def test_known_links_and_a_glossary_weight_each_path(prior, hints):
 
 def test_the_reverse_direction_sees_the_same_hints():
     aligner = tiny_aligner()
-    bitext = aligner.encode(with_knowledge(Bitext.from_pairs(SOME), KNOWN, GLOSSARY))
+    bitext = aligner.encode(UserHints(KNOWN, glossary=GLOSSARY).added_to(Bitext.from_pairs(SOME)))
     flipped = Batch.of(bitext.flipped(), np.arange(3), "cpu").l2.hints
     assert_close(flipped, Batch.of(bitext, np.arange(3), "cpu").flipped().l2.hints)
     assert (flipped[0, :, :3] > -100).tolist() == [[False, True, False], [True, False, False], [False, True, False]]

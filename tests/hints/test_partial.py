@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.hints.known_links import excerpt, known_pairs, with_knowledge
+from pyro_embedalign.hints.known_links import excerpt, known_pairs
 from pyro_embedalign.hints.partial_links import partial_pairs, read_partial_links
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.links.symmetrize import METHODS
 from pyro_embedalign.text.bitext import Bitext
 
@@ -16,7 +17,7 @@ def aligner(model):
 
 
 def hinted(partial, known=None):
-    return with_knowledge(Bitext.from_pairs([("a b", "x y")] * 3), known, None, partial_links=partial)
+    return UserHints(known, partial).added_to(Bitext.from_pairs([("a b", "x y")] * 3))
 
 
 @pytest.mark.parametrize("method", METHODS)

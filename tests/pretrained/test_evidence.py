@@ -10,14 +10,14 @@ from numpy.testing import assert_allclose
 from safetensors.torch import load_file, save_file
 
 from pyro_embedalign import InputError, from_encoder, load, score, train
-from pyro_embedalign.api import Training
-from pyro_embedalign.config.settings import aligner_config
+from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.pretrained.cosines import word_cosines
 from pyro_embedalign.pretrained.encoder import Encoder, Pieces
 from pyro_embedalign.pretrained.evidence import EncoderEvidence
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.trainer import Trainer
 
 SAMPLE = sample.generate(30, 0)
 PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
@@ -58,7 +58,7 @@ def test_pieces_have_the_states_of_their_layers_to_the_end_of_a_long_sentence(en
 
 def test_only_the_layers_that_are_read_are_loaded(bilingual):
     aligner = from_encoder(bilingual, settings=["similarity.layers=[1]"])
-    assert len(aligner._evidence.encoder.loaded().network.encoder.layer) == 1
+    assert len(aligner.encoder.frozen.loaded().network.encoder.layer) == 1
 
 
 def test_with_no_training_a_pair_gets_good_links_alone_or_in_company(bilingual):
@@ -92,9 +92,12 @@ def test_with_no_training_a_setting_for_training_is_refused(bilingual):
 
 
 def test_the_hint_is_a_power_of_each_directions_softmax(bilingual):
-    evidence, bitext = EncoderEvidence(aligner_config(encoder=bilingual), "cpu"), Bitext.from_pairs(PAIRS[:1])
+    evidence, bitext = (
+        EncoderEvidence(Overrides.from_flags(encoder=bilingual).new_config(), "cpu"),
+        Bitext.from_pairs(PAIRS[:1]),
+    )
     logits = 14 * torch.from_numpy(evidence.cosines(PAIRS[:1])[0])
-    (grid,) = bitext.with_hints(evidence.reading(bitext)).hint_grids(np.array([0]), *logits.shape)
+    (grid,) = bitext.with_hints(evidence.similarities(bitext)).hint_grids(np.array([0]), *logits.shape)
     assert_allclose(grid[1:, 1:] - grid[:1, 1:], 1.5 * (logits.softmax(0) / 0.1).log(), atol=1e-3)
     assert_allclose(grid[1:, 1:] - grid[1:, :1], 1.5 * (logits.softmax(1) / 0.1).log(), atol=1e-3)
 
@@ -129,7 +132,7 @@ def test_a_saved_model_repeats_its_links_and_says_if_its_encoder_has_changed(bil
     weights["encoder.layer.0.output.dense.weight"] += 0.01
     (folder / "model.safetensors").unlink()
     save_file(weights, folder / "model.safetensors")
-    del aligner._evidence.encoder.encoder  # as in a new process
+    del aligner.encoder.frozen.encoder  # as in a new process
     load(tmp_path / "model").align(PAIRS)
     assert caplog.text.count(f"has changed since the model was trained (revision {aligner.config.revision}") == 1
 
@@ -140,18 +143,12 @@ def test_a_model_trains_on_with_its_encoder_or_as_counts_alone(trained):
     assert not train(PAIRS[:3], init=trained, counts_only=True, progress=False).config.similarity
 
 
-@pytest.mark.parametrize("settings", [[], ["guide=pretrained"]])
-def test_a_checkpoint_resumes_only_with_its_own_encoder(settings, bilingual, encoder, tmp_path):
-    settings = [*settings, "directions=forward", "trainer.epochs=1", "trainer.checkpoint_seconds=1e-9", "dim=8"]
+def test_a_checkpoint_resumes_only_with_its_own_encoder(bilingual, encoder, tmp_path, monkeypatch):
+    settings = ["directions=forward", "trainer.epochs=1", "trainer.checkpoint_seconds=1e-9", "dim=8"]
     options = {"settings": settings, "checkpoint": tmp_path / "checkpoint", "progress": False}
-    first = Training(encoder=bilingual, **options).run(Bitext.from_pairs(PAIRS))
-    with pytest.raises(InputError, match=r"other settings \(encoder\)"):
+    monkeypatch.setattr(Trainer, "remove_checkpoint", lambda trainer: None)
+    first = train(PAIRS, encoder=bilingual, **options)
+    with pytest.raises(InputError, match=r"other settings \(similarity.name\)"):
         train(PAIRS, encoder=encoder, resume=True, **options)
     resumed = train(PAIRS, encoder=bilingual, resume=True, **options)
     assert list(map(str, resumed.align(PAIRS))) == list(map(str, first.align(PAIRS)))
-
-
-@pytest.mark.parametrize("setting", ["guide=pretrained", "guide.tune=0.1", "guide.dropout=0"])
-def test_a_setting_of_the_pretrained_guide_makes_the_encoder_the_guide(setting):
-    config = aligner_config([setting], encoder="some/name")
-    assert config.guide["name"] == "some/name" and not config.similarity

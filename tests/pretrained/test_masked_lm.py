@@ -6,7 +6,7 @@ import torch
 from transformers import AutoTokenizer, BertConfig, BertForMaskedLM
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import PAIRS

@@ -6,13 +6,13 @@ import safetensors.numpy
 import torch
 
 from pyro_embedalign import InputError, load
-from pyro_embedalign.aligner.weights import as_arrays, weights
-from pyro_embedalign.config import options
-from pyro_embedalign.config.settings import compose
-from pyro_embedalign.priors import UniformPrior
+from pyro_embedalign.config import components
+from pyro_embedalign.config.compose import compose
+from pyro_embedalign.priors import HMMPrior
 from pyro_embedalign.storage import model_folder
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
+from tests.conftest import FIXTURES
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_model_comes_back_whole(tmp_path):
     loaded = load(tmp_path / "é, #1=a")
     assert (loaded.config, loaded.l1, loaded.l2) == (saved.config, saved.l1, saved.l2)
     assert loaded.l1.words == [word.lower() for word in words]
-    assert all(map(torch.equal, saved.directions.parameters(), loaded.directions.cpu().parameters()))
+    assert all(map(torch.equal, saved.networks.directions.parameters(), loaded.networks.directions.cpu().parameters()))
 
 
 def test_saving_never_overwrites(paper_model, tmp_path):
@@ -53,7 +53,7 @@ def test_a_failed_save_leaves_the_earlier_model_and_no_litter(paper_model, folde
 
     monkeypatch.setattr(safetensors.numpy, "save_file", full_disk)
     with pytest.raises(OSError):
-        model_folder.replace_weights(folder, as_arrays(weights(paper_model.directions)))
+        model_folder.replace_weights(folder, paper_model.networks.to_arrays())
     with pytest.raises(OSError):
         paper_model.save(folder.parent / "other")
     assert [path.name for path in folder.parent.iterdir()] == ["model"]
@@ -92,16 +92,12 @@ def test_zeros_written_over_the_weights_are_noticed(folder):
         load(folder)
 
 
-class Moved(UniformPrior):
+class Moved(HMMPrior):
     pass
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_built_in_class_can_move(version, folder, monkeypatch):
+@pytest.mark.parametrize("release", ["format1", "format2"])
+def test_a_built_in_class_can_move(release, folder, monkeypatch):
     assert "pyro_embedalign" not in (folder / "model.json").read_text()
-    if version == 1:
-        edit_manifest(folder, lambda manifest: manifest.update(format_version=1))
-        path = {"_target_": "pyro_embedalign.priors.UniformPrior"}
-        edit_manifest(folder, lambda manifest: manifest["config"].update(prior=path))
-    monkeypatch.setitem(options.targets("prior"), "uniform", f"{__name__}.Moved")
-    assert type(load(folder).forward.l2.prior) is Moved
+    monkeypatch.setitem(components.targets("prior"), "hmm", f"{__name__}.Moved")
+    assert type(load(FIXTURES / release / "model").forward.l2.prior) is Moved

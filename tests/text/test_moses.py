@@ -1,25 +1,20 @@
 import pytest
 
-from pyro_embedalign.text.tokenizers import moses
+from pyro_embedalign.text.tokenizers import Tokenization
+
+
+def moses(language):
+    return Tokenization("moses", [language] * 2).l1
 
 
 @pytest.mark.parametrize("words", ["나는 학교에 갑니다", "我们 喜欢 音乐", "私 は 東京 が 好き", "音乐", "𞤀𞤣𞤤𞤢𞤥"])
-def test_words_with_spaces_between_stay_whole_except_in_format_1(words):
+def test_words_with_spaces_between_stay_whole(words):
     assert moses("en")(f"{words} .") == [*words.split(), "."]
-    assert moses("en", version=1)(f"{words} .") == [*words.replace(" ", ""), "."]
-
-
-@pytest.mark.parametrize(
-    "line", ["我们喜欢音乐。", "你好，世界。", "C’est l’ami, à ½ m².", "See https://a.org/b?c=1 or %s."]
-)
-def test_other_text_is_cut_as_in_format_1(line):
-    assert moses("en")(line) == moses("en", version=1)(line)
 
 
 @pytest.mark.parametrize("code", ["FR", "fra", "fr-CA", "French"])
-def test_a_code_in_any_spelling_has_its_rules_except_in_format_1(code):
+def test_a_code_in_any_spelling_has_its_rules(code):
     assert moses(code)("l'ami") == ["l'", "ami"]
-    assert moses(code, version=1)("l'ami") == ["l", "'", "ami"]
 
 
 def test_a_code_that_names_no_language_gets_a_warning_and_the_general_rules(caplog):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokenizers import moses, split
+from pyro_embedalign.text.tokenizers import Tokenization, split
 
-MOSES = moses("fr")
+MOSES = Tokenization("moses", ["fr", "fr"]).l1
 PARTS = ["l'eau", "e\u0301", "é", "a\u0307\u0323", "한", "\u1112\u1161\u11ab", "😀", "...", ",", "(a)", "&amp;"]
 SPACES = [" ", "  ", "\t", "\u00a0"]
 

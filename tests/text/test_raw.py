@@ -8,9 +8,9 @@ from benchmarks import tokens as benchmark
 from pyro_embedalign.text.bitext import read_joined
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.offsets import offsets_of
-from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization
 
-RAW = tokenizer(None, raw=True)
+RAW = Tokenization("raw").l1
 VERBATIM = [
     "https://example.org/a?b=1", "https://en.example.org/wiki/A_(b)", "www.example.org", "ann@example.org", "<b>",
     "</b>", '<a href="x y">', "<br/>", "&amp;", "%s", "%1$s", "%(name)s", "%.2f", "%1", "%PATH%", "{name}", "{0:.2f}",
@@ -59,7 +59,7 @@ def test_words_are_found_with_no_code(cuts):
 )
 def test_an_apostrophe_inside_a_word_cuts_nothing(language, words):
     for code in (language, None, "en"):
-        assert tokenizer(code, raw=True)(f"{words}.") == [*words.split(), "."]
+        assert Tokenization("raw", [code] * 2).l1(f"{words}.") == [*words.split(), "."]
 
 
 @pytest.mark.parametrize(
@@ -67,11 +67,11 @@ def test_an_apostrophe_inside_a_word_cuts_nothing(language, words):
     [("ita", "nient'altro", ["nient'", "altro"]), ("Dutch", "auto's", ["auto's"]), ("qu_PE", "t'anta", ["t'anta"])],
 )
 def test_a_code_refines_the_general_rules(language, word, tokens):
-    assert tokenizer(language, raw=True)(word) == tokens != RAW(word)
+    assert Tokenization("raw", [language] * 2).l1(word) == tokens != RAW(word)
 
 
 def test_a_code_that_names_no_language_gets_a_warning_and_the_general_rules(caplog):
-    assert tokenizer("xx", raw=True)("l'ami") == ["l'", "ami"]
+    assert Tokenization("raw", ["xx"] * 2).l1("l'ami") == ["l'", "ami"]
     assert "'xx' names no language" in caplog.text
 
 

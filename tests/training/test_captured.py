@@ -8,25 +8,24 @@ import torch
 from torch.testing import assert_close
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.guides import BowGuide
 from pyro_embedalign.handlers import AnalyticKL
-from pyro_embedalign.hints.known_links import with_knowledge
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.latents import StandardLatent
-from pyro_embedalign.system.adagrad import RowAdagrad
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.adagrad import RowAdagrad
 from pyro_embedalign.training.captured import CapturedStep, padded_width
 from pyro_embedalign.training.loop import Loop, _training
-from pyro_embedalign.training.objective import elbo, loss_without_waiting
-from pyro_embedalign.training.step import Step
+from pyro_embedalign.training.step import Step, elbo, loss_without_waiting
 from pyro_embedalign.training.trainer import Trainer
 from tests.gpu.real import real_gpu
 from tests.gpu.simulator import simulated_gpu
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
-ALIGNER = "+experiment=no_counts guide.dropout=0 guide.context_dropout=0"  # it has phases, and agreement
+ALIGNER = "+experiment=align guide.dropout=0 guide.context_dropout=0 likelihood.bfloat16=false"
 MODELS = ["guide=bow", "guide=birnn", ALIGNER]
 
 
@@ -45,14 +44,8 @@ class Diagonal:
             grid[: i.size, : j.size] -= abs(i - j + k % 3)
 
 
-def other_direction(ours):
-    """It believes in the diagonal, wherever we have a word."""
-    beliefs = 0.9 * torch.eye(*ours[0, :, 1:].shape, device=ours.device) * (ours[..., 1:] > 0)
-    return torch.nn.functional.pad(beliefs.mT, (1, 0))
-
-
 def trainer_of(settings, bitext=BITEXT):
-    small = "dim=8", "words.input_dim=8", "max_vocabulary=40", "ensemble=1", "directions=forward"
+    small = "dim=8", "words.input_dim=8", "max_vocabulary=40", "directions=forward"
     schedules = "trainer.kl.ramp=0.5", "trainer.lr_decay=true"
     return Trainer(compose(*settings.split(), *small, *schedules, "device=cuda"), bitext)
 
@@ -60,7 +53,7 @@ def trainer_of(settings, bitext=BITEXT):
 def train(kind, trainer, steps=12, after_step=lambda step: None):
     """The step, and then its figures, the weights that it led to and Adam's counts of updates."""
     direction, figures = copy.deepcopy(trainer.aligner.forward), []
-    step = kind(direction, trainer.aligner.config.trainer, other_direction)
+    step = kind(direction, trainer.aligner.config.trainer)
     for k in range(steps):
         with _training(direction):
             step.set_progress(k, steps)
@@ -94,16 +87,18 @@ def test_the_cuda_graph_equals_the_eager_step_with_hints(settings, gpu, nothing_
 
 
 @pytest.mark.slow
-def test_hints_are_inputs_of_every_graph(gpu, nothing_random):
+def test_hints_are_inputs_of_the_graph(gpu, nothing_random):
     """Known links also put a weight in padded cells."""
     known = [[(0, 1)] if k % 2 else None for k in range(len(BITEXT))]
-    graphs = check_equals_eager(trainer_of(ALIGNER, with_knowledge(BITEXT, known, None).with_hints(Diagonal())))
-    assert len(graphs.captured) == 3 and all(graph.replays > 1 for graph in gpu.graphs)  # one in warm-up, and two after
+    graphs = check_equals_eager(trainer_of(ALIGNER, UserHints(known).added_to(BITEXT).with_hints(Diagonal())))
+    assert len(graphs.captured) == 1 and all(graph.replays > 1 for graph in gpu.graphs)
 
 
 def test_the_loop_captures_a_text_with_hints(gpu):
     trainer = trainer_of("guide=bow", BITEXT.with_hints(Diagonal()))
-    assert isinstance(Loop(trainer.aligner.forwards, trainer.bitext, trainer.aligner.config).steps[0], CapturedStep)
+    assert isinstance(
+        Loop(trainer.aligner.networks.forwards, trainer.bitext, trainer.aligner.config).steps[0], CapturedStep
+    )
 
 
 def test_decoding_other_text_leaves_the_spellings_that_a_graph_reads(gpu, nothing_random):
@@ -183,7 +178,7 @@ def test_fixed_shapes_give_the_same_sampled_normaliser(likelihood):
     bitext, z, results = aligner.encode(Bitext.from_pairs(PAIRS)), torch.randn(2, 4, 3).double(), []
     for width in (None, 8):
         torch.manual_seed(0)
-        words = Batch.of(bitext, np.arange(2), aligner.device, width).l2
+        words = Batch.of(bitext, np.arange(2), aligner.networks.device, width).l2
         results.append(aligner.forward.l2.given_z(z, words).log_prob_table(words.ids)[:, :3])
     assert_close(*results)
 

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.training import cluster
-from pyro_embedalign.training.optimizers import Optimizer
+from pyro_embedalign.training.optimizers import Averager, Optimizer
 
 
 def test_a_row_is_averaged_over_the_ranks_that_trained_it(monkeypatch):
@@ -26,7 +26,7 @@ def test_a_row_is_averaged_over_the_ranks_that_trained_it(monkeypatch):
     monkeypatch.setattr(cluster, "size", lambda: 2)
     start = torch.nn.Sequential(torch.nn.Embedding(4, 3), torch.nn.Linear(3, 1))
     ranks = [Optimizer(copy.deepcopy(start), TrainerConfig(row_lr=0.1)) for _ in range(2)]
-    threads = [threading.Thread(target=cluster.Averager(rank)) for rank in ranks]
+    threads = [threading.Thread(target=Averager(rank)) for rank in ranks]
     for rank, rows in zip(ranks, ([0, 1], [1, 1, 2]), strict=True):
         rank.module(torch.tensor(rows)).square().sum().backward()
         rank(None)
@@ -59,13 +59,13 @@ def test_nccl_is_only_for_processes_with_a_gpu_to_themselves(devices, alone, bac
     for name, value in {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0", "RANK": "0", "WORLD_SIZE": "2"}.items():
         monkeypatch.setenv(name, value)
     monkeypatch.setattr(cluster, "rank", lambda: int(threading.current_thread().name))
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: SimpleNamespace(uuid=device.index))
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: SimpleNamespace(uuid=devices[cluster.rank()]))
     monkeypatch.setattr(dist, "TCPStore", lambda *args, **options: store)
     monkeypatch.setattr(dist, "init_process_group", lambda backend, **options: chosen.append(backend))
     monkeypatch.setattr(dist, "destroy_process_group", lambda: None)
 
     def join(device):
-        with cluster.joined(torch.device(device), "forward", alone):
+        with cluster.joined("forward", own_gpu=alone and device != "cpu"):
             pass
 
     ranks = [threading.Thread(target=join, args=(d,), name=str(k), daemon=True) for k, d in enumerate(devices)]

@@ -79,7 +79,7 @@ def test_the_neural_model_trains_on_hints_only_with_counts(counts, is_taught, mo
         return real(self, batch)
 
     monkeypatch.setattr(EmbedAlign, "model", model)
-    settings = ["trainer.epochs=1", "directions=forward", "ensemble=1", "dim=8", f"counts={counts}"]
+    settings = ["trainer.epochs=1", "directions=forward", "dim=8", f"counts={counts}"]
     train(PAIRS[:20], settings=settings, device="cpu", progress=False)
     assert hinted == {is_taught}
 
@@ -122,5 +122,5 @@ def test_a_neural_run_cannot_resume_as_the_counts_alone(tmp_path):
     old = train(PAIRS, fast=True, **options)
     assert train(PAIRS, init=old, settings=["counts_only=true"], progress=False).config.counts_only
     stop_at_round(1, tmp_path / "checkpoint", init=old, **options)
-    with pytest.raises(InputError, match="without --counts-only"):
+    with pytest.raises(InputError, match=r"other settings \(counts_only\)"):
         train(PAIRS, init=old, checkpoint=tmp_path / "checkpoint", resume=True, counts_only=True, **options)

@@ -11,7 +11,7 @@ from safetensors.torch import load as load_bytes
 from safetensors.torch import load_file
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.errors import Stopped
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.links.formats import Gold
@@ -22,9 +22,9 @@ from tests.cli.test_align import parse
 
 SAMPLE = sample.generate(300, 0)
 PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
-SETTINGS = ["ensemble=1", "dim=16", "trainer.epochs=5", "trainer.sync_every=5", "trainer.checkpoint_seconds=0.01"]
+SETTINGS = ["dim=16", "trainer.epochs=5", "trainer.sync_every=5", "trainer.checkpoint_seconds=0.01"]
 SETTINGS += ["trainer.batch_size=16"]
-FORWARD = ["ensemble=2", "dim=8", "trainer.epochs=2", "trainer.sync_every=4", "directions=forward"]
+FORWARD = ["dim=8", "trainer.epochs=2", "trainer.sync_every=4", "directions=forward"]
 FORWARD += ["trainer.batch_size=16"]
 
 
@@ -66,14 +66,16 @@ def test_a_run_that_is_killed_and_resumed_ends_with_the_same_weights(tmp_path):
     assert 0 < load_file(tmp_path / "model.checkpoint")["reverse.done"] < 95
     resumed = subprocess.run(command(tmp_path, "--resume"), capture_output=True, text=True, check=True)
     whole = train(PAIRS, settings=[*SETTINGS, "threads=2"], device="cpu", progress=False)
-    assert same(load(tmp_path / "model", "cpu").directions.state_dict(), whole.directions.state_dict())
+    assert same(
+        load(tmp_path / "model", "cpu").networks.directions.state_dict(), whole.networks.directions.state_dict()
+    )
     assert resumed.stdout.splitlines() == list(map(str, whole.align(PAIRS))) and not resumed.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "text"]
 
 
 def test_a_signal_writes_a_checkpoint_that_only_its_own_run_can_use(tmp_path, monkeypatch):
     path, options = tmp_path / "checkpoint", {"settings": FORWARD, "device": "cpu", "progress": False}
-    signal_at_step(monkeypatch, 43)
+    signal_at_step(monkeypatch, 21)
     with pytest.raises(Stopped, match="stopped at step 23 of 38"):
         train(PAIRS, checkpoint=path, **options)
     assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
@@ -90,7 +92,7 @@ def test_a_signal_writes_a_checkpoint_that_only_its_own_run_can_use(tmp_path, mo
         train(PAIRS, checkpoint=tmp_path / "cut", resume=True, **options)
 
     resumed = train(PAIRS, checkpoint=path, resume=True, **options)
-    assert same(resumed.directions.state_dict(), train(PAIRS, **options).directions.state_dict())
+    assert same(resumed.networks.directions.state_dict(), train(PAIRS, **options).networks.directions.state_dict())
     assert not path.exists()
 
 
@@ -101,7 +103,7 @@ def test_directions_that_train_in_turns_resume_to_the_same_weights(tmp_path, mon
     with pytest.raises(Stopped, match="stopped at step 2 of 6"):
         train(PAIRS[:60], device="cpu", checkpoint=tmp_path / "checkpoint", **options)
     resumed = train(PAIRS[:60], device="cpu", checkpoint=tmp_path / "checkpoint", resume=True, **options)
-    assert same(resumed.directions.state_dict(), whole.directions.state_dict())
+    assert same(resumed.networks.directions.state_dict(), whole.networks.directions.state_dict())
 
 
 @pytest.mark.slow
@@ -116,7 +118,7 @@ def test_an_experiment_resumes_with_its_curve_and_its_best_epoch(tmp_path, monke
 
 
 def test_training_on_from_a_model_adds_the_new_words_and_keeps_the_old():
-    settings = ["ensemble=1", "dim=16", "trainer.epochs=4", "directions=forward", "words.buckets_per_word=16"]
+    settings = ["dim=16", "trainer.epochs=4", "directions=forward", "words.buckets_per_word=16"]
     old = train(PAIRS, settings=settings, progress=False)
     new_pairs = [([*x, f"zorp{k % 150}"], [*y, f"blip{k % 150}"]) for k, (x, y) in enumerate(PAIRS)]
     sentence = [["the", "doctor", "unheard"]]

@@ -1,10 +1,10 @@
 import pytest
 
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.config.schema import KLConfig, TrainerConfig
-from pyro_embedalign.config.settings import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.schedules import Plan, ensemble_size, epochs_and_batch_size, kl_weight, trainable
+from pyro_embedalign.training.schedules import Plan, epochs_and_batch_size, kl_weight, trainable
 
 BITEXT = Bitext.from_pairs((pair.l1, pair.l2) for pair in sample.generate(60, 0))
 
@@ -25,13 +25,8 @@ def test_the_aligners_annealing(progress, weight):
     [(1, 1, (12, 16)), (1300, 99, (12, 16)), (10**5, 60, (1, 48)), (10**5, 20.5, (2, 48)), (10**7, 500, (1, 128))],
 )
 def test_epochs_and_batch_size_follow_the_corpus_unless_given(pairs, tokens, expected):
-    assert epochs_and_batch_size(compose("trainer=sparse").trainer, pairs, tokens) == expected
+    assert epochs_and_batch_size(compose("trainer=sparse", "trainer.batch_scale=1").trainer, pairs, tokens) == expected
     assert epochs_and_batch_size(compose("trainer=paper").trainer, pairs, tokens) == (30, 100)
-
-
-@pytest.mark.parametrize("pairs, members", [(1, 4), (500, 4), (1000, 2), (1001, 1), (10**6, 1)])
-def test_only_a_tiny_corpus_gets_an_ensemble(pairs, members):
-    assert ensemble_size(pairs) == members
 
 
 def test_ranks_share_out_every_pair_in_equal_numbers_of_steps():

@@ -7,8 +7,8 @@ import torch
 
 from pyro_embedalign import InputError, train
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.config.settings import compose
-from pyro_embedalign.counts.teacher import likeliest_translations
+from pyro_embedalign.config.compose import compose
+from pyro_embedalign.counts.paraphrases import likeliest_translations
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 from pyro_embedalign.training.thinning import Thinning
@@ -58,18 +58,19 @@ def test_the_counts_are_those_that_word2vec_would_leave():
 
 
 def test_it_needs_the_counts_and_a_story_without_word_order():
-    with pytest.raises(InputError, match="trainer.thinning needs counts"):
+    with pytest.raises(InputError, match="counts=none needs trainer.thinning=null"):
         compose("trainer.thinning=0.001")
-    with pytest.raises(InputError, match="trainer.thinning needs prior=uniform"):
+    with pytest.raises(InputError, match="this prior or collocation needs"):
         compose("+experiment=align", "trainer.thinning=0.001")
-    assert compose("+experiment=embed", "data=hansards_ende").trainer.thinning is None
+    with pytest.raises(InputError, match="data.others needs trainer.thinning=null"):
+        compose("+experiment=embed", "data=hansards_ende")
 
 
 def test_a_words_rivals_are_its_likeliest_translations():
     links = {("car", "auto"): 10, ("car", "voiture"): 30, ("coach", "car"): 20}
     aligner = train([pair for pair, count in links.items() for _ in range(count)], counts_only=True, progress=False)
     l1, l2 = aligner.vocabularies.l1, aligner.vocabularies.l2
-    forward, reverse = likeliest_translations(aligner.counts)
+    forward, reverse = likeliest_translations(aligner.counts, 2)
     assert [l2.words[k] for k in forward[l1.ids["car"], :2]] == ["voiture", "auto"]
     assert l1.words[reverse[l2.ids["car"], 0]] == "coach"
 

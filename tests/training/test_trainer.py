@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from pyro_embedalign import load
-from pyro_embedalign.config.settings import compose
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
@@ -31,7 +31,7 @@ def test_every_guide_prior_and_likelihood_trains(guide, prior, likelihood):
 
 
 def test_a_seed_repeats_a_run_exactly():
-    first, again, other = (train(f"seed={seed}", "likelihood.negatives=5")[0].directions for seed in (1, 1, 2))
+    first, again, other = (train(f"seed={seed}", "likelihood.negatives=5")[0].networks.directions for seed in (1, 1, 2))
     assert all(map(torch.equal, first.parameters(), again.parameters()))
     assert not all(map(torch.equal, first.parameters(), other.parameters()))
 
@@ -45,19 +45,11 @@ def test_the_elbo_is_reported_apart_from_the_annealed_loss():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("experiment", ["align", "no_counts"])
-def test_every_direction_of_an_ensemble_trains_and_one_thread_changes_nothing(experiment):
-    runs = (train(f"+experiment={experiment}", "ensemble=2", f"threads={threads}") for threads in (2, 1))
-    (first, _), (again, _) = runs
-    assert all(map(torch.equal, first.directions.parameters(), again.directions.parameters()))
-    learned = [direction.l2.prior.context.weight for direction in first.directions]  # they start at zero
-    assert len({float(weight.detach().abs().sum()) for weight in learned} - {0}) == 4
-
-
-@pytest.mark.slow
 def test_one_process_trains_the_same_weights_as_two():
-    one, two = (train("+experiment=align", "threads=1", f"trainer.processes={count}")[0] for count in (1, 2))
-    assert all(map(torch.equal, one.directions.parameters(), two.directions.parameters()))
+    two = train("+experiment=align", "threads=2")[0].networks.directions
+    one = train("+experiment=align", "threads=1", "trainer.processes=1")[0].networks.directions
+    assert all(map(torch.equal, one.parameters(), two.parameters()))
+    assert all(direction.l2.prior.context.weight.any() for direction in two)  # they start at zero
 
 
 @pytest.mark.gpu

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.formats import Link
-from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization
 from pyro_embedalign.tools.markup.pieces import Pieces, linked_pieces
 from pyro_embedalign.tools.markup.placing import Placed, place
 from pyro_embedalign.tools.markup.segments import Segment, nest, read_tagged, read_translation
@@ -33,7 +33,7 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
     require(isinstance(l1, str) and isinstance(l2, str), "project_markup takes one segment and its translation")
     source, target = read_tagged(l1), read_translation(l2)
     alignment = links if isinstance(links, Alignment) else Alignment(dict.fromkeys(((i, j) for i, j in links), 1.0))
-    cut = tokenizer(None, raw=True)
+    cut = Tokenization("raw").l1
     alignment = alignment.of(alignment.l1 or cut(source.text), alignment.l2 or cut(target.text))
     for tokens, text in (alignment.l1, source.text), (alignment.l2, target.text):
         fits = len("".join("".join(tokens).split())) <= len("".join(text.split()))

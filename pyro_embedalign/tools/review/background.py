@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable
 
-from pyro_embedalign.aligner.base import BaseAligner
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.errors import first_line
 from pyro_embedalign.tools.review.session import Review
 
@@ -16,7 +16,7 @@ _WORTH_LEARNING = 0.05  # changed pairs, as a share of those already learned fro
 class Background:
     """A failure here leaves the review working, with the last good aligner, and is told in `problem`."""
 
-    def __init__(self, review: Review, better: Callable[[], BaseAligner] | None = None) -> None:
+    def __init__(self, review: Review, better: Callable[[], Aligner] | None = None) -> None:
         """`better` trains an aligner that the review goes on with."""
         self.review, self._better = review, better
         self._problems: dict[str, str] = {}  # by the name of the work

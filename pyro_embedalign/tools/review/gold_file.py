@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.hints.known_links import fitting
+from pyro_embedalign.hints.known_links import checked_links
 from pyro_embedalign.links.formats import Gold, format_gold, parse_links
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, decode_lines
@@ -60,7 +60,7 @@ class GoldFile:
         self.notes = self._read_notes(replace(bitext, hints=()).fingerprint())
         self._lines = self._read_lines(len(bitext))
         links = [parse_links(line, f"{self.name}, line {k}") if line else None for k, line in enumerate(self._lines, 1)]
-        self.pairs = fitting(links, bitext.l1.lengths, bitext.l2.lengths, self.name, unit="line")
+        self.pairs = checked_links(links, bitext.l1.lengths, bitext.l2.lengths, self.name, unit="line")
         for line in self.notes.no_links:
             require(1 <= line <= len(bitext), f"{self.notes_path} is damaged: the text has no line {line}")
             self.pairs.setdefault(line - 1, Gold(frozenset(), frozenset()))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyro_embedalign.aligner.base import BaseAligner
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.errors import require
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, as_gold, excerpt, hints_without, known_pairs
 from pyro_embedalign.hints.user_hints import Texts
@@ -18,7 +18,7 @@ from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.tools.review import survey as orders
 from pyro_embedalign.tools.review.gold_file import Conflict, GoldFile
 from pyro_embedalign.tools.review.survey import Survey, Usage
-from pyro_embedalign.training.known import taught
+from pyro_embedalign.training.correcting import learn_known_links
 
 _FAINTEST = 0.05  # the least probability that a draft gives
 
@@ -45,7 +45,7 @@ class Review:
     The `aligner` that it starts from is left as it is, and `self.aligner` is what `learn` has made of it.
     """
 
-    def __init__(self, aligner: BaseAligner, pairs: Iterable[Pair] | Texts, gold: PathLike | GoldFile) -> None:
+    def __init__(self, aligner: Aligner, pairs: Iterable[Pair] | Texts, gold: PathLike | GoldFile) -> None:
         """A `GoldFile` has read the text already."""
         self._texts = pairs if isinstance(pairs, Texts) else Texts(*[Bitext.from_pairs(pairs)] * 2)
         self.text = self._texts.corpus
@@ -113,14 +113,14 @@ class Review:
         self._check(index)
         self._put(index, None, replaces, 0)
 
-    def learn(self) -> BaseAligner:
+    def learn(self) -> Aligner:
         """Brings `self.aligner` up to date. It starts afresh each time, so a withdrawn pair leaves no trace."""
         with self._learning:
             if self.known != self.learned:
                 self._teach(self._start)
             return self.aligner
 
-    def restart(self, aligner: BaseAligner) -> None:
+    def restart(self, aligner: Aligner) -> None:
         """Goes on with a better aligner of the same text, which learns all that is known."""
         with self._learning:
             self._teach(aligner)
@@ -128,24 +128,24 @@ class Review:
     def lines(self) -> Iterator[str]:
         """A Pharaoh line for every pair: as corrected, or else from the aligner once it has learned."""
         reviewed = self.reviewed
-        for k, alignment in enumerate(self.learn().align_bitext(self.text, exact=False)):
+        for k, alignment in enumerate(self.learn().align_bitext(self.text)):
             links = set(alignment.scores)
             yield format_links(reviewed[k].sure | (links & reviewed[k].possible) if k in reviewed else links)
 
     @property
     def can_save(self) -> bool:
-        return hasattr(self._start, "save")
+        return self._start.is_trained
 
     def save(self, folder: PathLike) -> None:
         """Writes the model to a new folder, once it has learned."""
         require(self.can_save, "with --no-train there is no model to save; give the reviewed links to --known-links")
         model_folder.check_can_save(Path(folder))
-        self.learn().save(folder)  # type: ignore[attr-defined]
+        self.learn().save(folder)
 
-    def _teach(self, start: BaseAligner) -> None:
+    def _teach(self, start: Aligner) -> None:
         known, text = self.known, self._texts.training
         hints = *hints_without(text, known.__contains__), KnownLinks(known)
-        self.aligner = taught(start, replace(text, hints=hints)) if known else start
+        self.aligner = learn_known_links(start, replace(text, hints=hints)) if known else start
         self._start, self.learned = start, known
 
     def _put(self, index: int, gold: Gold | None, replaces: str | None, corrections: int) -> None:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyro_embedalign.aligner.base import BaseAligner
+from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.hints.known_links import excerpt
 from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.normalization import NORMALIZERS
-from pyro_embedalign.training.known import LONGEST
+from pyro_embedalign.training.correcting import LONGEST
 
 _PART, _ENCODED_PART = 2_000, 100  # pairs. A pretrained encoder reads far fewer a second.
 _SEARCHES = 4  # words whose pairs are remembered
@@ -38,7 +38,7 @@ class Survey:
     scores: [pairs], each pair's sentence score, and infinite until it is surveyed.
     """
 
-    def __init__(self, aligner: BaseAligner, bitext: Bitext) -> None:
+    def __init__(self, aligner: Aligner, bitext: Bitext) -> None:
         self.aligner, self.bitext, self.sides = aligner, bitext, (bitext.l1, bitext.l2)
         shuffled = np.random.default_rng(aligner.config.seed).permutation(np.flatnonzero(bitext.complete))
         is_too_long = np.maximum(bitext.l1.lengths, bitext.l2.lengths)[shuffled] > LONGEST
@@ -56,7 +56,7 @@ class Survey:
         if not len(pairs):
             return False
         part = excerpt(self.bitext, pairs.tolist())
-        found = list(self.aligner.align_bitext(part, exact=False))
+        found = list(self.aligner.align_bitext(part))
         links = [(k, *link) for k, some in zip(pairs.tolist(), found, strict=True) for link in some.scores]
         k, i, j = np.array(links, int).reshape(-1, 3).T
         l1, l2 = self.sides

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from pyro_embedalign import Alignment, project_markup, strip_markup
-from pyro_embedalign.text.tokenizers import tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization
 
 WORDS = ["a", "bb", "EU-Staat", "x-y-z", "l’ami", "音乐", "CO2", "e\u0301", "😀", ".", ",", "&amp;", "&#233;", "\xad"]
 SPACES = [" ", " ", " ", "", "  ", "\xa0", "\t"]
@@ -33,7 +33,7 @@ def parents(line):
 
 
 def check(seed):
-    rng, cut = random.Random(seed), tokenizer(None, raw=True)
+    rng, cut = random.Random(seed), Tokenization("raw").l1
     l1, l2 = tagged(rng, iter(range(1000)), 3), text(rng, 12) + rng.choice(["", "", "< 3", "<i>"])
     escaped = l2.replace("<", "&lt;")
     m, n, density = len(cut(strip_markup(l1))), len(cut(strip_markup(escaped))), rng.choice([0, 0.1, 0.3, 1])

@@ -13,7 +13,7 @@ from pyro_embedalign.text import sample
 SAMPLE = sample.generate(200, 0)
 LINES = [f"{' '.join(pair.l1)} ||| {' '.join(pair.l2)}" for pair in SAMPLE]
 FLAGS = "-i", "text", "--gold", "gold"
-BRIEF = "--set=trainer.epochs=1", "--set=trainer.processes=1", "--set=ensemble=1"
+BRIEF = "--set=trainer.epochs=1", "--set=trainer.processes=1"
 
 
 @pytest.fixture(autouse=True)

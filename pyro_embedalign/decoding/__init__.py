@@ -1,0 +1,1 @@
+"""From a trained model to link probabilities, and from those to links."""

@@ -1,0 +1,108 @@
+"""A user's glossary, which favours the links between the two sides of each entry."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+
+import numpy as np
+
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.normalization import NORMALIZERS, lower
+from pyro_embedalign.text.phrases import Phrase, atoms, end_of, spans_of
+from pyro_embedalign.text.sentences import Sentences
+from pyro_embedalign.text.tokenizers import split
+
+log = logging.getLogger(__name__)
+
+GLOSSARY_WEIGHT = 3.0  # a link in the glossary is about 20 times as likely as it would be
+
+Span = tuple[int, int]
+Entries = Mapping[str, list[tuple[Phrase, Phrase]]]  # under the first part of the L1 phrase
+
+
+class Glossary:
+    """A `text.bitext.Hint`. An entry is normalised as the text is, and matches however the text was tokenised."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        self.written: list[tuple[str, str]] = []
+        self._by_normalizations: dict[tuple[str, str], Entries] = {}
+        for number, pair in enumerate(pairs, 1):
+            sides = [] if isinstance(pair, str) else list(pair)
+            is_entry = len(sides) == 2 and all(map(split, sides))
+            require(is_entry, f"glossary entry {number} is not an (L1 words, L2 words) pair")
+            self.written.append((sides[0], sides[1]))
+
+    def __repr__(self) -> str:
+        """Checkpoints hold a hash of this, so it must not change."""
+        entries = defaultdict(list)
+        for entry in self.written:
+            source, target = (tuple(map(lower, split(side))) for side in entry)
+            entries[source[0]].append((source, target))
+        return f"Glossary(entries={dict(entries)!r})"
+
+    def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
+        for grid, k in zip(grids, indices.tolist(), strict=True):
+            listed = np.zeros(grid.shape, bool)
+            for (i, i_end), (j, j_end) in self._matches(l1, l2, k):
+                listed[1 + i : 1 + i_end, 1 + j : 1 + j_end] = True
+            grid[listed] += GLOSSARY_WEIGHT
+
+    def matches(self, bitext: Bitext) -> bool:
+        """Whether any pair has both sides of an entry."""
+        l1, l2 = bitext.l1, bitext.l2
+        x, y = ({part for word in side.words for part in atoms(word)} for side in (l1, l2))
+        entries = chain.from_iterable(self._entries_for(l1, l2).values())
+        if not any(x.issuperset(source) and y.issuperset(target) for source, target in entries):
+            return False  # with no need to read a large text
+        return any(any(self._matches(l1, l2, k)) for k in range(len(bitext)))
+
+    def warn_if_unmatched(self, bitext: Bitext) -> None:
+        if self.matches(bitext):
+            return
+        if self.matches(bitext.flipped()):
+            advice = "it would with its columns swapped, since L1 comes first"
+        else:
+            advice = "a pair must have both sides of an entry, as whole tokens; raw text needs --raw"
+        log.warning("the glossary matches nothing in the text: %s", advice if self.written else "it has no entries")
+
+    def _matches(self, l1: Sentences, l2: Sentences, k: int) -> Iterator[tuple[Span, Span]]:
+        entries = self._entries_for(l1, l2)
+        x, y = ([atoms(side.words[word]) for word in side.ids(k).tolist()] for side in (l1, l2))
+        y_starts = {word[0] for word in y}
+        for i, word in enumerate(x):
+            for source, target in entries.get(word[0], ()):
+                if target[0] in y_starts and (end := end_of(source, x, i)):
+                    yield from (((i, end), span) for span in spans_of(target, y))
+
+    def _entries_for(self, l1: Sentences, l2: Sentences) -> Entries:
+        key = l1.normalization, l2.normalization
+        if key not in self._by_normalizations:
+            self._by_normalizations[key] = _entries(self.written, *key)
+        return self._by_normalizations[key]
+
+
+def _entries(written: Iterable[tuple[str, str]], l1_normalization: str, l2_normalization: str) -> Entries:
+    entries = defaultdict(list)
+    for x, y in written:
+        source = _phrase(x, l1_normalization)
+        entries[source[0]].append((source, _phrase(y, l2_normalization)))
+    return dict(entries)
+
+
+def _phrase(text: str, normalization: str) -> Phrase:
+    words = map(NORMALIZERS[normalization], split(text))
+    return tuple(part for word in words for part in atoms(word))
+
+
+def read_glossary(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[tuple[str, str]]:
+    """The first two columns of a TSV file."""
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line is not None and not split(line):
+            continue
+        cells = (line or "").split("\t")
+        if len(cells) < 2 or not all(map(split, cells[:2])):
+            raise InputError(f"{describe(path)}, line {number}: expected an L1 word, a tab and an L2 word")
+        yield cells[0], cells[1]
