@@ -1,23 +1,22 @@
 """Download the Hansards and Europarl corpora into a cache folder, as UTF-8 with one sentence a line."""
 
 import gzip
-import hashlib
 import logging
-import lzma
 import re
 import shutil
 import tarfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from http.client import HTTPException
 from itertools import islice, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, NamedTuple, cast
-from urllib.request import urlopen
+from typing import IO, Any, NamedTuple, cast
+
+from xopen import xopen
 
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.system.files import atomic_write
 from pyro_embedalign.system.progress import Bar
 
 log = logging.getLogger(__name__)
@@ -25,7 +24,10 @@ log = logging.getLogger(__name__)
 _HANSARDS = "http://web.eecs.umich.edu/~mihalcea/wpt/data"
 _EUROPARL = "https://www.statmt.org/europarl/v7"
 _TIMEOUT_SECONDS = 5
-_SUBSET_STEP = 11
+_RETRIES = 2  # after the first attempt
+_CHUNK_BYTES = 1 << 16
+_HEADERS = {"Accept-Encoding": "identity"}  # the archives are compressed already
+_SUBSET_STEP = 11  # train100k is every 11th pair of Hansards
 _WRAPPED = re.compile(r"<s snum=(\d+)> *(.*?) *</s>")
 
 
@@ -34,7 +36,7 @@ class _Archive(NamedTuple):
     file_name: str
     convert: Callable[..., None]  # called with the open archive, then a path for each of `files`
     files: list[str]
-    sha256: str | None = None  # of the archive as it is sent, where one has been published
+    sha256: str | None = None  # of the archive as it is served, if known
 
 
 def can_download(name: str) -> bool:
@@ -48,71 +50,86 @@ def download(name: str, cache: Path, mirror: str | None = None) -> None:
     `mirror` replaces everything before the archive's file name in the URL.
     """
     if not can_download(name):
-        raise InputError(f"There is no download for {name}. {_ways_forward(name)}")
+        raise InputError(f"There is no download for {name}. {_alternatives(name)}")
     if (cache / name).exists():
         return
     archive = _ARCHIVE_OF[name]
     url = f"{(mirror or archive.base_url).rstrip('/')}/{archive.file_name}"
     try:
         _install(archive, url, cache)
-    except (OSError, EOFError, ValueError, HTTPException, tarfile.TarError, zlib.error) as error:
-        cause = " ".join(str(error).split())
-        raise InputError(f"Could not download {url}: {cause}. {_ways_forward(name)}") from error
+    except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+        raise InputError(f"Could not download {url}: {_root_cause(error)}. {_alternatives(name)}") from error
 
 
-def _ways_forward(name: str) -> str:
+def _alternatives(name: str) -> str:
     return (
         f"Set EMBEDALIGN_DATA to a folder that holds {name}, "
         "use `data=files data.l1=... data.l2=...`, or use `data=sample`."
     )
 
 
+def _root_cause(error: BaseException) -> str:
+    """The innermost error's message, on one line. requests wraps "Connection refused" in three of its own."""
+    while cause := error.__cause__ or (None if error.__suppress_context__ else error.__context__):
+        error = cause
+    return " ".join(str(error).split()).removesuffix(".")
+
+
 def _install(archive: _Archive, url: str, cache: Path) -> None:
+    """Downloads and converts the archive. Nothing enters the cache until all of its files are ready."""
     cache.mkdir(parents=True, exist_ok=True)
-    # Staging inside the cache keeps the renames on one file system, where they are atomic.
+    # Staging inside the cache keeps the renames on one file system.
     with TemporaryDirectory(dir=cache, prefix=".partial-") as staging, TemporaryFile(dir=cache) as unzipped:
-        _check(archive, url, _fetch(url, unzipped))
+        downloaded = _fetch(archive, url, Path(staging))
+        # Unzipping it all first checks gzip's CRC, and makes seeking between members cheap.
+        with gzip.open(downloaded) as stream:
+            shutil.copyfileobj(stream, unzipped)
+        downloaded.unlink()
+        unzipped.seek(0)
         staged = [Path(staging, Path(name).name) for name in archive.files]
         with tarfile.open(fileobj=unzipped, mode="r:") as tar:
             archive.convert(tar, *staged)
         for path, name in zip(staged, archive.files, strict=True):
-            (cache / name).parent.mkdir(exist_ok=True)
-            path.replace(cache / name)
+            with atomic_write(cache / name) as scratch:
+                path.rename(scratch)
 
 
-class _Hashed:
-    """Reads `stream`, and hashes what it has read."""
+def _fetch(archive: _Archive, url: str, folder: Path) -> Path:
+    """Downloads the archive into `folder`, with retries.
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self.digest = stream, hashlib.sha256()
+    A wrong checksum is an error from the publisher's address. From a mirror it is only a warning, since users may
+    serve an archive of their own making.
+    """
+    import pooch  # slow to import, and most runs download nothing
 
-    def read(self, size: int = -1) -> bytes:
-        data = self.stream.read(size)
-        self.digest.update(data)
-        return data
+    is_mirror = url != f"{archive.base_url}/{archive.file_name}"
+    registry = {archive.file_name: None if is_mirror else archive.sha256}
+    fetcher = pooch.Pooch(folder, "", registry, urls={archive.file_name: url}, retry_if_failed=_RETRIES)
+    logger = pooch.get_logger()  # it writes straight to standard error, even under --quiet
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        path = fetcher.fetch(archive.file_name, downloader=_attempt_download)
+    finally:
+        logger.disabled = was_disabled
+    if is_mirror and archive.sha256 and (sha256 := pooch.file_hash(path)) != archive.sha256:
+        mismatch = f"its SHA-256 is {sha256}, where {archive.sha256} was expected"
+        log.warning("%s is not the published archive: %s", url, mismatch)
+    return Path(path)
 
 
-def _check(archive: _Archive, url: str, sha256: str) -> None:
-    """A user's mirror may serve an archive of their own making, so that gets a warning."""
-    if archive.sha256 in (None, sha256):
-        return
-    mismatch = f"its SHA-256 is {sha256}, where {archive.sha256} was expected"
-    if url == f"{archive.base_url}/{archive.file_name}":
-        raise ValueError(mismatch)
-    log.warning("%s is not the published archive: %s", url, mismatch)
+def _attempt_download(url: str, output_file: Any, pooch: Any, *, check_only: bool | None = None) -> None:
+    """pooch's HTTP downloader, with a new progress bar for each attempt."""
+    from pooch import HTTPDownloader
+
+    options = {"timeout": _TIMEOUT_SECONDS, "hooks": {"response": _keep_compressed}}
+    # pooch sets the real total. A bar that has none yet cannot be tested for truth, as pooch does.
+    with Bar(desc=url.rpartition("/")[2], total=1, unit="B", unit_scale=True, disable=None) as bar:
+        HTTPDownloader(progressbar=bar, chunk_size=_CHUNK_BYTES, headers=_HEADERS, **options)(url, output_file, pooch)
 
 
-def _fetch(url: str, out: IO[bytes]) -> str:
-    """Returns the SHA-256 of what was sent."""
-    # Unzipping it all first checks the gzip checksum, and makes seeking between members cheap.
-    with (
-        urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
-        Bar.wrapattr(response, "read", total=response.length, desc=url.rpartition("/")[2], disable=None) as body,
-        gzip.open(cast(IO[bytes], hashed := _Hashed(body))) as stream,
-    ):
-        shutil.copyfileobj(stream, out)
-    out.seek(0)
-    return hashed.digest.hexdigest()
+def _keep_compressed(response: Any, **_: Any) -> None:
+    """Some servers label a .tar.gz with `Content-Encoding: gzip`. requests would unzip it, and change its checksum."""
+    response.raw.headers.pop("Content-Encoding", None)
 
 
 def _convert_hansards(tar: tarfile.TarFile, english: Path, french: Path, *subsets: Path) -> None:
@@ -177,13 +194,14 @@ def _pairs(tar: tarfile.TarFile, members: list[tuple[str, str]], encoding: str) 
 
 
 def _write_pairs(pairs: Iterable[tuple[str, str]], first: Path, second: Path) -> None:
-    create = partial(lzma.open, mode="wt", preset=0, encoding="utf-8", newline="\n")
+    create = partial(xopen, mode="wt", compresslevel=0, threads=0, newline="\n")
     with create(first) as sources, create(second) as targets:
         for source, target in Bar(pairs, desc=f"{first.name}, {second.name}", unit=" pairs", disable=None):
             sources.write(source + "\n")
             targets.write(target + "\n")
 
 
+# No published SHA-256 is known for the Hansards archives or for de-en.tgz, so only gzip's CRC checks those.
 _ARCHIVES = [
     _Archive(
         _HANSARDS,

@@ -1,18 +1,14 @@
-"""The one place where a file becomes lines of text."""
+"""Reading a file as lines of text, and creating a text file. Either may be compressed."""
 
-import bz2
-import gzip
 import io
-import lzma
 import re
 import sys
-import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
-from backports import zstd
+from xopen import xopen
 
 from pyro_embedalign.errors import InputError, require
 
@@ -21,14 +17,9 @@ MAX_LINE_CHARACTERS = 1_000_000
 STANDARD_INPUT = "-"
 ENCODING_OPTION = "--encoding (data.encoding in a config)"
 CHUNK_BYTES = 1 << 16
-COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open, ".zst": zstd.open}
+COMPRESSIONS = {".gz": "gz", ".xz": "xz", ".bz2": "bz2", ".zst": "zst"}  # each suffix, and xopen's name for it
 
-_COMPRESSED = {
-    ".gz": re.compile(rb"\x1f\x8b\x08"),
-    ".xz": re.compile(rb"\xfd7zXZ\0"),
-    ".bz2": re.compile(rb"BZh[1-9]1AY&SY"),
-    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),  # pzstd starts with a frame to skip
-}
+_COMPRESSION_LEVEL = 6  # the default of the gzip and xz commands; xopen's default for gzip is 1
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -51,24 +42,19 @@ def read_lines(path: PathLike, encoding: str = "utf-8-sig", option: str = ENCODI
 
 
 def read_chunks(path: PathLike) -> Iterator[bytes]:
-    """Yields a file's bytes, decompressed, as soon as they arrive."""
+    """Yields a file's bytes as soon as they arrive. It is decompressed if its suffix or its first bytes say so."""
+    is_standard = path == STANDARD_INPUT
     try:
-        with ExitStack() as stack:
-            is_standard = path == STANDARD_INPUT
-            target = sys.stdin.fileno() if is_standard else path
-            file = stack.enter_context(open(target, "rb", closefd=not is_standard))
-            if compression := _compression(Path(path).suffix.lower(), file.peek()):
-                file = stack.enter_context(COMPRESSIONS[compression](file, "rb"))
-            while chunk := file.read1(CHUNK_BYTES):
+        with (
+            open(sys.stdin.fileno() if is_standard else path, "rb", closefd=not is_standard) as raw,
+            xopen(raw, "rb", threads=0) as file,
+        ):
+            while chunk := cast(io.BufferedIOBase, file).read1(CHUNK_BYTES):
                 yield chunk
-    except (OSError, EOFError, lzma.LZMAError, zlib.error, zstd.ZstdError) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # each decompressor has its own error class, and xopen picks them by platform
         raise InputError(f"cannot read {describe(path)}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _compression(suffix: str, start: bytes) -> str | None:
-    if suffix in (".gz", ".xz", ".bz2"):  # not .zst: plain text under that name has always been read
-        return suffix
-    return next((name for name, magic in _COMPRESSED.items() if magic.match(start)), None)
 
 
 def decode_lines(
@@ -102,7 +88,7 @@ def decode_lines(
 
 
 def decode_blocks(chunks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
-    """Yields text in blocks of any length, for a format whose lines mean nothing and may be huge."""
+    """Yields text in blocks of any length, for formats such as XML and JSON, where one line may be the whole file."""
     number, mark = 1, "\ufeff"
     with _decoding(chunks, name, encoding, ENCODING_OPTION, "\n") as file:
         while block := file.read(CHUNK_BYTES):
@@ -129,7 +115,7 @@ def _not_text(place: str, encoding: str, option: str) -> InputError:
 
 
 class _ChunkFile(io.RawIOBase):
-    """Chunks as a file, so that bytes which were looked at can be put back before the rest of a pipe."""
+    """A readable file over an iterable of chunks, such as a pipe's first bytes followed by the rest of it."""
 
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = filter(None, chunks)
@@ -149,12 +135,13 @@ class _ChunkFile(io.RawIOBase):
 def new_file(path: Path) -> Iterator[TextIO]:
     """Opens a file that must not exist yet, and removes it if writing it fails. Its suffix may compress it."""
     require(str(path) != STANDARD_INPUT, "this output needs the name of a file, not -")
+    compression = COMPRESSIONS.get(path.suffix.lower())
     try:
-        file = COMPRESSIONS.get(path.suffix.lower(), open)(path, "xt", encoding="utf-8", newline="\n")
+        raw = path.open("xb")  # xopen has no mode that refuses an existing file
     except OSError as error:
         raise InputError(f"cannot create {path}: {error.strerror}") from None
     try:
-        with file:
+        with raw, xopen(raw, "wt", _COMPRESSION_LEVEL, threads=0, format=compression, newline="\n") as file:
             yield file
     except BaseException:
         path.unlink()

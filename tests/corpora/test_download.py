@@ -5,6 +5,7 @@ import socket
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,10 +25,17 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         if self.path not in self.server.archives:
             return self.send_error(404)
+        body = self.server.archives[self.path]
+        fault = self.server.faults.pop(0) if self.server.faults else None
+        if fault == "busy":
+            return self.send_error(503)
         self.send_response(200)
-        self.send_header("Content-Length", str(len(self.server.archives[self.path])))
+        if fault != "no length":
+            self.send_header("Content-Length", str(len(body)))
+        if fault == "labelled as encoded":
+            self.send_header("Content-Encoding", "gzip")
         self.end_headers()
-        self.wfile.write(self.server.archives[self.path])
+        self.wfile.write({"cut off": body[:20], "corrupted": bytes(len(body))}.get(fault, body))
 
     def log_message(self, *args):
         pass
@@ -38,10 +46,16 @@ def no_proxy(monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
 
 
+@pytest.fixture(autouse=True)
+def no_wait_between_attempts(monkeypatch):
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+
+
 @pytest.fixture
 def server():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.archives, server.requests, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+        server.faults = []  # one for each of the next requests
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -177,13 +191,26 @@ def test_a_sound_archive_that_is_not_the_known_one_is_refused_unless_from_a_mirr
     name, mismatch = "europarl-enfr/train.en.xz", f"its SHA-256 is {digest}, where 80f5"
     with monkeypatch.context() as patch:
         patch.setitem(_ARCHIVE_OF, name, _ARCHIVE_OF[name]._replace(base_url=server.url))
-        assert mismatch in failure(name, tmp_path, server.url)
+        assert f"but got {digest}" in failure(name, tmp_path, server.url)
     download(name, tmp_path, server.url)
     assert mismatch in caplog.text and (tmp_path / name).exists()
 
 
-def test_an_http_error_is_reported(server, tmp_path):
-    assert f"{TRIAL}: HTTP Error 404" in failure("hansards/dev.en", tmp_path, server.url)
+@pytest.mark.parametrize(
+    ("fault", "attempts"), [("busy", 2), ("cut off", 2), ("corrupted", 2), ("labelled as encoded", 1), ("no length", 1)]
+)
+def test_a_failed_attempt_is_retried(server, tmp_path, monkeypatch, capfd, fault, attempts):
+    name, server.archives[TRIAL], server.faults = "hansards/dev.en", pack(GOLD), [fault]
+    digest = hashlib.sha256(server.archives[TRIAL]).hexdigest()
+    monkeypatch.setitem(_ARCHIVE_OF, name, _ARCHIVE_OF[name]._replace(base_url=server.url, sha256=digest))
+    download(name, tmp_path, server.url)
+    assert server.requests == [TRIAL] * attempts and contents(tmp_path)[name] == "green tea\nrain\n"
+    assert capfd.readouterr() == ("", "")
+
+
+def test_an_http_error_is_reported_after_three_attempts(server, tmp_path):
+    assert f"{TRIAL}: 404 Client Error" in failure("hansards/dev.en", tmp_path, server.url)
+    assert server.requests == [TRIAL] * 3
 
 
 @pytest.mark.parametrize(("listening", "cause"), [(False, "refused"), (True, "timed out")])

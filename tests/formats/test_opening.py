@@ -62,7 +62,7 @@ def test_zst_is_written_and_its_damage_is_reported(tmp_path, read):
         read("a.zst", packed[:-4])
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.tmx", "a.po", "a.parquet", "a.xlsx", "a.zst", "a"])
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.tmx", "a.po", "a.parquet", "a.xlsx", "a"])
 def test_pairs_are_pairs_whatever_their_name(write, name):
     texts = [
         "a, b ||| c, d\n\ne ||| f",

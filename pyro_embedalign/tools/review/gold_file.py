@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.hints.known_links import checked_links
 from pyro_embedalign.links.formats import Gold, format_gold, parse_links
+from pyro_embedalign.system.files import atomic_write
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, decode_lines
 
@@ -140,24 +141,11 @@ class GoldFile:
         self.notes = notes
 
     def _write(self, path: Path, content: bytes) -> None:
-        partial = self._beside("partial")  # the lock makes the name ours
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+        with atomic_write(path) as scratch:
+            scratch.write_bytes(content)
             if path.exists():
-                shutil.copymode(path, partial)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+                shutil.copymode(path, scratch)
         self._on_disk[path] = content
-        if os.name == "posix":  # a rename is on disk only once its folder is
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(f"{self.path.name}.review.{suffix}")

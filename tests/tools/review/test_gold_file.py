@@ -69,7 +69,7 @@ def test_a_full_disk_changes_nothing_and_the_pair_can_be_saved_later(monkeypatch
         with monkeypatch.context() as patch, pytest.raises(OSError):
             patch.setattr("os.fsync", fsync)
             put(file, 0, "0-0")
-        assert not file.pairs and GOLD.read_text() == "\n\n\n" and not list(Path().glob("*.partial"))
+        assert not file.pairs and GOLD.read_text() == "\n\n\n" and not list(Path().glob(".partial-*"))
         put(file, 0, "0-0")
     assert lines_on_disk() == ["0-0", None, None]
 
