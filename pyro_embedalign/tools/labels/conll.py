@@ -1,4 +1,4 @@
-"""CoNLL files: a token and its tags on each line, and an empty line after each sentence."""
+"""CoNLL and CoNLL-U files: a token and its tags on each line, and an empty line after each sentence."""
 
 import re
 from collections import defaultdict
@@ -12,14 +12,18 @@ from pyro_embedalign.formats.records import SAMPLE_RECORDS
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokenizers import split
-from pyro_embedalign.tools.labels import conllu
 from pyro_embedalign.tools.labels.projection import Translation
-from pyro_embedalign.tools.labels.tags import Column, is_span_tag
+from pyro_embedalign.tools.labels.tags import Column, is_span_tag, project_bio, project_words
 
 CONLLU_WIDTH = 10
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # the id of a multiword token or an empty node, in CoNLL-U
-_KEY = re.compile(r"# \S+ ?=")
+_COMMENT_KEY = re.compile(r"# \S+ ?=")
 _NUMBER = re.compile(r"[0-9]{1,9}")
+_EMPTY = "-EMPTY-"  # the token for an empty translation, so that later sentences keep their positions
+
+_UPOS, _HEAD, _DEPREL, _MISC = 3, 6, 7, 9
+_L1_TEXT_COMMENT = re.compile(r"#\s*(text|translit)\s*[=:]")
+_ENTITY_KEYS = ("ne", "ner", "name", "entity")
 
 
 class Row(NamedTuple):
@@ -29,7 +33,10 @@ class Row(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Columns count from 0, and -1 is the last. A numbered file has the `first` number of a sentence."""
+    """Which columns hold the token and its tags. They count from 0, and -1 is the last.
+
+    If the first column numbers the tokens, `first` is the number that each sentence starts with.
+    """
 
     token: int
     tags: tuple[int, ...]
@@ -41,9 +48,12 @@ class Layout(NamedTuple):
         return len(row.cells) > max(1, self.token, *self.tags) and bool(row.cells[self.token])
 
     def comment_count(self, rows: Sequence[Row]) -> int:
-        """Comments stand before their sentence. The token # and a hashtag have a tag, and no "key ="."""
+        """How many of a sentence's first rows are comments.
+
+        A row that starts with # may also be the token # or a hashtag. Such a row has a tag, and no "key =".
+        """
         for count, row in enumerate(rows):
-            if not row.text.startswith("#") or (not _KEY.match(row.text) and self._is_token(row, rows[-1])):
+            if not row.text.startswith("#") or (not _COMMENT_KEY.match(row.text) and self._is_token(row, rows[-1])):
                 return count
         return len(rows)
 
@@ -56,7 +66,7 @@ class Layout(NamedTuple):
 
 
 def read_blocks(source: Source) -> Iterator[list[Row]]:
-    """The rows between empty lines."""
+    """Yields each block of rows between empty lines."""
     rows: list[Row] = []
     for number, line in enumerate(chain(source.lines(), [""]), 1):
         if line is None:
@@ -71,8 +81,8 @@ def read_blocks(source: Source) -> Iterator[list[Row]]:
             rows = []
 
 
-def layout_of(blocks: Sequence[Sequence[Row]], columns: Sequence[int] | None, name: str) -> Layout:
-    """From a file's first `blocks`. `columns` are the user's, which count from 1."""
+def infer_layout(blocks: Sequence[Sequence[Row]], columns: Sequence[int] | None, name: str) -> Layout:
+    """Infers the layout from a file's first `blocks`, unless the user gave `columns`, which count from 1."""
     sentences = [[row for row in rows if not row.text.startswith("#")] for rows in blocks]
     sentences = [[row for row in rows if not _is_multiword(row)] for rows in sentences]
     rows = list(chain.from_iterable(sentences))
@@ -99,21 +109,19 @@ def _is_multiword(row: Row) -> bool:
 
 
 def _holds_spans(rows: Sequence[Row], column: int) -> bool:
-    """Most of the tags decide, so that a mistake among them is reported as one."""
+    """Whether most of a column's cells are BIO tags. A majority is enough, so that a typo is reported as a typo."""
     tags = [row.cells[column] for row in rows if len(row.cells) > max(1, column)]
     return 2 * sum(map(is_span_tag, tags)) > len(tags) or not rows
 
 
 def _first_number(sentences: Sequence[Sequence[Row]]) -> int | None:
-    """Where the count starts, if the first column counts the tokens of most sentences."""
+    """The number that sentences start with, 0 or 1, if the first column numbers the tokens of most of them."""
     if not all(_NUMBER.fullmatch(row.cells[0]) for rows in sentences for row in rows):
         return None
     numbers = [[int(row.cells[0]) for row in rows] for rows in sentences if rows]
-    counting = [n for n in numbers if n == list(range(n[0], n[0] + len(n))) and (len(n) > 1 or n[0] < 2)]
-    return min(1, counting[0][0]) if 2 * len(counting) > len(numbers) else None
-
-
-_EMPTY = "-EMPTY-"  # stands for an empty translation, or every later sentence would move up by one
+    consecutive = [ids for ids in numbers if ids == list(range(ids[0], ids[0] + len(ids)))]
+    numbered = [ids for ids in consecutive if len(ids) > 1 or ids[0] < 2]  # a lone 1984 is a token
+    return min(1, numbered[0][0]) if 2 * len(numbered) > len(numbers) else None
 
 
 @dataclass(frozen=True)
@@ -129,12 +137,12 @@ class TaggedSentence:
 
 
 class ConllFile:
-    """It is read once, to its end, before anything is written."""
+    """Reads a CoNLL file, and writes its translation in the same layout. Iterate to the end once before `write`."""
 
     def __init__(self, source: Source, columns: Sequence[int] | None) -> None:
         self.source, blocks = source, read_blocks(source)
         sample = list(islice(blocks, SAMPLE_RECORDS))
-        self.layout, self.blocks = layout_of(sample, columns, source.name), chain(sample, blocks)
+        self.layout, self.blocks = infer_layout(sample, columns, source.name), chain(sample, blocks)
         self.columns = defaultdict[int, Column](Column)
 
     def __iter__(self) -> Iterator[TaggedSentence]:
@@ -142,31 +150,31 @@ class ConllFile:
             count = self.layout.comment_count(block)
             if rows := [row for row in block[count:] if self._is_word(row)]:
                 for k in self.layout.tags:
-                    self.columns[k].see([row.cells[k] for row in rows], [row.line for row in rows])
+                    self.columns[k].observe([row.cells[k] for row in rows], [row.line for row in rows])
                 tokens, comments = [row.cells[self.layout.token] for row in rows], [row.text for row in block[:count]]
                 yield TaggedSentence(rows[0].line, tokens, [row.cells for row in rows], comments)
         for column in self.columns.values():
-            if column.mistake:
-                line, tag = column.mistake
+            if column.first_bad_tag:
+                line, tag = column.first_bad_tag
                 cause = f"{tag[:30]!r} is not a tag such as O or B-PER; --columns says where they are"
                 raise self.source.error(line, cause)
 
     def write(self, pairs: Iterable[tuple[TaggedSentence, Translation]]) -> Iterator[str]:
         for sentence, translation in pairs:
             if self.layout.is_conllu:
-                yield conllu.translated(sentence.comments, sentence.rows, translation)
+                yield _format_conllu(sentence.comments, sentence.rows, translation)
             else:
-                yield "".join("\t".join(row) + "\n" for row in self._rows(sentence, translation)) + "\n"
+                yield "".join("\t".join(row) + "\n" for row in self._l2_rows(sentence, translation)) + "\n"
 
     def _is_word(self, row: Row) -> bool:
         if self.layout.is_conllu and len(row.cells) != CONLLU_WIDTH:
             raise self.source.error(row.line, f"CoNLL-U has {CONLLU_WIDTH} columns, but this has {len(row.cells)}")
         if not self.layout.fits(row):
             raise self.source.error(row.line, "expected a token and a tag; --columns says where they are")
-        is_part = len(row.cells) == CONLLU_WIDTH and self.layout.token == 1 and NOT_A_WORD.fullmatch(row.cells[0])
-        return not is_part or any(is_span_tag(row.cells[k]) for k in self.layout.tags)
+        is_multiword = len(row.cells) == CONLLU_WIDTH and self.layout.token == 1 and NOT_A_WORD.fullmatch(row.cells[0])
+        return not is_multiword or any(is_span_tag(row.cells[k]) for k in self.layout.tags)
 
-    def _rows(self, sentence: TaggedSentence, translation: Translation) -> Iterator[Sequence[str]]:
+    def _l2_rows(self, sentence: TaggedSentence, translation: Translation) -> Iterator[Sequence[str]]:
         tokens, tags = translation.tokens or [_EMPTY], {}
         for k, column in self.columns.items():
             found = column.project([row[k] for row in sentence.rows], translation)
@@ -175,16 +183,57 @@ class ConllFile:
             return zip(tokens, *tags.values(), strict=True)
         numbers = [str(self.layout.first + j) for j in range(len(tokens))]
         width = min(map(len, sentence.rows))
-        others = [tags.get(k) or [_shared_cell(sentence, k)] * len(tokens) for k in range(2, width)]
+        others = [tags.get(k) or [_sentence_label(sentence, k)] * len(tokens) for k in range(2, width)]
         return zip(numbers, tokens, *others, strict=True)
 
 
 def read_conll(path: PathLike, encoding: str | None = None, columns: Sequence[int] | None = None) -> ConllFile:
-    """`columns` are those of the token and the tag, counting from 1."""
+    """Opens a CoNLL file. `columns` has the column of the token and that of the tag, counting from 1."""
     return ConllFile(Source(path, encoding), columns)
 
 
-def _shared_cell(sentence: TaggedSentence, column: int) -> str:
-    """A cell that is the same on every line, as an intent is, describes the whole sentence."""
+def _sentence_label(sentence: TaggedSentence, column: int) -> str:
+    """The column's value if all rows have the same, or else "_". Such a value, as an intent, labels the sentence."""
     cells = {row[column] for row in sentence.rows}
     return cells.pop() if len(cells) == 1 else "_"
+
+
+def _format_conllu(comments: Sequence[str], words: Sequence[Sequence[str]], translation: Translation) -> str:
+    """A CoNLL-U sentence for L2, with the empty line that ends it.
+
+    Parts of speech, arcs and entities are projected. Lemmas and features describe the L1 words, so they are left out.
+    """
+    tags = project_words([word[_UPOS] for word in words], translation, "_")
+    arcs, misc = _project_arcs(words, translation), _project_misc(words, translation)
+    rows = []
+    for j, token in enumerate(translation.tokens):
+        head, relation = arcs.get(j, ("_", "_"))
+        rows.append([str(j + 1), token, "_", tags[j], "_", "_", head, relation, "_", "|".join(misc[j]) or "_"])
+    text = " ".join(translation.text.split()) if rows else _EMPTY
+    lines = [comment for comment in comments if not _L1_TEXT_COMMENT.match(comment)] + [f"# text = {text}"]
+    lines += ["\t".join(row) for row in rows or [["1", _EMPTY, *["_"] * (CONLLU_WIDTH - 2)]]]
+    return "\n".join(lines) + "\n\n"
+
+
+def _project_arcs(words: Sequence[Sequence[str]], translation: Translation) -> dict[int, tuple[str, str]]:
+    """The HEAD and DEPREL of each L2 word that gets an arc. An L1 word has at most one partner, so no cycle forms."""
+    partners = translation.partners()
+    ids = {"0": "0"} | {words[i][0]: str(j + 1) for i, j in partners.items()}
+    return {j: (ids[words[i][_HEAD]], words[i][_DEPREL]) for i, j in partners.items() if words[i][_HEAD] in ids}
+
+
+def _project_misc(words: Sequence[Sequence[str]], translation: Translation) -> list[list[str]]:
+    """The items of each L2 word's MISC column: projected entity tags, and SpaceAfter."""
+    l1_misc = [dict(part.partition("=")[::2] for part in word[_MISC].split("|")) for word in words]
+    l2_misc: list[list[str]] = [[] for _ in translation.tokens]
+    for key in sorted({key for misc in l1_misc for key in misc}):
+        tags = [misc.get(key, "O") for misc in l1_misc]
+        if all(map(is_span_tag, tags)) and (key.lower() in _ENTITY_KEYS or any("-" in tag for tag in tags)):
+            writes_outside = all(key in misc for misc in l1_misc)
+            for items, tag in zip(l2_misc, project_bio(tags, translation), strict=True):
+                if writes_outside or tag != "O":
+                    items.append(f"{key}={tag}")
+    for items, has_space in zip(l2_misc[:-1], translation.spaces(), strict=False):
+        if not has_space:
+            items.append("SpaceAfter=No")
+    return l2_misc

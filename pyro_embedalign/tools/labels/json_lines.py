@@ -1,26 +1,82 @@
-"""Files of labels in JSON, which are written in the form that they were read in."""
+"""Files of labels in JSON or JSON Lines. A translation is written in the same form as the file that was read."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats.json_records import Scanner, wrapping_key
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.text.lines import PathLike
+from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 from pyro_embedalign.tools.labels import squad
-from pyro_embedalign.tools.labels.json_file import JsonFile, text_key, tokens_key
 from pyro_embedalign.tools.labels.projection import Translation
-from pyro_embedalign.tools.labels.record import SHAPE, Record, parse_record
+from pyro_embedalign.tools.labels.record import EXPECTED_SHAPE, Record, parse_record, text_key, tokens_key
 from pyro_embedalign.tools.labels.squad import Paragraph
-from pyro_embedalign.tools.labels.token_lists import TokenLists
+from pyro_embedalign.tools.labels.tags import TokenLists
 
 log = logging.getLogger(__name__)
 
 
+class JsonFile(Scanner):
+    """Reads records that are one to a line, in an array, or in an array inside one object.
+
+    Iterating yields each record with its line number. `write` then puts new records in the same kind of container.
+    """
+
+    def __init__(self, source: Source) -> None:
+        while len(source.head) < 2 * CHUNK_BYTES and source.look_further():  # a pipe gives one line at first
+            pass
+        super().__init__(source)
+        self.is_array = source.start.lstrip().startswith("[")
+        self.key = None if _is_record(source.first_line) else wrapping_key(source)
+        self.members: dict[str, Any] = {}  # the outer object's other fields
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        if self.key is not None:
+            return self._read_outer_object()
+        first = self.source.first_line.strip()
+        return self._read_lines() if first.startswith("{") and first.endswith("}") else self.values()
+
+    def write(self, records: Iterable[Any]) -> Iterator[str]:
+        if not self.is_array and self.key is None:
+            yield from (json.dumps(record) + "\n" for record in records)
+            return
+        members = "".join(f"{json.dumps(key)}: {json.dumps(value)}, " for key, value in self.members.items())
+        yield "[" if self.is_array else f"{{{members}{json.dumps(self.key)}: ["
+        for k, record in enumerate(records):
+            yield (",\n" if k else "\n") + json.dumps(record)
+        yield "\n]\n" if self.is_array else "\n]}\n"
+
+    def _read_lines(self) -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(self.source.lines(), 1):
+            if line is None:
+                raise self.source.error(number, "too long to be one sentence")
+            if text := line.lstrip("\ufeff").strip():  # concatenated files keep their byte order marks
+                try:
+                    yield number, json.loads(text, strict=False)
+                except (ValueError, RecursionError) as error:
+                    raise self.source.error(number, f"not JSON ({getattr(error, 'msg', error)})") from None
+
+    def _read_outer_object(self) -> Iterator[tuple[int, Any]]:
+        while self._peek() in ("{", ","):
+            self.at += 1
+            key = self._next_value()
+            self._expect(":")
+            if key == self.key and self._peek() == "[":
+                yield from self._array()
+            else:
+                self.members[str(key)] = self._next_value()
+        self._expect("}")
+        if self._peek():
+            raise self.source.error(self.line, f"more follows the object whose {self.key!r} holds the records")
+
+
 class RecordFile:
-    """It is read once, to its end, before anything is written."""
+    """Reads labelled JSON records, and writes their translations. Iterate to the end once before `write`."""
 
     def __init__(self, source: Source, tokenize: Tokenizer, utf16: bool) -> None:
         self.source, self.tokenize, self.utf16 = source, tokenize, utf16
@@ -37,19 +93,19 @@ class RecordFile:
                 place = f"record {number}: " if self.file.is_array or self.file.key else ""
                 raise self.source.error(line, f"{place}{error}") from None
             for item in items:
-                self._see(item)
+                self._observe(item)
                 has_spans |= isinstance(item, Paragraph) or bool(item.spans or item.relations)
                 yield item
-        self.lists.settle(self.source)
+        self.lists.finish(self.source)
         if first_line and not (has_spans or self.lists.columns):
-            line, cause = next(iter(self.lists.misfits.values()), (first_line, SHAPE))
+            line, cause = next(iter(self.lists.length_errors.values()), (first_line, EXPECTED_SHAPE))
             raise self.source.error(line, f"found no labels; {cause}")
 
     def write(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[str]:
-        return self.file.write(self._values(pairs))
+        return self.file.write(self._l2_values(pairs))
 
     def _parse(self, number: int, line: int, value: Any) -> Iterator[Record | Paragraph]:
-        require(isinstance(value, dict), SHAPE)
+        require(isinstance(value, dict), EXPECTED_SHAPE)
         if squad.is_article(value):
             article = number, value | {"paragraphs": []}
             for fields in value["paragraphs"]:
@@ -59,30 +115,35 @@ class RecordFile:
         else:
             yield parse_record(line, value, self.tokenize, self.utf16)
 
-    def _see(self, item: Record | Paragraph) -> None:
+    def _observe(self, item: Record | Paragraph) -> None:
         if item.passage.utf16 and not self.utf16:
             advice = "the output counts characters, unless --utf16-offsets is given"
-            self._warn(item.line, f"the spans' own text shows that they count UTF-16; {advice}")
+            self._warn_once(item.line, f"the spans' own text shows that they count UTF-16; {advice}")
         if isinstance(item, Record):
-            self.lists.see(item.lists(), len(item.passage.tokens), item.line)
-            if any(not relation.ends for relations in item.relations.values() for relation in relations):
-                self._warn(item.line, "a relation that names no span by id, token or offset is copied as it is")
+            self.lists.observe(item.lists(), len(item.passage.tokens), item.line)
+            if any(not relation.arguments for relations in item.relations.values() for relation in relations):
+                self._warn_once(item.line, "a relation that names no span by id, token or offset is copied as it is")
 
-    def _values(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[dict[str, Any]]:
+    def _l2_values(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[dict[str, Any]]:
+        """The JSON values for L2, with SQuAD's paragraphs put back into their articles."""
         for article, group in groupby(pairs, lambda pair: pair[0].article if isinstance(pair[0], Paragraph) else None):
-            values = (self._translated(*pair) for pair in group)
-            yield from [article[1] | {"paragraphs": list(values)}] if article else values
+            values = (self._l2_value(*pair) for pair in group)
+            if article:
+                _, article_fields = article
+                yield article_fields | {"paragraphs": list(values)}
+            else:
+                yield from values
 
-    def _translated(self, item: Record | Paragraph, translation: Translation) -> dict[str, Any]:
-        fields = item.translated(translation, self.utf16)
+    def _l2_value(self, item: Record | Paragraph, translation: Translation) -> dict[str, Any]:
+        fields = item.to_l2(translation, self.utf16)
         if isinstance(item, Record):
             fields |= self.lists.project(item.lists(), translation)
             return {key: value for key, value in fields.items() if key not in self.lists.left_out}
         if any(str(question.get("id")) not in translation.questions for question in squad.questions_of(item.fields)):
-            self._warn(item.line, "questions stay in L1, unless -t is a SQuAD file that has their ids")
+            self._warn_once(item.line, "questions stay in L1, unless -t is a SQuAD file that has their ids")
         return fields
 
-    def _warn(self, line: int, message: str) -> None:
+    def _warn_once(self, line: int, message: str) -> None:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s, line %d: %s", self.source.name, line, message)
@@ -95,20 +156,27 @@ def read_records(
 
 
 def read_translations(path: PathLike, encoding: str | None) -> Iterator[tuple[str | list[str], dict[str, str]]]:
-    """Each text or list of tokens, with any questions by id. Unlike a line, a text may hold line breaks."""
+    """Yields each text or list of tokens, with any questions by id. Unlike a line, a text may hold line breaks."""
     source = Source(path, encoding)
     for line, value in JsonFile(source):
         for fields in value["paragraphs"] if squad.is_article(value) else [value]:
             try:
-                yield _translation(fields)
+                yield _parse_translation(fields)
             except InputError as error:
                 raise source.error(line, str(error)) from None
 
 
-def _translation(fields: Any) -> tuple[str | list[str], dict[str, str]]:
+def _parse_translation(fields: Any) -> tuple[str | list[str], dict[str, str]]:
     if isinstance(fields, str):
         return fields, {}
     key = (text_key(fields) or tokens_key(fields)) if isinstance(fields, dict) else None
     require(key is not None, 'expected a string, or an object with "text", "context" or "tokens"; for pairs, use -i')
     questions = (question for question in squad.questions_of(fields) if "id" in question and "question" in question)
     return fields[key], {str(question["id"]): question["question"] for question in questions}
+
+
+def _is_record(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(line)
+        return isinstance(fields, dict) and bool(text_key(fields) or tokens_key(fields))
+    return False

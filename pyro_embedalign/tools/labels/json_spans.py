@@ -1,4 +1,4 @@
-"""A span in JSON, as an object or as [start, end, label]: where it stands in L1, and how it is written for L2."""
+"""Spans in JSON, as objects or as [start, end, label]: finding them in L1, and rewriting them for L2."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -19,79 +19,90 @@ _BOUNDS = (
     ("begin", "end"),
 )
 _LABEL_KEYS = ("label", "type", "entity_group", "entity", "tag")
-_WORD_KEYS = ("word", "mention", "surface", "value")  # which may repeat a span's text, or hold something else
+_WORD_KEYS = ("word", "mention", "surface", "value")  # these may repeat a span's text, or hold something else
 
 
-class Mark(NamedTuple):
-    """A span's `value` in the file, and its characters, or its tokens if there is no text."""
+SpanKey = tuple[int, int, str]  # start, end and label, which identify a span in its record
+
+
+class Mention(NamedTuple):
+    """A span as read from a file, with its JSON `value`. Offsets count characters, or tokens if there is no text."""
 
     start: int
     end: int
     label: str
     value: Any
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def key(self) -> SpanKey:
+        return self.start, self.end, self.label
+
 
 @dataclass(frozen=True)
 class Passage:
-    """What spans count: the characters of `text`, its UTF-16 code units, or else `tokens`."""
+    """The text that spans point into. Offsets count the characters of `text`, its UTF-16 code units, or `tokens`."""
 
     text: str | None
     tokens: Sequence[str]
     utf16: bool = False
-    cut: Offsets | None = field(default=None, repr=False)  # where the tokens stand, if that is known
+    known_offsets: Offsets | None = field(default=None, repr=False)  # of the tokens in `text`
 
     @cached_property
     def offsets(self) -> Offsets:
         if self.text is None:
             return [(k, k + 1) for k in range(len(self.tokens))]
-        return self.cut or offsets_of(self.tokens, self.text)
+        return self.known_offsets or offsets_of(self.tokens, self.text)
 
     def words(self, start: int, end: int) -> str:
         return " ".join(self.tokens[start:end]) if self.text is None else self.text[start:end]
 
     def span(self, start: int, end: int, label: str = "") -> Span:
-        """The tokens that a stretch touches."""
+        """The span of the tokens that overlap `start` to `end`. It is empty if there are none."""
         inside = [k for k, (first, last) in enumerate(self.offsets) if first < end and last > start] or [0, -1]
         return Span(inside[0], inside[-1] + 1, label)
 
-    def counted(self, offset: int) -> int:
-        """An offset as the file counts it."""
+    def file_offset(self, offset: int) -> int:
+        """Converts an offset in characters to the file's unit, which may be UTF-16 code units."""
         return _utf16_length(self.text[:offset]) if self.utf16 and self.text else offset
 
-    def fitted(self, values: Iterable[Any]) -> "Passage":
-        """Counts in UTF-16 if only that makes the spans agree with their own text."""
+    def with_detected_unit(self, values: Iterable[Any]) -> "Passage":
+        """This passage, switched to UTF-16 if the spans' offsets match their "text" only when counted that way."""
         if self.utf16 or not self._has_wide_characters:
             return self
-        told = [value for value in values if _own_text(value) is not None]
+        with_text = [value for value in values if _stated_text(value) is not None]
         other = replace(self, utf16=True)
-        return other if not self._agrees(told) and other._agrees(told) else self
+        return other if not self._can_read(with_text) and other._can_read(with_text) else self
 
-    def mark(self, value: Any) -> Mark:
-        start, end = (self._characters.get(n) if self.utf16 and self.text else n for n in self._bounds(value))
+    def read_mention(self, value: Any) -> Mention:
+        """Reads a span. Its offsets must be inside the passage, and must match its "text" if it has one."""
+        start, end = (self._characters_before.get(n) if self.utf16 and self.text else n for n in self._bounds(value))
         size = len(self.tokens if self.text is None else self.text)
-        hint = "; if it counts UTF-16, give --utf16-offsets" if self._has_wide_characters and not self.utf16 else ""
+        may_be_utf16 = self._has_wide_characters and not self.utf16
         if start is None or end is None or not 0 <= start < end <= size:
             unit = "tokens" if self.text is None else "UTF-16 code units" if self.utf16 else "characters"
-            needs = (
-                f'each span needs a "start" before its "end", as whole numbers within the {self.counted(size)} {unit}'
-            )
-            raise InputError(f"{needs}, unlike {json.dumps(value, ensure_ascii=False)[:80]}{hint}")
-        own, found = _own_text(value), self.words(start, end)
-        if own is not None and "".join(own.split()) != "".join(found.split()):
-            hint = hint and ", whether they count characters or UTF-16"
-            raise InputError(f"a span's text is {own[:60]!r}, but its offsets give {found[:60]!r}{hint}")
-        return Mark(start, end, label_of(value), value)
+            rule = f'each span needs a "start" before its "end", as whole numbers within the {self.file_offset(size)}'
+            hint = "; if it counts UTF-16, give --utf16-offsets" if may_be_utf16 else ""
+            raise InputError(f"{rule} {unit}, unlike {json.dumps(value, ensure_ascii=False)[:80]}{hint}")
+        stated, found = _stated_text(value), self.words(start, end)
+        if stated is not None and "".join(stated.split()) != "".join(found.split()):
+            hint = ", whether they count characters or UTF-16" if may_be_utf16 else ""
+            raise InputError(f"a span's text is {stated[:60]!r}, but its offsets give {found[:60]!r}{hint}")
+        return Mention(start, end, label_of(value), value)
 
     def _bounds(self, value: Any) -> tuple[int, int]:
-        own = _own_text(value)
-        if own is not None and type(start := value.get("answer_start")) is int:  # SQuAD gives no end
-            return start, start + (_utf16_length(own) if self.utf16 else len(own))
+        stated = _stated_text(value)
+        if stated is not None and type(start := value.get("answer_start")) is int:  # SQuAD gives no end
+            return start, start + (_utf16_length(stated) if self.utf16 else len(stated))
         return bounds(value) or (-1, -1)
 
-    def _agrees(self, values: Iterable[Any]) -> bool:
+    def _can_read(self, values: Iterable[Any]) -> bool:
         try:
             for value in values:
-                self.mark(value)
+                self.read_mention(value)
         except InputError:
             return False
         return True
@@ -101,7 +112,7 @@ class Passage:
         return self.text is not None and _utf16_length(self.text) > len(self.text)
 
     @cached_property
-    def _characters(self) -> dict[int, int]:
+    def _characters_before(self) -> dict[int, int]:
         """For each UTF-16 offset that splits no character, the number of characters before it."""
         found, units = {0: 0}, 0
         for count, character in enumerate(self.text or "", 1):
@@ -111,7 +122,7 @@ class Passage:
 
 
 def bounds(value: Any) -> tuple[int, int] | None:
-    """None if this is not a span."""
+    """The start and end of a JSON value, or None if it is not a span."""
     start = end = None
     if isinstance(value, list) and len(value) > 1:
         start, end = value[:2]
@@ -127,63 +138,75 @@ def label_of(value: Any) -> str:
 
 
 def place_on_tokens(
-    marks: Sequence[Mark], l1: Passage, translation: Translation, overlap: bool = True
+    mentions: Sequence[Mention], l1: Passage, translation: Translation, overlap: bool = True
 ) -> list[Place | None]:
-    """On whole tokens, and in the units of `l1`."""
-    places = translation.place([l1.span(*mark[:3]) for mark in marks], overlap=overlap)
+    """Projects spans onto whole L2 tokens. The places count characters if `l1` has a text, and tokens otherwise."""
+    places = translation.place([l1.span(*mention.key) for mention in mentions], overlap=overlap)
     if l1.text is None:
         return places
     offsets = translation.offsets
     return [place and Place(offsets[place.start][0], offsets[place.end - 1][1], place.score) for place in places]
 
 
-def place_closely(marks: Sequence[Mark], l1: Passage, translation: Translation) -> list[Place | None]:
-    """Spans that end inside a token may do so in L2. Those that are apart stay apart, as annotation tools require."""
-    places = place_on_tokens(marks, l1, translation, _any_overlap(l1.span(*mark[:3]) for mark in marks))
-    places = [place and trimmed(place, mark, l1, translation.text) for mark, place in zip(marks, places, strict=True)]
-    if _any_overlap(marks):
+def place_on_characters(mentions: Sequence[Mention], l1: Passage, translation: Translation) -> list[Place | None]:
+    """Projects spans that may start or end inside a token.
+
+    Spans that do not overlap in L1 do not overlap in L2 either, because annotation tools require that.
+    """
+    share_tokens = _any_overlap(l1.span(*mention.key) for mention in mentions)
+    places = place_on_tokens(mentions, l1, translation, overlap=share_tokens)
+    places = [
+        place and trim(place, mention, l1, translation.text) for mention, place in zip(mentions, places, strict=True)
+    ]
+    if _any_overlap(mentions):
         return places
+    candidates = [(k, place) for k, place in enumerate(places) if place]
     kept: dict[int, Place] = {}
-    for k, place in sorted(((k, place) for k, place in enumerate(places) if place), key=lambda item: -item[1].score):
+    for k, place in sorted(candidates, key=lambda item: -item[1].score):
         if any(other.start < place.end and place.start < other.end for other in kept.values()):
-            translation.lose(l1.span(*marks[k][:3]), TAKEN)
+            translation.report_lost(l1.span(*mentions[k].key), TAKEN)
         else:
             kept[k] = place
-    return [kept.get(k) for k in range(len(marks))]
+    return [kept.get(k) for k in range(len(mentions))]
 
 
-def trimmed(place: Place, mark: Mark, l1: Passage, text: str) -> Place:
-    """Leaves out of the L2 `text` what the L1 span left out of its tokens, as the comma of "Paris,"."""
+def trim(place: Place, mention: Mention, l1: Passage, text: str) -> Place:
+    """Narrows a place in the L2 `text` by what the L1 span left out of its tokens, such as the comma of "Paris,"."""
     if l1.text is None:
         return place
-    span, (start, end, score) = l1.span(mark.start, mark.end), place
-    before, after = l1.text[l1.offsets[span.start][0] : mark.start], l1.text[mark.end : l1.offsets[span.end - 1][1]]
-    start += len(before) if text.startswith(before, start, end) else 0
-    end -= len(after) if text.endswith(after, start, end) else 0
-    return Place(start, end, score) if text[start:end] and text[start:end] == text[start:end].strip() else place
+    tokens = l1.span(mention.start, mention.end)
+    prefix = l1.text[l1.offsets[tokens.start][0] : mention.start]
+    suffix = l1.text[mention.end : l1.offsets[tokens.end - 1][1]]
+    start, end, score = place
+    if text.startswith(prefix, start, end):
+        start += len(prefix)
+    if text.endswith(suffix, start, end):
+        end -= len(suffix)
+    rest = text[start:end]
+    return Place(start, end, score) if rest and rest == rest.strip() else place
 
 
-def moved(mark: Mark, place: Place, l1: Passage, l2: Passage) -> Any:
-    """The span's value for L2."""
-    start, end = l2.counted(place.start), l2.counted(place.end)
-    if isinstance(mark.value, list):
-        return [start, end, *mark.value[2:]]
+def span_to_l2(mention: Mention, place: Place, l1: Passage, l2: Passage) -> Any:
+    """The span's JSON value, with its offsets and text replaced by those of its `place` in L2."""
+    start, end = l2.file_offset(place.start), l2.file_offset(place.end)
+    if isinstance(mention.value, list):
+        return [start, end, *mention.value[2:]]
     span, words = l2.span(place.start, place.end), l2.words(place.start, place.end)
-    changed: dict[str, Any] = dict(zip(_bound_keys(mark.value) or (), (start, end), strict=True))
-    changed |= {"text": words, "token_start": span.start, "token_end": span.end - 1}  # Prodigy counts the last in
-    changed |= {key: words for key in _WORD_KEYS if mark.value.get(key) == l1.words(mark.start, mark.end)}
-    return {key: changed.get(key, value) for key, value in mark.value.items()}
+    changed: dict[str, Any] = dict(zip(_bound_keys(mention.value) or (), (start, end), strict=True))
+    changed |= {"text": words, "token_start": span.start, "token_end": span.end - 1}  # Prodigy's end is inclusive
+    changed |= {key: words for key in _WORD_KEYS if mention.value.get(key) == l1.words(mention.start, mention.end)}
+    return {key: changed.get(key, value) for key, value in mention.value.items()}
 
 
 def _bound_keys(value: dict[str, Any]) -> tuple[str, str] | None:
     return next((keys for keys in _BOUNDS if keys[0] in value and keys[1] in value), None)
 
 
-def _own_text(value: Any) -> str | None:
+def _stated_text(value: Any) -> str | None:
     return value["text"] if isinstance(value, dict) and isinstance(value.get("text"), str) else None
 
 
-def _any_overlap(spans: Iterable[Span | Mark]) -> bool:
+def _any_overlap(spans: Iterable[Span | Mention]) -> bool:
     return any(first[1] > second[0] for first, second in pairwise(sorted(span[:2] for span in spans)))
 
 

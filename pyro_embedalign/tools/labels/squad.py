@@ -6,7 +6,7 @@ from typing import Any
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.tokenizers import Tokenizer
-from pyro_embedalign.tools.labels.json_spans import Mark, Passage, place_on_tokens, trimmed
+from pyro_embedalign.tools.labels.json_spans import Mention, Passage, place_on_tokens, trim
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.record import one_line
 
@@ -15,12 +15,15 @@ _ANSWER_KEYS = ("answers", "plausible_answers")
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`answers` has those of each question, by key. `article` is its number in the file and its other keys."""
+    """A context with its questions. `answers` has the answer spans of each question, by their key in the file.
+
+    `article` has the number and the other fields of the article that holds the paragraph, if there is one.
+    """
 
     line: int
     fields: dict[str, Any]
     passage: Passage
-    answers: list[dict[str, list[Mark]]]
+    answers: list[dict[str, list[Mention]]]
     article: tuple[int, dict[str, Any]] | None
 
     @property
@@ -31,26 +34,30 @@ class Paragraph:
     def written(self) -> str:
         return one_line(self.fields["context"])
 
-    def translated(self, translation: Translation, utf16: bool) -> dict[str, Any]:
+    def to_l2(self, translation: Translation, utf16: bool) -> dict[str, Any]:
+        """The paragraph's JSON value for L2."""
         l2, questions = Passage(translation.text, translation.tokens, utf16), []
         for question, answers in zip(questions_of(self.fields), self.answers, strict=True):
-            found = {key: list(self._answers(marks, l2, translation)) for key, marks in answers.items()}
-            # Without its answers, it would seem to have none. A row stays, so that row k is still record k.
+            found = {key: list(self._project_answers(mentions, l2, translation)) for key, mentions in answers.items()}
+            # A question that lost all its answers would look unanswerable, so it is dropped.
+            # A row of `datasets` is kept, so that row k of the output is still row k of the input.
             if "qas" in self.fields and answers.get("answers") and not found["answers"]:
                 continue
-            changed: dict[str, Any] = {key: _in_form_of(question[key], items) for key, items in found.items()}
+            changed: dict[str, Any] = {key: _format_like(question[key], items) for key, items in found.items()}
             if (name := str(question.get("id"))) in translation.questions:
                 changed["question"] = translation.questions[name]
             questions.append(question | changed)
         fields = self.fields | {"qas": questions} if "qas" in self.fields else questions[0]
         return fields | {"context": translation.text}
 
-    def _answers(self, marks: list[Mark], l2: Passage, translation: Translation) -> Iterator[dict[str, Any]]:
-        for mark, place in zip(marks, place_on_tokens(marks, self.passage, translation), strict=True):
+    def _project_answers(
+        self, mentions: list[Mention], l2: Passage, translation: Translation
+    ) -> Iterator[dict[str, Any]]:
+        for mention, place in zip(mentions, place_on_tokens(mentions, self.passage, translation), strict=True):
             if place:
-                start, end, score = trimmed(place, mark, self.passage, translation.text)
-                answer = mark.value | {"text": l2.words(start, end), "answer_start": l2.counted(start)}
-                answer |= {"answer_end": l2.counted(end)} if "answer_end" in answer else {}
+                start, end, score = trim(place, mention, self.passage, translation.text)
+                answer = mention.value | {"text": l2.words(start, end), "answer_start": l2.file_offset(start)}
+                answer |= {"answer_end": l2.file_offset(end)} if "answer_end" in answer else {}
                 yield answer | {"projection_score": score}
 
 
@@ -74,18 +81,18 @@ def parse_paragraph(
 ) -> Paragraph:
     require(isinstance(fields, dict) and is_paragraph(fields), 'each paragraph needs a "context" and "qas"')
     questions = questions_of(fields)
-    given = [{key: _listed(question[key]) for key in _ANSWER_KEYS if key in question} for question in questions]
-    every = [answer for answers in given for items in answers.values() for answer in items]
-    passage = Passage(fields["context"], tokenize(one_line(fields["context"])), utf16).fitted(every)
-    marks = [
-        {key: [_mark(answer, question, passage) for answer in items] for key, items in answers.items()}
+    given = [{key: _answer_list(question[key]) for key in _ANSWER_KEYS if key in question} for question in questions]
+    all_answers = [answer for answers in given for items in answers.values() for answer in items]
+    passage = Passage(fields["context"], tokenize(one_line(fields["context"])), utf16).with_detected_unit(all_answers)
+    mentions = [
+        {key: [_read_answer(answer, question, passage) for answer in items] for key, items in answers.items()}
         for question, answers in zip(questions, given, strict=True)
     ]
-    return Paragraph(line, fields, passage, marks, article)
+    return Paragraph(line, fields, passage, mentions, article)
 
 
-def _listed(answers: Any) -> list[dict[str, Any]]:
-    """`datasets` has an object of lists, where SQuAD has a list of objects."""
+def _answer_list(answers: Any) -> list[dict[str, Any]]:
+    """The answers as a list of objects, as SQuAD has them. `datasets` has an object of lists instead."""
     if isinstance(answers, dict) and all(isinstance(column, list) for column in answers.values()):
         require(len(set(map(len, answers.values()))) < 2, 'the lists of "answers" differ in length')
         answers = [dict(zip(answers, row, strict=True)) for row in zip(*answers.values(), strict=True)]
@@ -100,14 +107,14 @@ def _is_answer(answer: Any) -> bool:
     return isinstance(answer, dict) and isinstance(answer.get("text"), str) and type(answer.get("answer_start")) is int
 
 
-def _in_form_of(given: Any, answers: list[dict[str, Any]]) -> Any:
-    # A further list would not fit the features that the dataset declares.
+def _format_like(given: Any, answers: list[dict[str, Any]]) -> Any:
+    """The answers in the form of the `given` ones. An object of lists gets no new key, since its schema is fixed."""
     return {key: [answer[key] for answer in answers] for key in given} if isinstance(given, dict) else answers
 
 
-def _mark(answer: dict[str, Any], question: dict[str, Any], passage: Passage) -> Mark:
+def _read_answer(answer: dict[str, Any], question: dict[str, Any], passage: Passage) -> Mention:
     name = str(question.get("id", "answer"))
     try:
-        return passage.mark(answer)._replace(label=name)
+        return passage.read_mention(answer)._replace(label=name)
     except InputError as error:
         raise InputError(f"question {name}: {error}") from None
