@@ -31,20 +31,21 @@ def lexicon(
     keep_case: bool = False,
     normalizations: Sequence[str | None] = (None, None),
 ) -> list[Entry]:
-    """The most frequent first. An entry needs `min_probability` in both directions.
+    """Counts linked words into entries, the most frequent first. An entry needs `min_probability` both ways.
 
-    With a model's `vocabularies.normalizations`, the words are that model's. Without, the text chooses.
+    Words are normalised by `normalizations`, such as a model's `vocabularies.normalizations`. By default each side's
+    normalisation is chosen from its text.
     """
     require(0 <= min_probability <= 1, "the least probability must be between 0 and 1")
     pairs = Counter((a.l1[i], a.l2[j]) for a in alignments for i, j in a.scores)
     if not keep_case:
-        pairs = _as_words(pairs, normalizations)
-    kept = entries_of(pairs, min_count, min_probability)
+        pairs = _normalize_pairs(pairs, normalizations)
+    kept = make_entries(pairs, min_count, min_probability)
     return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
 
 
-def entries_of(pairs: Counter[tuple[str, str]], min_count: int, min_probability: float) -> Iterator[Entry]:
-    """The probabilities are shares of all the `pairs`, also of those that are left out."""
+def make_entries(pairs: Counter[tuple[str, str]], min_count: int, min_probability: float) -> Iterator[Entry]:
+    """The entries that pass both limits. Their probabilities are computed from all `pairs`, before any is left out."""
     l1_links: Counter[str] = Counter()
     l2_links: Counter[str] = Counter()
     for (x, y), count in pairs.items():
@@ -54,7 +55,8 @@ def entries_of(pairs: Counter[tuple[str, str]], min_count: int, min_probability:
     return (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
 
 
-def _as_words(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
+def _normalize_pairs(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
+    """Normalises both words of each pair, and adds up the counts of pairs that become equal."""
     words = []
     for side in (0, 1):
         forms = {pair[side] for pair in pairs}
@@ -71,23 +73,23 @@ _ONE_FIELD = re.compile(r"\S+", re.ASCII)
 
 
 def lexical_table(alignments: Iterable[Alignment], min_count: int = 1, min_probability: float = 0.0) -> list[Entry]:
-    """Tokens are as the text has them, since both programs look them up so."""
+    """The entries for Marian and Moses, with NULL for no link. Tokens stay as written, since both look them up so."""
     pairs: Counter[tuple[str, str]] = Counter()
     has_null = False
     for alignment in alignments:
         if alignment.l1 and alignment.l2:
-            pairs.update(_linked_tokens(alignment))
+            pairs.update(_token_pairs(alignment))
             has_null = has_null or NULL in alignment.l1 or NULL in alignment.l2
     if has_null:
         log.warning("the text has the word NULL, which this format cannot tell from no link")
-    # Marian stops reading, in silence, at a row with a fourth field.
+    # Marian silently stops reading at a row with a fourth field.
     if spaced := [pair for pair in pairs if not all(map(_ONE_FIELD.fullmatch, pair))]:
         log.warning(
             "%d row(s) are left out, since this format cannot hold a space in a word: %r", len(spaced), spaced[0]
         )
     for pair in spaced:
         del pairs[pair]
-    return sorted(entries_of(pairs, min_count, min_probability), key=lambda entry: (entry.l1, -entry.links, entry.l2))
+    return sorted(make_entries(pairs, min_count, min_probability), key=lambda entry: (entry.l1, -entry.links, entry.l2))
 
 
 def l2_given_l1(entries: Iterable[Entry]) -> Iterator[str]:
@@ -100,7 +102,8 @@ def l1_given_l2(entries: Iterable[Entry]) -> Iterator[str]:
     return (f"{entry.l1} {entry.l2} {entry.p_l1_given_l2:.7f}\n" for entry in entries)
 
 
-def _linked_tokens(alignment: Alignment) -> Iterator[tuple[str, str]]:
+def _token_pairs(alignment: Alignment) -> Iterator[tuple[str, str]]:
+    """Yields each linked pair of tokens, and each unlinked token paired with NULL."""
     l1_linked, l2_linked = {i for i, _ in alignment.scores}, {j for _, j in alignment.scores}
     yield from ((alignment.l1[i], alignment.l2[j]) for i, j in alignment.scores)
     yield from ((token, NULL) for i, token in enumerate(alignment.l1) if i not in l1_linked)

@@ -19,31 +19,32 @@ from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
 from pyro_embedalign.text.phrases import Phrase, atoms, end_of
 from pyro_embedalign.text.scripts import UNSPACED
 from pyro_embedalign.text.tokenizers import is_word
-from pyro_embedalign.tools.lexicon import Entry, entries_of
+from pyro_embedalign.tools.lexicon import Entry, make_entries
 
 _SPACE_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 
 
 class Wording:
-    """`word` gives what a model with this `normalization` takes a token for."""
+    """How one language's tokens are normalised. `word` gives the form that a model with this `normalization` uses."""
 
     def __init__(self, normalization: str = FOLDED, keep_case: bool = False) -> None:
         self.word: Callable[[str], str] = cache(NORMALIZERS[normalization])
         self.keep_case = keep_case
 
-    def shown(self, tokens: Sequence[str]) -> list[str]:
+    def for_output(self, tokens: Sequence[str]) -> list[str]:
+        """The tokens as the output shows them."""
         return list(tokens if self.keep_case else map(self.word, tokens))
 
 
 def joined(tokens: Sequence[str]) -> str:
-    """With no spaces in a script that has none, so that two ways of cutting a phrase count as one."""
+    """Joins tokens with spaces, except in a script that has none, so that two tokenisations of a phrase are equal."""
     text = " ".join(tokens)
     return text if text.isascii() else _SPACE_IN_UNSPACED.sub("", text)
 
 
-_COMMON = 0.003  # a word with this share of the tokens is as likely to be grammar as not
-_FEWEST_COMMON = 3  # occurrences, in a text too short for that share to mean anything
-_BREAKS = frozenset(',;:.!?()[]{}"“”„«»，、；：。！？（）「」')
+_FUNCTION_WORD_SHARE = 0.003  # a word with this share of the tokens is as likely as not to be a function word
+_MIN_FUNCTION_WORD_COUNT = 3  # the least count that stands for that share, in a very short text
+_CLAUSE_BREAKS = frozenset(',;:.!?()[]{}"“”„«»，、；：。！？（）「」')
 
 
 def phrase_pairs(
@@ -55,43 +56,47 @@ def phrase_pairs(
 ) -> list[tuple[Entry, float]]:
     """Pairs of up to `longest` words a side, each with its score, the best first.
 
-    The score is high for a pair that is frequent, is the usual translation both ways, and has content at its edges.
+    A pair scores high if it is frequent, is the usual translation both ways, and starts and ends with content words.
     """
-    l1, l2 = _Side(wordings[0]), _Side(wordings[1])
+    l1, l2 = _WordCounts(wordings[0]), _WordCounts(wordings[1])
     pairs: Counter[tuple[str, str]] = Counter()
     for alignment in alignments:
         l1.count(alignment.l1, {i for i, _ in alignment.scores})
         l2.count(alignment.l2, {j for _, j in alignment.scores})
-        x, y = l1.wording.shown(alignment.l1), l2.wording.shown(alignment.l2)
+        x, y = l1.wording.for_output(alignment.l1), l2.wording.for_output(alignment.l2)
         for l1_span, l2_span in linked_spans(alignment.scores, len(x), len(y), longest):
             if _may_be_term(x[l1_span]) and _may_be_term(y[l2_span]):
                 pairs[l1.phrase(x[l1_span]), l2.phrase(y[l2_span])] += 1
-    scored = [(entry, _score(entry, l1, l2)) for entry in entries_of(pairs, min_count, min_probability)]
+    scored = [(entry, _score(entry, l1, l2)) for entry in make_entries(pairs, min_count, min_probability)]
     return sorted(scored, key=lambda item: (-item[1], item[0]))
 
 
 def linked_spans(links: Iterable[Link], m: int, n: int, longest: int) -> Iterator[tuple[slice, slice]]:
-    """Stretches of the two sides whose links stay between them, and whose first and last words have links."""
-    first, last, first_back, last_back = [n] * m, [-1] * m, [m] * n, [-1] * n
+    """Yields the phrase pairs that are consistent with the links, and whose first and last words are linked.
+
+    A pair is consistent if no link joins a word inside it to a word outside. The sentences have `m` and `n` words.
+    """
+    min_j, max_j = [n] * m, [-1] * m  # for each L1 word, the range of the L2 words that it is linked to
+    min_i, max_i = [m] * n, [-1] * n  # the same for each L2 word
     for i, j in links:
-        first[i], last[i] = min(first[i], j), max(last[i], j)
-        first_back[j], last_back[j] = min(first_back[j], i), max(last_back[j], i)
+        min_j[i], max_j[i] = min(min_j[i], j), max(max_j[i], j)
+        min_i[j], max_i[j] = min(min_i[j], i), max(max_i[j], i)
     for start in range(m):
-        if last[start] < 0:
+        if max_j[start] < 0:
             continue
         low, high = n, -1
         for i in range(start, min(start + longest, m)):
-            if last[i] < 0:
+            if max_j[i] < 0:
                 continue
-            low, high = min(low, first[i]), max(high, last[i])
-            if high - low >= longest or min(first_back[low : high + 1]) < start:
+            low, high = min(low, min_j[i]), max(high, max_j[i])
+            if high - low >= longest or min(min_i[low : high + 1]) < start:
                 break
-            if max(last_back[low : high + 1]) <= i:
+            if max(max_i[low : high + 1]) <= i:
                 yield slice(start, i + 1), slice(low, high + 1)
 
 
-class _Side:
-    """What the text shows of one language's words. It stands in for a list of stop words."""
+class _WordCounts:
+    """Counts of one language's words. They tell content words from function words, with no list of stop words."""
 
     def __init__(self, wording: Wording) -> None:
         self.wording, self.size = wording, 0
@@ -106,32 +111,34 @@ class _Side:
         self.linked.update(words[k] for k in linked)
 
     def phrase(self, tokens: Sequence[str]) -> str:
+        """Joins tokens into a phrase, and remembers its normalised words in `phrases`."""
         text = joined(tokens)
         if text not in self.phrases:
             self.phrases[text] = tuple(map(self.wording.word, tokens))
         return text
 
-    def content(self, word: str) -> float:
-        """From 0 to 1. Words of grammar are frequent, and often have no link."""
-        common = max(_COMMON * self.size, _FEWEST_COMMON)
+    def content_score(self, word: str) -> float:
+        """How much a word is like a content word, from 0 to 1. Function words are frequent, and often have no link."""
+        common = max(_FUNCTION_WORD_SHARE * self.size, _MIN_FUNCTION_WORD_COUNT)
         rarity = 1 / (1 + (self.seen[word] / common) ** 2)
         return rarity * (self.linked[word] / self.seen[word]) ** 2
 
 
-def _score(entry: Entry, l1: _Side, l2: _Side) -> float:
+def _score(entry: Entry, l1: _WordCounts, l2: _WordCounts) -> float:
     x, y = l1.phrases[entry.l1], l2.phrases[entry.l2]
-    edges = min(l1.content(x[0]), l1.content(x[-1]), l2.content(y[0]), l2.content(y[-1]))
-    usualness = math.sqrt(entry.p_l2_given_l1 * entry.p_l1_given_l2)
-    length = math.log2(1 + min(max(len(x), len(y)), 2))  # a phrase is rarer than its words, and would sink below them
-    return math.log2(1 + entry.links) * usualness * edges * length
+    edge_content = min(l1.content_score(x[0]), l1.content_score(x[-1]), l2.content_score(y[0]), l2.content_score(y[-1]))
+    probability = math.sqrt(entry.p_l2_given_l1 * entry.p_l1_given_l2)
+    # A phrase is rarer than its words, so without a bonus it would always rank below them.
+    phrase_bonus = math.log2(1 + min(max(len(x), len(y)), 2))
+    return math.log2(1 + entry.links) * probability * edge_content * phrase_bonus
 
 
 def _may_be_term(tokens: Sequence[str]) -> bool:
     """No term starts or ends with punctuation, or runs over the end of a clause."""
-    return is_word(tokens[0]) and is_word(tokens[-1]) and _BREAKS.isdisjoint(tokens)
+    return is_word(tokens[0]) and is_word(tokens[-1]) and _CLAUSE_BREAKS.isdisjoint(tokens)
 
 
-_WIDEST_GAP = 3  # words with no link inside a translation, as `de la` has in `chef de la délégation`
+_MAX_GAP = 3  # the most unlinked words in a row inside a translation, such as `de la` in `chef de la délégation`
 _GAP = "…"
 
 
@@ -145,7 +152,7 @@ class Usage:
 
 
 def usages(alignments: Iterable[Alignment], terms: Iterable[str], wordings: Sequence[Wording]) -> list[Usage]:
-    """In the order of the terms, less repeats. A term matches in any case, however a tokeniser has cut it."""
+    """Counts how each distinct term is translated, in the terms' order. Matching ignores case and tokenisation."""
     l1, l2 = wordings
     found: dict[Phrase, Usage] = {}
     for term in terms:
@@ -159,26 +166,26 @@ def usages(alignments: Iterable[Alignment], terms: Iterable[str], wordings: Sequ
         for start, word in enumerate(words):
             for phrase in starting_with.get(word[0], ()):
                 if end := end_of(phrase, words, start):
-                    translation = joined(l2.shown(_translation(alignment, range(start, end))))
+                    translation = joined(l2.for_output(_translation_of(alignment, range(start, end))))
                     found[phrase].counts[translation] += 1
                     found[phrase].examples.setdefault(translation, k)
     return list(found.values())
 
 
-def _translation(alignment: Alignment, term: range) -> list[str]:
-    """The words that are linked to the term, and those between them that belong to nothing else."""
+def _translation_of(alignment: Alignment, term: range) -> list[str]:
+    """The L2 words that are linked to the term, with any short unlinked gaps between them. Other gaps become "…"."""
     own = sorted({j for i, j in alignment.scores if i in term})
     taken = {j for _, j in alignment.scores}
     tokens = [alignment.l2[j] for j in own[:1]]
     for before, j in pairwise(own):
         between = range(before + 1, j)
-        is_inside = len(between) <= _WIDEST_GAP and taken.isdisjoint(between)
+        is_inside = len(between) <= _MAX_GAP and taken.isdisjoint(between)
         tokens += alignment.l2[before + 1 : j + 1] if is_inside else [_GAP, alignment.l2[j]]
     return tokens
 
 
 def read_terms(path: PathLike, encoding: str | None = None) -> list[str]:
-    """A term a line, or the first column of a TSV or of a file named .csv."""
+    """Reads terms, one to a line, or from the first column of a TSV or of a file named .csv."""
     source = Source(path, encoding)
     kind = opening.binary_kind(source) or opening.by_content(source)
     require(not kind, f"{source.name} looks like {kind}. Terms are read one a line, or from a table's first column")
@@ -206,5 +213,5 @@ def _lines(source: Source) -> Iterator[str]:
     for number, line in enumerate(source.lines(), 1):
         if line is None:
             raise source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
-        is_declaration = number == 1 and line.strip('"').startswith("sep=")  # Excel's, and no term
+        is_declaration = number == 1 and line.strip('"').startswith("sep=")  # Excel's line that names the separator
         yield "\n" if is_declaration else line.replace("\r", " ") + "\n"

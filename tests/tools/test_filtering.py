@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.tools.filtering import chosen_threshold, judge
+from pyro_embedalign.tools.filtering import choose_threshold, judge
 
 
 def pair(x, y, linked, score=None):
@@ -42,12 +42,12 @@ def test_a_given_threshold_is_used_and_the_sentence_score_comes_before_the_links
 
 def test_a_corpus_with_no_sign_of_noise_keeps_its_free_translations():
     scores = np.array([0.9] * 90 + [0.6] * 10)
-    assert chosen_threshold(scores) < 0.6 < chosen_threshold(np.append(scores, [0.2] * 5))
+    assert choose_threshold(scores) < 0.6 < choose_threshold(np.append(scores, [0.2] * 5))
 
 
 @pytest.mark.parametrize(("usual", "spread"), [(0.5, 0.1), (0.75, 0.1), (0.99, 0.001)])
 def test_the_threshold_spares_a_clean_corpus_and_survives_a_noisy_one(usual, spread):
     random = np.random.default_rng(0)
     good, noise = random.normal(usual, spread, 2000), random.uniform(0, 0.4 * usual, 2000)
-    assert np.mean(good < chosen_threshold(good)) < 0.03
-    assert noise.max() < chosen_threshold(np.concatenate([good, noise])) < np.quantile(good, 0.05)
+    assert np.mean(good < choose_threshold(good)) < 0.03
+    assert noise.max() < choose_threshold(np.concatenate([good, noise])) < np.quantile(good, 0.05)

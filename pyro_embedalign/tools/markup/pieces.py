@@ -1,4 +1,7 @@
-"""Links between the stretches of text that a tag may stand between: tokens, and the parts of some of them."""
+"""Splitting tokens into pieces wherever a tag may go, and turning links between tokens into links between pieces.
+
+Most tokens are one piece. A token is split at its hyphens, and where a tag stands inside it, as in CO<sub>2</sub>.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -15,17 +18,17 @@ from pyro_embedalign.links.formats import Link
 from pyro_embedalign.text.offsets import Offsets, offsets_of
 from pyro_embedalign.tools.markup.segments import Segment
 
-_PARTNER = 0.1  # a weaker link says nothing about the parts of a token
-_ALIKE = 0.6  # the share of letters that two spellings of a word have in common
-_FAINTLY = 0.1
+_MIN_LINK = 0.1  # a weaker link is not used to split tokens or to match their pieces
+_MIN_SIMILARITY = 0.6  # the share of letters that two spellings of one word have in common
+_MISMATCH_FACTOR = 0.1  # scales the link between two pieces that probably do not correspond
 _HYPHEN = re.compile(r"(?<=\w)[-\u2010\u2011](?=\w)")
-_RUN_TOGETHER = regex.compile(r"(?<=\p{Ll}{4})\p{Lu}(?=\p{Ll})")  # two words, whose line break was taken out
+_RUN_TOGETHER = regex.compile(r"(?<=\p{Ll}{4})\p{Lu}(?=\p{Ll})")  # two words that lost a line break
 _MAX_PARTS = 8  # a token with more is an address or a code, and stays whole
 
 
 @dataclass(frozen=True)
 class Side:
-    """`offsets` are those of the pieces, and `of_token` has the pieces of each token."""
+    """One language's text in pieces. `offsets` has each piece's bounds, and `of_token` each token's pieces."""
 
     text: str
     offsets: Offsets
@@ -42,12 +45,12 @@ class Side:
         return bisect_left(self.offsets, (at, 0))
 
     def gap(self, piece: int) -> tuple[int, int]:
-        """The start and end of the space before it. One past the last piece gives the space at the end."""
+        """The start and end of the space before a piece. One past the last piece gives the space at the end."""
         start = self.offsets[piece - 1][1] if piece else 0
         return start, self.offsets[piece][0] if piece < len(self.offsets) else len(self.text)
 
     def words(self, token: int) -> list[int]:
-        """Its pieces, without hyphens."""
+        """The token's pieces that have a letter or digit, or all its pieces if none has."""
         return [piece for piece in self.of_token[token] if self.is_word(piece)] or list(self.of_token[token])
 
 
@@ -58,23 +61,29 @@ class Pieces:
     links: dict[Link, float]
 
 
-def linked_pieces(source: Segment, target: Segment, alignment: Alignment) -> Pieces:
+def split_into_pieces(source: Segment, target: Segment, alignment: Alignment) -> Pieces:
+    """Splits both sides into pieces, and links those."""
     l1_tokens, l2_tokens = offsets_of(alignment.l1, source.text), offsets_of(alignment.l2, target.text)
-    places = sorted({tag.at for tag in source.tags})
-    l1_cuts = [places[bisect_right(places, start) : bisect_left(places, end)] for start, end in l1_tokens]
+    tag_offsets = sorted({tag.at for tag in source.tags})
+    l1_cuts = [
+        tag_offsets[bisect_right(tag_offsets, start) : bisect_left(tag_offsets, end)] for start, end in l1_tokens
+    ]
     l2_cuts: list[list[int]] = [[] for _ in l2_tokens]
     for (i, j), score in alignment.scores.items():
-        if score >= _PARTNER:
-            l2_cuts[j] += _like_cuts(source.text, l1_tokens[i], l1_cuts[i], target.text, l2_tokens[j])
+        if score >= _MIN_LINK:
+            l2_cuts[j] += _matching_cuts(source.text, l1_tokens[i], l1_cuts[i], target.text, l2_tokens[j])
     if any(tag.is_whole or tag.name.lower() == "br" for tag in source.tags):
         for cuts, (start, end) in zip(l2_cuts, l2_tokens, strict=True):
             cuts += [joint.start() for joint in _RUN_TOGETHER.finditer(target.text, start, end)]
-    l1, l2 = _cut(source.text, l1_tokens, l1_cuts), _cut(target.text, l2_tokens, l2_cuts)
-    return Pieces(l1, l2, _shared_out(alignment.scores, l1, l2))
+    l1, l2 = _split_tokens(source.text, l1_tokens, l1_cuts), _split_tokens(target.text, l2_tokens, l2_cuts)
+    return Pieces(l1, l2, _piece_links(alignment.scores, l1, l2))
 
 
-def _like_cuts(l1: str, x: tuple[int, int], cuts: list[int], l2: str, y: tuple[int, int]) -> list[int]:
-    """Where a tag cuts CO|2, it may cut a translation that starts or ends alike."""
+def _matching_cuts(l1: str, x: tuple[int, int], cuts: list[int], l2: str, y: tuple[int, int]) -> list[int]:
+    """Where to split the L2 token `y`, given that tags split the L1 token `x` at `cuts`.
+
+    If a tag splits CO|2, a translation that starts with CO or ends with 2 is split at the same point.
+    """
     found, word = [], l2[slice(*y)].lower()
     for cut in cuts:
         if word.startswith(l1[x[0] : cut].lower()):
@@ -84,7 +93,8 @@ def _like_cuts(l1: str, x: tuple[int, int], cuts: list[int], l2: str, y: tuple[i
     return [at for at in found if y[0] < at < y[1] and l2[at].isalnum()]  # never between a letter and its accent
 
 
-def _cut(text: str, tokens: Offsets, cuts: Sequence[list[int]]) -> Side:
+def _split_tokens(text: str, tokens: Offsets, cuts: Sequence[list[int]]) -> Side:
+    """Splits each token at its hyphens and at its `cuts`."""
     offsets: Offsets = []
     of_token = []
     for (start, end), inside in zip(tokens, cuts, strict=True):
@@ -97,35 +107,44 @@ def _cut(text: str, tokens: Offsets, cuts: Sequence[list[int]]) -> Side:
     return Side(text, offsets, of_token, joints)
 
 
-def _shared_out(scores: dict[Link, float], l1: Side, l2: Side) -> dict[Link, float]:
-    """Every piece has its token's links, but faintly those that another piece of the token has a better claim to."""
+def _piece_links(scores: dict[Link, float], l1: Side, l2: Side) -> dict[Link, float]:
+    """Gives every piece the links of its token, and weakens those that fit another piece of the token better."""
     links = {(x, y): score for (i, j), score in scores.items() for x in l1.words(i) for y in l2.words(j)}
     l1_partners, l2_partners = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     for (i, j), score in sorted(scores.items()):
-        if score >= _PARTNER:
+        if score >= _MIN_LINK:
             l1_partners[i] += filter(l2.is_word, l2.words(j))
             l2_partners[j] += filter(l1.is_word, l1.words(i))
     unlikely = {link for i, ys in l1_partners.items() for link in _mismatches(l1, l1.words(i), l2, ys)}
     unlikely |= {(x, y) for j, xs in l2_partners.items() for y, x in _mismatches(l2, l2.words(j), l1, xs)}
-    return {link: score * _FAINTLY if link in unlikely else score for link, score in links.items()}
+    return {link: score * _MISMATCH_FACTOR if link in unlikely else score for link, score in links.items()}
 
 
 def _mismatches(side: Side, parts: list[int], other: Side, partners: list[int]) -> set[Link]:
-    """The parts of a token pair off with its partners by spelling, and the rest in order if they are as many."""
+    """The unlikely links between the `parts` of one token and the pieces that the token is linked to.
+
+    Parts are matched with partners by spelling. The rest are matched in order, if both sides have equally many.
+    """
     if len(parts) < 2 or len(parts) > _MAX_PARTS or len(partners) > _MAX_PARTS:
         return set()
-    every = {(part, partner) for part in parts for partner in partners}
-    matched = {(part, partner) for part, partner in every if _are_alike(side[part], other[partner])}
-    left = sorted(set(parts) - {part for part, _ in matched})
+    all_pairs = {(part, partner) for part in parts for partner in partners}
+    matched = {(part, partner) for part, partner in all_pairs if _are_similar(side[part], other[partner])}
+    parts_left = sorted(set(parts) - {part for part, _ in matched})
     partners_left = sorted(set(partners) - {partner for _, partner in matched})
-    if len(left) == len(partners_left):
-        return every - matched - set(zip(left, partners_left, strict=True))
-    if not left or not partners_left:  # what is over may be an ending, as in EU-ban
+    if len(parts_left) == len(partners_left):
+        return all_pairs - matched - set(zip(parts_left, partners_left, strict=True))
+    if not parts_left or not partners_left:  # a leftover piece may be a suffix, as in Hungarian EU-ban
         return {
-            (part, partner) for part, partner in every - matched if part not in left and partner not in partners_left
+            (part, partner)
+            for part, partner in all_pairs - matched
+            if part not in parts_left and partner not in partners_left
         }
-    return {(part, partner) for part, partner in every - matched if part not in left or partner not in partners_left}
+    return {
+        (part, partner)
+        for part, partner in all_pairs - matched
+        if part not in parts_left or partner not in partners_left
+    }
 
 
-def _are_alike(x: str, y: str) -> bool:
-    return SequenceMatcher(None, x[:30].lower(), y[:30].lower()).ratio() >= _ALIKE
+def _are_similar(x: str, y: str) -> bool:
+    return SequenceMatcher(None, x[:30].lower(), y[:30].lower()).ratio() >= _MIN_SIMILARITY

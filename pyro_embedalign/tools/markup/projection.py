@@ -7,16 +7,19 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.formats import Link
 from pyro_embedalign.text.tokenizers import Tokenization
-from pyro_embedalign.tools.markup.pieces import Pieces, linked_pieces
-from pyro_embedalign.tools.markup.placing import Placed, place
+from pyro_embedalign.tools.markup.pieces import Pieces, split_into_pieces
+from pyro_embedalign.tools.markup.placement import Placement, place
 from pyro_embedalign.tools.markup.segments import Segment, nest, read_tagged, read_translation
 
-WEAKEST_LINK = 0.01  # a tag must go somewhere, so even a faint link is better than none
+WEAKEST_LINK = 0.01  # a tag must go somewhere, so even a weak link is better than none
 _MAX_WORK = 20_000_000  # tags times characters
 
 
 class Outcome(NamedTuple):
-    """Of one pair of tags or lone tag: the text that it held, and holds now. `cause` says why it is doubtful, if so."""
+    """What became of one pair of tags or lone tag: its L1 `text`, its L2 `translation`, and a `score` from 0 to 1.
+
+    `cause` is the explanation to report if the score is low.
+    """
 
     tag: str
     text: str
@@ -33,8 +36,8 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
     require(isinstance(l1, str) and isinstance(l2, str), "project_markup takes one segment and its translation")
     source, target = read_tagged(l1), read_translation(l2)
     alignment = links if isinstance(links, Alignment) else Alignment(dict.fromkeys(((i, j) for i, j in links), 1.0))
-    cut = Tokenization("raw").l1
-    alignment = alignment.of(alignment.l1 or cut(source.text), alignment.l2 or cut(target.text))
+    tokenize = Tokenization("raw").l1
+    alignment = alignment.of(alignment.l1 or tokenize(source.text), alignment.l2 or tokenize(target.text))
     for tokens, text in (alignment.l1, source.text), (alignment.l2, target.text):
         fits = len("".join("".join(tokens).split())) <= len("".join(text.split()))
         require(fits, f"the links were not made on {text!r}; align strip_markup(l1) with strip_markup(l2)")
@@ -46,49 +49,54 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
 
 
 def check(source: Segment, target: Segment) -> None:
-    """Refuses what `carry` would not finish."""
+    """Raises `InputError` if the tags are nested too deeply, or are too many for `carry` to finish in good time."""
     nest(source.tags, len(source.text))
     is_small = len(source.tags) * max(len(source.text), len(target.text)) <= _MAX_WORK
     require(is_small, f"{len(source.tags):,} tags are too many for so long a segment; split it into sentences")
 
 
 def has_same_tags(source: Segment, translation: str) -> bool:
-    """Whether there is nothing left to do."""
+    """Whether the translation already has all the source's tags and no others, so that it can be left as it is."""
     ours, theirs = (sorted(tag.written for tag in side.tags) for side in (source, read_tagged(translation)))
     return bool(ours) and ours == theirs
 
 
 def carry(source: Segment, target: Segment, alignment: Alignment) -> tuple[str, list[Outcome]]:
-    """The translation with its tags, and what became of each. The alignment has its tokens."""
+    """Returns the translation with the source's tags, and the outcome for each. The alignment must have its tokens."""
     if not source.tags:
         return target.written, []
-    pieces = linked_pieces(source, target, alignment)
+    pieces = split_into_pieces(source, target, alignment)
     root = place(nest(source.tags, len(source.text)), pieces)
-    return target.with_tags(_tags(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
+    return target.with_tags(_tag_offsets(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
 
 
-def _tags(parent: Placed, start: int, end: int, pieces: Pieces) -> Iterator[tuple[int, str]]:
-    """The tags inside `parent`, in order, each with its place from `start` to `end` in the L2 text."""
+def _tag_offsets(parent: Placement, start: int, end: int, pieces: Pieces) -> Iterator[tuple[int, str]]:
+    """Yields the tags inside `parent` in order, each with its offset in the L2 text, between `start` and `end`."""
     for child in parent.children:
-        opens, closes = _around(child, pieces) if child.first < child.last else [_in_gap(child, pieces)] * 2
+        opens, closes = (
+            _pair_offsets(child, pieces) if child.first < child.last else [_lone_tag_offset(child, pieces)] * 2
+        )
         opens = min(max(opens, start), end)
         start = min(max(closes, opens), end)
         yield opens, child.element.opening
-        yield from _tags(child, opens, start, pieces)
+        yield from _tag_offsets(child, opens, start, pieces)
         if child.element.closing:
             yield start, child.element.closing
 
 
-def _around(pair: Placed, pieces: Pieces) -> tuple[int, int]:
-    """A pair hugs its words, unless in L1 it held the space beside them, or the whole line."""
+def _pair_offsets(pair: Placement, pieces: Pieces) -> tuple[int, int]:
+    """The L2 offsets of a pair's two tags. They touch its words, unless in L1 the pair held the space beside them."""
     held = pieces.l1.text[pair.element.start : pair.element.end]
-    is_all = held == pieces.l1.text and (pair.first, pair.last) == (0, len(pieces.l2.offsets))
-    before, after = pieces.l2.gap(pair.first), pieces.l2.gap(pair.last)
-    return before[0 if is_all or held[0].isspace() else 1], after[1 if is_all or held[-1].isspace() else 0]
+    is_whole_line = held == pieces.l1.text and (pair.first, pair.last) == (0, len(pieces.l2.offsets))
+    space_start, words_start = pieces.l2.gap(pair.first)
+    words_end, space_end = pieces.l2.gap(pair.last)
+    opens = space_start if is_whole_line or held[0].isspace() else words_start
+    closes = space_end if is_whole_line or held[-1].isspace() else words_end
+    return opens, closes
 
 
-def _in_gap(lone: Placed, pieces: Pieces) -> int:
-    """A lone tag keeps to the side of the space that it had in L1."""
+def _lone_tag_offset(lone: Placement, pieces: Pieces) -> int:
+    """The L2 offset of a lone tag. It stays on the same side of a space as in L1."""
     start, end = pieces.l2.gap(lone.first)
     text, at = pieces.l1.text, lone.element.start
     space_before, space_after = text[at - 1 : at].isspace(), text[at : at + 1].isspace()
@@ -99,18 +107,18 @@ def _in_gap(lone: Placed, pieces: Pieces) -> int:
         return end if space_before and not space_after else start
     if end == len(pieces.l2.text):
         return start if space_after and not space_before else end
-    if end - start > 1 and (space_before or space_after):  # two spaces, which it stood between
+    if end - start > 1 and (space_before or space_after):  # it goes between the two spaces
         return start + 1
     return end if space_before or at == 0 else start
 
 
-def _outcomes(parent: Placed, pieces: Pieces) -> Iterator[Outcome]:
+def _outcomes(parent: Placement, pieces: Pieces) -> Iterator[Outcome]:
     for child in parent.children:
         element = child.element
         text = pieces.l1.text[element.start : element.end]
         translation = pieces.l2.text[pieces.l2.gap(child.first)[1] : pieces.l2.gap(child.last)[0]]
         score, cause = child.score, "has weak or scattered links" if text else "has no gap that few links cross"
-        if element.is_cut:
+        if element.is_truncated:
             score, cause = 0.0, "crossed another pair, and now ends with it"
         elif text.strip() and not translation:
             score, cause = 0.0, "has no words left to go around"

@@ -1,4 +1,4 @@
-"""A line of markup as plain text and a tree of tags, with the way back to how it was written."""
+"""Parsing a segment of markup into plain text and a tree of tags, and putting tags back into the text as written."""
 
 import html
 import re
@@ -15,22 +15,25 @@ _VALUE = r"""(?:"[^"]{0,100000}+"|'[^']{0,100000}+'|[^\s"'<>]++)"""
 _ATTRIBUTES = rf"""(?:\s*+[^\s"'<>/=]++(?:\s*+=\s*+{_VALUE})?+)*+\s*+"""
 _NAME = r"[^\W\d][\w.:-]*+(?=[\s/>])"
 TAG = rf"</?(?P<name>{_NAME}|\d++(?=/?>| />)){_ATTRIBUTES}/?>"  # <0> is how React's libraries write a tag
-_REMARK = r"<!--[^<]*?-->|<!--.{0,2000}?-->|<\?\w[^<>]*\?>"
+_COMMENT = r"<!--[^<]*?-->|<!--.{0,2000}?-->|<\?\w[^<>]*\?>"
 _CHARACTERS = (
     r"(?P<entity>&(?:[^\W\d][\w.-]*+|#\d{1,8}|#[xX][0-9A-Fa-f]{1,8});|<cp\s+hex=[^<>]*/>)"
     r"|<!\[CDATA\[(?P<literal>(?:(?!<!\[CDATA\[).)*?)\]\]>"
 )
-_MARKUP = re.compile(f"{_CHARACTERS}|{_REMARK}|{TAG}", re.DOTALL)
-_TEXT = re.compile(f"{_CHARACTERS}|{_REMARK}", re.DOTALL)
+_MARKUP = re.compile(f"{_CHARACTERS}|{_COMMENT}|{TAG}", re.DOTALL)
+_TEXT = re.compile(f"{_CHARACTERS}|{_COMMENT}", re.DOTALL)
 
-# What these hold is code and not text. DITA's <ph> holds text, and seldom has these attributes.
+# These elements hold code, and not text. XLIFF's <ph> is told from DITA's, which holds text, by its attributes.
 _HOLDS_CODE = re.compile(r"<(?:[\w.-]+:)?(?:(?:bpt|ept|it|ut|script|style)[\s>]|ph\s(?:[^<>]*\s)?(?:id|x|type)\s*=)")
-_PARTS_WORDS = {"x", "ph", "br", "hr", "img", "p", "div", "li", "td", "th", "dt", "dd"}
+_WORD_SEPARATORS = {"x", "ph", "br", "hr", "img", "p", "div", "li", "td", "th", "dt", "dd"}
 _LINE_BREAKS = str.maketrans("\r\n", "  ")
 
 
 class Tag(NamedTuple):
-    """`at` counts the characters of plain text before it. A comment has no `name`. <x/> `is_whole`."""
+    """A tag as `written`, after `at` characters of plain text. A comment has no `name`.
+
+    `is_whole` is true if it needs no closing tag: <x/>, or an element of code that was read with its content.
+    """
 
     written: str
     name: str
@@ -40,16 +43,19 @@ class Tag(NamedTuple):
 
 @dataclass
 class Segment:
-    """`starts` has the place in `written` of each character of `text`, and then that of its end."""
+    """A segment as `written`, and its plain `text` and `tags`.
+
+    `starts` has the offset in `written` of each character of `text`, and one more for the end.
+    """
 
     written: str
     text: str = ""
     tags: list[Tag] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)
-    in_cdata: set[int] = field(default_factory=set)  # places in `text`
+    in_cdata: set[int] = field(default_factory=set)  # the offsets in `text` that are inside a CDATA section
 
     def with_tags(self, tags: Iterable[tuple[int, str]]) -> str:
-        """As it was written, with each tag at its place in `text`. They come in order."""
+        """The segment as written, with each tag inserted at its offset in `text`. The tags must be in order."""
         parts, done = [], 0
         for at, tag in tags:
             parts += [self.written[done : self.starts[at]], f"]]>{tag}<![CDATA[" if at in self.in_cdata else tag]
@@ -58,29 +64,30 @@ class Segment:
 
 
 def strip_markup(segment: str) -> str:
-    """The text that links are made on: no tags, entities decoded, and a space for a line break between words."""
+    """The plain text to align: tags are removed, entities are decoded, and a <br/> between words becomes a space."""
     return read_tagged(segment).text
 
 
 def read_tagged(written: str) -> Segment:
-    return _read(written, _MARKUP)
+    return _parse(written, _MARKUP)
 
 
 def read_translation(written: str, *, is_xml: bool = False) -> Segment:
-    """Unless it comes from an XML file, every < in it is text, and is escaped."""
-    return _read(written if is_xml else written.replace("<", "&lt;"), _TEXT)
+    """Parses a translation that has no tags yet. Unless it comes from an XML file, every < in it is escaped as text."""
+    return _parse(written if is_xml else written.replace("<", "&lt;"), _TEXT)
 
 
-def _read(written: str, pattern: re.Pattern[str]) -> Segment:
+def _parse(written: str, pattern: re.Pattern[str]) -> Segment:
     segment, characters, done = Segment(written), list[str](), 0
-    unclosed, wants_space = set[str](), False
+    unclosed, needs_space = set[str](), False
 
     def add(text: str, starts: Iterable[int]) -> None:
-        nonlocal wants_space
-        if text and wants_space and text[0].isalnum() and characters and not characters[-1].isspace():
+        """Appends plain text, after a space if a tag such as <br/> separated it from the word before."""
+        nonlocal needs_space
+        if text and needs_space and text[0].isalnum() and characters and not characters[-1].isspace():
             characters.append(" ")
             segment.starts.append(done)
-        wants_space &= not text
+        needs_space &= not text
         characters.extend(text)
         segment.starts.extend(starts)
 
@@ -102,7 +109,7 @@ def _read(written: str, pattern: re.Pattern[str]) -> Segment:
                     unclosed.add(name)
             is_whole = end > match.end() or match[0].endswith("/>")
             segment.tags.append(Tag(written[start:end], name, len(characters), is_whole))
-            wants_space |= name.rpartition(":")[2].lower() in _PARTS_WORDS
+            needs_space |= name.rpartition(":")[2].lower() in _WORD_SEPARATORS
         done = end
     add(written[done:], range(done, len(written)))
     segment.starts.append(len(written))
@@ -113,15 +120,15 @@ def _read(written: str, pattern: re.Pattern[str]) -> Segment:
 # XLIFF and TMX also write a pair as two elements, which an attribute joins.
 _CODE_STARTS = {"bx": "ex", "bpt": "ept", "sc": "ec", "sm": "em"}
 _CODE_KEYS = [re.compile(rf"""\s{name}\s*=\s*["']([^"']*)""") for name in ("startRef", "rid", "i", "id")]
-_VOID = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_VOID_ELEMENTS = {"area", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 
 
 @dataclass(eq=False)
 class Element:
     """A pair of tags around the plain text from `start` to `end`, or a lone tag, which has no `closing`.
 
-    is_half: a lone tag whose partner is in another segment.
-    is_cut: it crossed another pair, and now ends with that one.
+    is_unpaired: it is an opening or closing tag whose partner is in another segment.
+    is_truncated: it overlapped another pair, and was made to end with that one.
     """
 
     opening: str
@@ -129,38 +136,39 @@ class Element:
     end: int
     closing: str = ""
     children: list["Element"] = field(default_factory=list)
-    is_half: bool = False
-    is_cut: bool = False
+    is_unpaired: bool = False
+    is_truncated: bool = False
 
 
 def nest(tags: Sequence[Tag], length: int) -> Element:
-    """An element with no tags of its own, around all `length` characters."""
-    closer_of = _pairs(tags)
+    """Builds the tree of elements. The root has no tags of its own, and covers all `length` characters."""
+    closer_of = _match_tags(tags)
     closers = set(closer_of.values())
     root = Element("", 0, length)
-    path, open_until = [root], dict[int, Element]()
+    path = [root]  # the open elements, outermost first
+    closed_by: dict[int, Element] = {}  # by the index of the closing tag
     for k, tag in enumerate(tags):
         if k not in closers:
             element = Element(tag.written, tag.at, tag.at)
             path[-1].children.append(element)
             if k in closer_of:
-                element.closing, open_until[closer_of[k]] = tags[closer_of[k]].written, element
+                element.closing, closed_by[closer_of[k]] = tags[closer_of[k]].written, element
                 path.append(element)
                 require(len(path) <= MAX_DEPTH, f"tags are nested {MAX_DEPTH} deep or more")
             else:
-                element.is_half = _role(tag) is not None and tag.name.lower() not in _VOID
-        elif not open_until[k].is_cut:
-            while (inner := path.pop()) is not open_until[k]:
-                inner.end, inner.is_cut = tag.at, True
+                element.is_unpaired = _pairing(tag) is not None and tag.name.lower() not in _VOID_ELEMENTS
+        elif not closed_by[k].is_truncated:
+            while (inner := path.pop()) is not closed_by[k]:
+                inner.end, inner.is_truncated = tag.at, True
             inner.end = tag.at
     return root
 
 
-def _pairs(tags: Sequence[Tag]) -> dict[int, int]:
-    """The index of the closing tag, for each opening one that has one."""
+def _match_tags(tags: Sequence[Tag]) -> dict[int, int]:
+    """Maps the index of each opening tag to that of its closing tag, if it has one."""
     pairs, waiting = {}, defaultdict[str, list[int]](list)
     for k, tag in enumerate(tags):
-        if role := _role(tag):
+        if role := _pairing(tag):
             key, opens = role
             if opens:
                 waiting[key].append(k)
@@ -169,8 +177,8 @@ def _pairs(tags: Sequence[Tag]) -> dict[int, int]:
     return pairs
 
 
-def _role(tag: Tag) -> tuple[str, bool] | None:
-    """What it shares with its partner, and whether it opens. None if it is complete."""
+def _pairing(tag: Tag) -> tuple[str, bool] | None:
+    """The key that a tag shares with its partner, and whether it is the opening one. None if it needs no partner."""
     name = tag.name.rpartition(":")[2]
     if tag.written.startswith("</"):
         return tag.name.lower(), False

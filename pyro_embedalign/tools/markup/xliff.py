@@ -1,4 +1,4 @@
-"""An XLIFF file as it was written, so that its targets can be replaced and every other byte kept."""
+"""Reading an XLIFF file so that its targets can be replaced while every other byte is kept."""
 
 import codecs
 import re
@@ -15,7 +15,7 @@ from pyro_embedalign.formats.xml_units import read_units
 from pyro_embedalign.text.lines import PathLike
 
 _START_TAG = re.compile(rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>""")
-_MARKED = {  # codecs that keep the byte order mark as a character
+_CODEC_OF_BOM = {  # codecs that keep the byte order mark as a character
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -24,7 +24,7 @@ _MARKED = {  # codecs that keep the byte order mark as a character
 
 
 class Unit(NamedTuple):
-    """`source` and `target` are XML. `place` is where the target's is in the document."""
+    """A translation unit. `source` and `target` are XML, and `place` has the target's bytes in the document."""
 
     id: str | None
     line: int
@@ -36,7 +36,7 @@ class Unit(NamedTuple):
 
 @dataclass
 class _Node:
-    """What it holds goes from byte `start` to `end`."""
+    """An XML element, whose content goes from byte `start` to byte `end`."""
 
     name: str
     attributes: dict[str, str]
@@ -56,7 +56,7 @@ class _Node:
 
 
 class Document:
-    """`units` are those that have a target. `languages` are base codes, if the file gives one pair."""
+    """An XLIFF file. `units` are those that have a target. `languages` are base codes, if the file names one pair."""
 
     def __init__(self, path: PathLike, encoding: str | None) -> None:
         source = Source(path, encoding)
@@ -84,9 +84,10 @@ class Document:
         return b"".join([*parts, self._xml[done:]]).decode().encode(self.encoding)
 
     def _read_units(self) -> None:
-        """expat, because no tree builder says where in the file an element is."""
+        """Finds the units and their byte offsets. It uses expat, because tree builders do not give offsets."""
+        # XML allows no empty line before its declaration, but editors leave one, so it is skipped.
         blank = re.match(rb"(?:\xef\xbb\xbf)?\s*", self._xml)
-        assert blank  # XML allows no empty line before its declaration, but editors leave one
+        assert blank
         parser, path = expat.ParserCreate("utf-8"), list[_Node]()
 
         def start(name: str, attributes: dict[str, str]) -> None:
@@ -99,14 +100,14 @@ class Document:
             node = path.pop()
             node.end = max(node.start, parser.CurrentByteIndex + blank.end())
             if node.name in ("trans-unit", "segment"):
-                self._add(node, (path[-1] if node.name == "segment" else node).attributes.get("id"))
+                self._add_unit(node, (path[-1] if node.name == "segment" else node).attributes.get("id"))
             elif path:
                 path[-1].children.append(node)
 
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.Parse(self._xml[blank.end() :], True)
 
-    def _add(self, unit: _Node, identifier: str | None) -> None:
+    def _add_unit(self, unit: _Node, identifier: str | None) -> None:
         source, segmented, target = unit.child("source"), unit.child("seg-source"), unit.child("target")
         if not source or not target:
             return
@@ -118,8 +119,8 @@ class Document:
 
 
 def _exact_encoding(source: Source) -> str:
-    """One that writes back the bytes that it read."""
+    """The name of a codec that writes back the same bytes that it read, including any byte order mark."""
     name = codecs.lookup(source.encoding).name
     if name in ("utf-16", "utf-32"):
-        return next((exact for mark, exact in _MARKED.items() if source.head.startswith(mark)), name)
+        return next((exact for mark, exact in _CODEC_OF_BOM.items() if source.head.startswith(mark)), name)
     return name.removesuffix("-sig")

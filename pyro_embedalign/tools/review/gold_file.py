@@ -19,7 +19,7 @@ from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, d
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-_RECENT = 200  # accepted pairs that are remembered in order
+_MAX_RECENT = 200  # how many of the last accepted pairs the JSON file lists
 
 
 class Conflict(InputError):
@@ -28,7 +28,10 @@ class Conflict(InputError):
 
 @dataclass(frozen=True)
 class Notes:
-    """What Pharaoh cannot say. Lines count from 1. `recent` has (line, corrections), oldest first."""
+    """The content of the JSON file: what the Pharaoh format cannot hold. Lines count from 1.
+
+    `no_links` has the reviewed lines that have no links. `recent` has (line, number of corrections), oldest first.
+    """
 
     fingerprint: str
     no_links: list[int] = field(default_factory=list)
@@ -37,7 +40,7 @@ class Notes:
 
 
 class GoldFile:
-    """Holds the file's lock until `close`, so that a second review of it is refused before it reads any text."""
+    """The two files of a review. It is locked until `close`, so a second review is refused before it reads text."""
 
     def __init__(self, path: PathLike, encoding: str = "utf-8-sig") -> None:
         self.name, self.path, self.encoding = str(path), Path(path).resolve(), encoding
@@ -46,8 +49,8 @@ class GoldFile:
         require(is_plain, f"{path} must be an ordinary, uncompressed file, since it is rewritten after each pair")
         require(self.path.parent.is_dir(), f"cannot create {path}: there is no folder {self.path.parent}")
         require(os.access(self.path, os.W_OK) or not self.path.exists(), f"cannot write {path}: it is read-only")
-        self.notes_path = self._beside("json")
-        self._lock = FileLock(self._beside("lock"), thread_local=False)
+        self.notes_path = self._sidecar_path("json")
+        self._lock = FileLock(self._sidecar_path("lock"), thread_local=False)
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -57,7 +60,7 @@ class GoldFile:
 
     def read(self, bitext: Bitext) -> None:
         """Sets `pairs`, the links of the reviewed pairs of `bitext`, and creates whichever file is missing."""
-        self._on_disk = {path: _bytes_of(path) for path in (self.path, self.notes_path)}
+        self._on_disk = {path: _read_if_exists(path) for path in (self.path, self.notes_path)}
         self.notes = self._read_notes(replace(bitext, hints=()).fingerprint())
         self._lines = self._read_lines(len(bitext))
         links = [parse_links(line, f"{self.name}, line {k}") if line else None for k, line in enumerate(self._lines, 1)]
@@ -73,18 +76,23 @@ class GoldFile:
             self._write_notes(self.notes)
 
     def line(self, k: int) -> str | None:
-        """None for a pair that is not reviewed."""
+        """The Pharaoh line of pair k, or None if the pair is not reviewed."""
         return format_gold(self.pairs[k]) if k in self.pairs else None
 
     def put(self, k: int, gold: Gold | None, corrections: int = 0) -> None:
-        """Pair k is on disk when this returns. With None it is unreviewed again."""
+        """Saves the links of pair k, or with None makes it unreviewed. The change is on disk when this returns."""
         for path, content in self._on_disk.items():
-            if _bytes_of(path) != content:
+            if _read_if_exists(path) != content:
                 raise Conflict(f"another program has changed {path}; start the review again to go on from that")
-        pairs = self.pairs | {k: gold} if gold else {other: self.pairs[other] for other in self.pairs.keys() - {k}}
-        recent = [entry for entry in self.notes.recent if entry[0] != k + 1] + [(k + 1, corrections)] * bool(gold)
+        pairs = self.pairs.copy()  # other threads may be reading the old one
+        recent = [(line, count) for line, count in self.notes.recent if line != k + 1]
+        if gold:
+            pairs[k] = gold
+            recent.append((k + 1, corrections))
+        else:
+            pairs.pop(k, None)
         no_links = sorted(other + 1 for other, links in pairs.items() if not links.possible)
-        notes = replace(self.notes, no_links=no_links, recent=recent[-_RECENT:])
+        notes = replace(self.notes, no_links=no_links, recent=recent[-_MAX_RECENT:])
         lines = self._lines.copy()
         lines[k] = format_gold(gold) if gold else ""
         # A line with links overrules the notes, so in this order a crash leaves the pair either old or new.
@@ -124,7 +132,7 @@ class GoldFile:
         return notes
 
     def _read_lines(self, size: int) -> list[str]:
-        """One for each pair. They are written back as they are, with any probabilities."""
+        """One line for each of `size` pairs. They are kept as text, so that any probabilities are written back."""
         content, lines = self._on_disk[self.path], []
         for number, line in enumerate(decode_lines([content], self.name, self.encoding) if content else (), 1):
             require(line is not None, f"{self.name}, line {number}: too long to be the links of one pair")
@@ -147,9 +155,9 @@ class GoldFile:
                 shutil.copymode(path, scratch)
         self._on_disk[path] = content
 
-    def _beside(self, suffix: str) -> Path:
+    def _sidecar_path(self, suffix: str) -> Path:
         return self.path.with_name(f"{self.path.name}.review.{suffix}")
 
 
-def _bytes_of(path: Path) -> bytes | None:
+def _read_if_exists(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None

@@ -1,8 +1,9 @@
-"""A `Review` over HTTP, for the page in static/. Pairs are numbered from 0."""
+"""Serves a `Review` to the page in static/, for the user who started it and no one else. Pairs count from 0."""
 
 import gc
 import importlib
 import mimetypes
+import secrets
 import socket
 import sys
 from collections.abc import Callable
@@ -20,16 +21,23 @@ from pyro_embedalign.links.formats import Gold
 from pyro_embedalign.links.page import STYLE, direction
 from pyro_embedalign.tools.review.background import Background
 from pyro_embedalign.tools.review.gold_file import Conflict
-from pyro_embedalign.tools.review.guard import guard
 from pyro_embedalign.tools.review.session import Draft, Review
 
 Json = dict[str, Any]
 
-_LARGEST_REQUEST = 2**22  # bytes
-_RECENT, _TRANSLATIONS = 20, 12
-_SWITCH_SECONDS = 0.0001  # a request waits this long for the interpreter, many times over, while another thread learns
+_MAX_REQUEST_BYTES = 2**22
+_RECENT_PAIRS = 20  # how many pairs' numbers of corrections the page shows
+_SHOWN_TRANSLATIONS = 12  # of a word that is searched for
+_SWITCH_SECONDS = 0.0001  # while another thread learns, a request waits this long each time it needs the GIL
+_SECURITY_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
 
-mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no module can be
+mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse for modules
 
 
 def listen(port: int) -> socket.socket:
@@ -44,7 +52,7 @@ def serve(background: Background, listener: socket.socket, announce: Callable[[s
     """Gives the page's address to `announce`, and answers until it is interrupted."""
     app, port = create_app(background), listener.getsockname()[1]
     token = guard(app, port)
-    server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=_LARGEST_REQUEST)
+    server = waitress.create_server(app, sockets=[listener], threads=8, max_request_body_size=_MAX_REQUEST_BYTES)
     _keep_pauses_short()
     announce(f"http://127.0.0.1:{port}/?token={token}")
     background.start()
@@ -52,18 +60,45 @@ def serve(background: Background, listener: socket.socket, announce: Callable[[s
 
 
 def _keep_pauses_short() -> None:
-    """Each of these would stop every thread for tenths of a second, in the middle of a review."""
+    """Prevents the pauses of tenths of a second that importing torch, garbage collection and the GIL would cause."""
     importlib.import_module("torch")  # learning needs it, even with --counts-only
-    gc.freeze()  # or a full collection would go through all of its objects, and numba's
+    gc.freeze()  # keeps torch's and numba's many objects out of full collections
     sys.setswitchinterval(_SWITCH_SECONDS)
+
+
+def guard(app: Flask, port: int) -> str:
+    """Answers 403 to other users of the machine and to other sites. Returns the token that opens `app`."""
+    token = secrets.token_urlsafe(24)
+    cookie = f"embedalign-review-{port}"  # browsers share a host's cookies among its ports
+    hosts = [name + ("" if port == 80 else f":{port}") for name in ("127.0.0.1", "localhost")]
+
+    def is_token(given: str) -> bool:
+        return secrets.compare_digest(given.encode(), token.encode())
+
+    @app.before_request
+    def check() -> None:
+        host = request.headers.get("Host")
+        if host not in hosts or request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "this page answers only at the address that embedalign review printed")
+        if not (is_token(request.args.get("token", "")) or is_token(request.cookies.get(cookie, ""))):
+            abort(403, "open the address that embedalign review printed, with its token")
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(_SECURITY_HEADERS)
+        if response.status_code != 403 and is_token(request.args.get("token", "")):
+            response.set_cookie(cookie, token, httponly=True, samesite="Strict")
+        return response
+
+    return token
 
 
 def create_app(background: Background) -> Flask:
     app, review = Flask(__name__), background.review
 
     def answer(index: int | None) -> Json:
-        pair = None if index is None else _pair(review.draft(index))
-        return {"pair": pair, "status": _status(review, background)}
+        pair = None if index is None else _draft_json(review.draft(index))
+        return {"pair": pair, "status": _status_json(review, background)}
 
     def change(index: int, save: Callable[[], None]) -> tuple[Json, int]:
         try:
@@ -84,7 +119,7 @@ def create_app(background: Background) -> Flask:
 
     @app.get("/api/status")
     def status() -> Json:
-        return _status(review, background)
+        return _status_json(review, background)
 
     @app.post("/api/next")
     def next_pair() -> Json:
@@ -92,9 +127,8 @@ def create_app(background: Background) -> Flask:
         require(all(isinstance(k, int) for k in skip), "skip must be a list of numbers")
         found = answer(review.next(order, word=word, after=_field("after", int, None), skip=skip))
         usage = review.usage(word) if order == "search" else None
-        return found | {
-            "word": usage and {"pairs": len(usage.pairs), "translations": usage.translations[:_TRANSLATIONS]}
-        }
+        summary = usage and {"pairs": len(usage.pairs), "translations": usage.translations[:_SHOWN_TRANSLATIONS]}
+        return found | {"word": summary}
 
     @app.get("/api/pairs/<int:index>")
     def pair(index: int) -> Json:
@@ -127,7 +161,7 @@ def create_app(background: Background) -> Flask:
         return {"folder": str(folder)}
 
     @app.errorhandler(Exception)
-    def failed(error: Exception) -> tuple[Json, int]:
+    def report_error(error: Exception) -> tuple[Json, int]:
         if isinstance(error, HTTPException):
             return {"error": error.description}, error.code or 500
         if not isinstance(error, InputError | OSError):
@@ -138,7 +172,7 @@ def create_app(background: Background) -> Flask:
 
 
 def _field(name: str, kind: type, default: Any) -> Any:
-    """Of the request's JSON object."""
+    """A field of the request's JSON object, checked to be of type `kind`."""
     if not isinstance(body := request.get_json(), dict):
         abort(400, "expected a JSON object")
     value = body.get(name)
@@ -146,7 +180,7 @@ def _field(name: str, kind: type, default: Any) -> Any:
     return default if value is None else value
 
 
-def _pair(draft: Draft) -> Json:
+def _draft_json(draft: Draft) -> Json:
     return {
         "index": draft.index,
         "l1": draft.l1,
@@ -160,13 +194,13 @@ def _pair(draft: Draft) -> Json:
     }
 
 
-def _status(review: Review, background: Background) -> Json:
+def _status_json(review: Review, background: Background) -> Json:
     recent = [(line - 1, corrections) for line, corrections in review.file.notes.recent if line - 1 in review.reviewed]
     folders = (f"{review.file.name}.model{k if k > 1 else ''}" for k in count(1))
     return {
         "total": len(review.survey.order),
         "done": len(review.reviewed),
-        "recent": [corrections for _, corrections in recent[-_RECENT:]],
+        "recent": [corrections for _, corrections in recent[-_RECENT_PAIRS:]],
         "history": [index for index, _ in recent],
         "training": background.is_training,
         "learning": background.is_learning,

@@ -20,14 +20,14 @@ from pyro_embedalign.tools.review.gold_file import Conflict, GoldFile
 from pyro_embedalign.tools.review.survey import Survey, Usage
 from pyro_embedalign.training.correcting import learn_known_links
 
-_FAINTEST = 0.05  # the least probability that a draft gives
+_FAINTEST = 0.05  # weaker links are left out of a draft's `probabilities`
 
 
 @dataclass(frozen=True)
 class Draft:
     """A pair to review. `saved` is its line in the file, or None if `links` are only the aligner's suggestion.
 
-    `corrections` is the number that it was accepted with, if that was lately.
+    `corrections` is the number that was given to `accept`, if the pair is among those accepted recently.
     """
 
     index: int
@@ -42,26 +42,26 @@ class Draft:
 class Review:
     """Keeps the corrected links of tokenised `pairs` in the file `gold`. Any thread may call any method.
 
-    The `aligner` that it starts from is left as it is, and `self.aligner` is what `learn` has made of it.
+    The given `aligner` is never changed. `self.aligner` is a copy that has learned from the corrections.
     """
 
     def __init__(self, aligner: Aligner, pairs: Iterable[Pair] | Texts, gold: PathLike | GoldFile) -> None:
-        """A `GoldFile` has read the text already."""
+        """If `gold` is a `GoldFile`, its `read` must have been called with the same text."""
         self._texts = pairs if isinstance(pairs, Texts) else Texts(*[Bitext.from_pairs(pairs)] * 2)
         self.text = self._texts.corpus
         require(bool(self.text.complete.any()), "the text has no pair with words on both sides")
         self.aligner = self._start = aligner
         self.learned: dict[int, Gold] = {}  # the known links that `self.aligner` has learned from
-        self._writing, self._learning = threading.Lock(), threading.Lock()
+        self._write_lock, self._learn_lock = threading.Lock(), threading.Lock()
         self.survey = Survey(aligner, self.text)
         self.survey.extend()
-        self.file = gold if isinstance(gold, GoldFile) else _opened(gold, self.text)
+        self.file = gold if isinstance(gold, GoldFile) else _open_gold_file(gold, self.text)
 
     def __enter__(self) -> "Review":
         return self
 
     def __exit__(self, *error: object) -> None:
-        with self._writing:
+        with self._write_lock:
             self.file.close()
 
     @property
@@ -70,7 +70,7 @@ class Review:
 
     @property
     def known(self) -> dict[int, Gold]:
-        """All that there is to learn from: the reviewed pairs, and any that came with the text."""
+        """The links to learn from: those of the reviewed pairs, and any known links that came with the text."""
         return known_pairs(self._texts.training) | self.reviewed
 
     def next(
@@ -81,19 +81,19 @@ class Review:
         is_open = self.text.complete
         is_open[[*self.reviewed, *(k for k in skip if 0 <= k < len(is_open))]] = False
         if order == "teach":
-            return orders.teaching(self.survey, is_open)
+            return orders.next_random(self.survey, is_open)
         if order == "worst":
-            return orders.worst(self.survey, is_open)
+            return orders.next_worst(self.survey, is_open)
         candidates = self.survey.pairs_with(word) if order == "search" else np.arange(len(is_open))
-        return orders.following(candidates[is_open[candidates]], after)
+        return orders.next_after(candidates[is_open[candidates]], after)
 
     def usage(self, word: str) -> Usage:
         return self.survey.usage(word, self.reviewed)
 
     def draft(self, index: int) -> Draft:
-        self._check(index)
+        self._check_index(index)
         aligner, pair = self.aligner, excerpt(self.text, [index])
-        with self._writing:
+        with self._write_lock:
             links, saved = self.reviewed.get(index), self.file.line(index)
             corrections = dict(self.file.notes.recent).get(index + 1, 0) if links else 0
         (faint,) = aligner.align_bitext(pair, method="posterior", threshold=_FAINTEST)
@@ -101,8 +101,8 @@ class Review:
         return Draft(index, pair.l1.written(0), pair.l2.written(0), links, faint.scores, saved, corrections)
 
     def accept(self, index: int, links: GivenLinks, *, replaces: str | None = None, corrections: int = 0) -> None:
-        """The pair is on disk when this returns. `replaces` is its draft's `saved`, which must still be there."""
-        self._check(index)
+        """Saves a pair's links to disk. `replaces` is its draft's `saved`, and the file must still have that line."""
+        self._check_index(index)
         gold, m, n = as_gold(links, f"line {index + 1}"), self.text.l1.lengths[index], self.text.l2.lengths[index]
         for i, j in gold.possible:
             require(0 <= i < m and 0 <= j < n, f"line {index + 1}: link {i}-{j} is outside {m} and {n} tokens")
@@ -110,19 +110,19 @@ class Review:
 
     def withdraw(self, index: int, *, replaces: str | None) -> None:
         """Makes a pair unreviewed again."""
-        self._check(index)
+        self._check_index(index)
         self._put(index, None, replaces, 0)
 
     def learn(self) -> Aligner:
         """Brings `self.aligner` up to date. It starts afresh each time, so a withdrawn pair leaves no trace."""
-        with self._learning:
+        with self._learn_lock:
             if self.known != self.learned:
                 self._teach(self._start)
             return self.aligner
 
     def restart(self, aligner: Aligner) -> None:
-        """Goes on with a better aligner of the same text, which learns all that is known."""
-        with self._learning:
+        """Replaces the aligner with another of the same text, and teaches it all the known links."""
+        with self._learn_lock:
             self._teach(aligner)
 
     def lines(self) -> Iterator[str]:
@@ -137,7 +137,7 @@ class Review:
         return self._start.is_trained
 
     def save(self, folder: PathLike) -> None:
-        """Writes the model to a new folder, once it has learned."""
+        """Learns from any new corrections, and then writes the model to a new folder."""
         require(self.can_save, "with --no-train there is no model to save; give the reviewed links to --known-links")
         model_folder.check_can_save(Path(folder))
         self.learn().save(folder)
@@ -149,18 +149,18 @@ class Review:
         self._start, self.learned = start, known
 
     def _put(self, index: int, gold: Gold | None, replaces: str | None, corrections: int) -> None:
-        with self._writing:
+        with self._write_lock:
             if self.file.line(index) != replaces:
                 raise Conflict(f"line {index + 1} has been changed since it was shown, perhaps in another tab")
             self.file.put(index, gold, corrections)
 
-    def _check(self, index: int) -> None:
+    def _check_index(self, index: int) -> None:
         require(0 <= index < len(self.text), f"the text has no line {index + 1}")
         has_words = self.text.l1.lengths[index] and self.text.l2.lengths[index]
         require(bool(has_words), f"line {index + 1} is too long or has an empty side, so it takes no links")
 
 
-def _opened(path: PathLike, text: Bitext) -> GoldFile:
+def _open_gold_file(path: PathLike, text: Bitext) -> GoldFile:
     file = GoldFile(path)
     try:
         file.read(text)

@@ -1,8 +1,7 @@
 import pytest
 
 from pyro_embedalign.tools.review.background import Background
-from pyro_embedalign.tools.review.guard import guard
-from pyro_embedalign.tools.review.server import create_app
+from pyro_embedalign.tools.review.server import create_app, guard
 
 HOME = "http://127.0.0.1:8000"
 
