@@ -1,4 +1,4 @@
-"""Diagonal Gaussians seen in a plane, and their picture as SVG. It needs no torch."""
+"""Projecting diagonal Gaussians onto a plane, and drawing them as ellipses in SVG. It needs no torch."""
 
 import re
 import unicodedata
@@ -8,9 +8,11 @@ from html import escape
 
 import numpy as np
 
-# Okabe and Ito's colours for people who confuse red and green, with purple and grey for their yellow and black.
+# Okabe and Ito's colour-blind palette, with purple and grey in place of its yellow and black.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8b5cf6", "#888888")
-MEANING = "An ellipse is one standard deviation from its mean, and holds 39% of the Gaussian's mass in this plane."
+ELLIPSE_CAPTION = (
+    "An ellipse is one standard deviation from its mean, and holds 39% of the Gaussian's mass in this plane."
+)
 
 _WIDTH, _HEIGHT, _MARGIN = 640, 480, 36  # pixels
 _FONT, _LABEL_CHARACTERS = 14, 24
@@ -34,15 +36,18 @@ class Ellipses:
         return cls(mean @ plane, variances[:, ::-1].clip(0) ** 0.5, np.arctan2(axes[:, 1, 1], axes[:, 0, 1]))
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lower left and upper right corners of the least box around them all."""
+        """The lower left and upper right corners of the bounding box of all the ellipses."""
         cos, sin = np.cos(self.angles), np.sin(self.angles)
         long, short = self.radii.T
         reach = np.stack([np.hypot(long * cos, short * sin), np.hypot(long * sin, short * cos)], 1)
         return (self.centres - reach).min(0), (self.centres + reach).max(0)
 
 
-def widest_plane(mean: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
-    """[dim, 2], orthonormal: where the centres of the `groups` [n] differ most, and after them the means [n, dim]."""
+def principal_plane(mean: np.ndarray, groups: np.ndarray | None = None) -> np.ndarray:
+    """The first two principal axes [dim, 2] of the means [n, dim].
+
+    With `groups` [n], they are the axes of the groups' centres, and the means only settle what those leave open.
+    """
     centred = mean.astype(float) - mean.mean(0, dtype=float)
     scatter = centred.T @ centred
     if groups is not None:
@@ -55,9 +60,11 @@ def widest_plane(mean: np.ndarray, groups: np.ndarray | None = None) -> np.ndarr
 
 def sentence_picture(tokens: Sequence[str], mean: np.ndarray, scale: np.ndarray) -> str:
     """A labelled ellipse for each token. mean, scale: [tokens, dim]."""
-    ellipses = Ellipses.of(mean, scale, widest_plane(mean))
+    ellipses = Ellipses.of(mean, scale, principal_plane(mean))
     labels = list(zip(tokens, ellipses.centres, strict=True))
-    return picture(ellipses, np.arange(len(tokens)), tokens, labels, MEANING if scale.any() else "Each token's vector.")
+    return picture(
+        ellipses, np.arange(len(tokens)), tokens, labels, ELLIPSE_CAPTION if scale.any() else "Each token's vector."
+    )
 
 
 def picture(
@@ -67,16 +74,16 @@ def picture(
     labels: Sequence[tuple[str, np.ndarray]],
     description: str,
 ) -> str:
-    """Each ellipse has the colour of its group and a title to hover over. A label has a place [2] in the plane."""
+    """The SVG. Each ellipse has its group's colour and a title to hover over. A label is a text and a point [2]."""
     low, high = ellipses.bounds()
     size = np.array([_WIDTH, _HEIGHT])
-    # Both axes have one unit, or the shapes would lie. The floor keeps rounding errors from filling the picture.
+    # Both axes have the same scale, to keep shapes true. The floor keeps rounding errors from filling the picture.
     zoom = ((size - 2 * _MARGIN) / np.maximum(high - low, 1e-2)).min()
 
     def pixels(point: np.ndarray) -> np.ndarray:
         return size / 2 + (point - (low + high) / 2) * [zoom, -zoom]
 
-    # Faint layers add up to false colours, so a crowd has outlines alone, and equal contexts share one.
+    # Many translucent fills add up to false colours, so crowded pictures have only outlines. Duplicates are drawn once.
     crowding = len(groups) / len(set(groups.tolist()))
     shapes, dots = [], []
     for k, title in enumerate(titles):
@@ -85,30 +92,32 @@ def picture(
         if long:
             place = f'transform="translate({x:.1f} {y:.1f}) rotate({turn:.1f})"'
             shapes.append(f'<ellipse rx="{long:.1f}" ry="{short:.1f}" {place} fill="{colour}" stroke="{colour}"/>')
-        dots.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3" fill="{colour}"><title>{plain(title)}</title></circle>')
+        tooltip = f"<title>{escape_text(title)}</title>"
+        dots.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3" fill="{colour}">{tooltip}</circle>')
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{_HEIGHT}" viewBox="0 0 {_WIDTH} {_HEIGHT}"'
-        f' role="img" font-family="system-ui, sans-serif" font-size="{_FONT}"><desc>{plain(description)}</desc>',
+        f' role="img" font-family="system-ui, sans-serif" font-size="{_FONT}">'
+        f"<desc>{escape_text(description)}</desc>",
         f'<rect width="100%" height="100%" style="fill:{_PAPER}"/>',
         f'<g fill-opacity="{0.15 if crowding < 3 else 0}" stroke-opacity="{max(crowding**-0.25, 0.2):.2f}">',
         *dict.fromkeys(shapes),
         "</g>",
         *dots,
         f'<g style="fill:{_INK};stroke:{_PAPER}" stroke-width="3" paint-order="stroke" pointer-events="none">',
-        *_labels([(text, pixels(point)) for text, point in labels]),
-        _ruler(zoom),
+        *_draw_labels([(text, pixels(point)) for text, point in labels]),
+        _scale_bar(zoom),
         "</g></svg>",
     ]
     return "\n".join(parts)
 
 
-def plain(text: str) -> str:
-    """Safe in HTML and in XML, which has no way to write a control character."""
+def escape_text(text: str) -> str:
+    """Escapes text for HTML and XML. Control characters, which XML cannot hold, become U+FFFD."""
     return escape(_NOT_XML.sub("\ufffd", text))
 
 
-def _labels(labels: Sequence[tuple[str, np.ndarray]]) -> Iterator[str]:
-    """Each goes above its point or, with a line to it, in the nearest row where it covers no other."""
+def _draw_labels(labels: Sequence[tuple[str, np.ndarray]]) -> Iterator[str]:
+    """Yields each label's SVG. It goes above its point, or else in the nearest free row with a line to the point."""
     line = _FONT + 3
     rows = line * (np.array([0, 1, -1, 2, -2, 3, -3, 4, -4, 5]) - 0.5) + _FONT / 3
     rows[rows < 0] -= 2
@@ -117,17 +126,18 @@ def _labels(labels: Sequence[tuple[str, np.ndarray]]) -> Iterator[str]:
         text = text if len(text) <= _LABEL_CHARACTERS else text[: _LABEL_CHARACTERS - 1] + "…"
         half = sum(0.5 if unicodedata.east_asian_width(c) in "WF" else 0.3 for c in text) * _FONT + 2
         x, ys = np.clip(point_x, half, _WIDTH - half), (point_y + rows).clip(line, _HEIGHT - 4)
-        beside = taken[abs(taken[:, 0] - x) < taken[:, 2] + half, 1]
-        y = ys[(abs(ys[:, None] - beside) < _FONT).sum(1).argmin()]
+        neighbour_ys = taken[abs(taken[:, 0] - x) < taken[:, 2] + half, 1]  # of labels that overlap this one in x
+        collisions = (abs(ys[:, None] - neighbour_ys) < _FONT).sum(1)
+        y = ys[collisions.argmin()]
         taken = np.vstack([taken, [x, y, half]])
         if abs(y - point_y) > 1.2 * line:
             end = y + 2 if y < point_y else y - _FONT
             yield f'<path d="M{point_x:.1f} {point_y:.1f}L{x:.1f} {end:.1f}" style="stroke:{_INK}" stroke-width=".4"/>'
-        yield f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="middle">{plain(text)}</text>'
+        yield f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="middle">{escape_text(text)}</text>'
 
 
-def _ruler(zoom: float) -> str:
-    """A round length in the units of z, of 40 to 100 pixels."""
+def _scale_bar(zoom: float) -> str:
+    """A scale bar of 40 to 100 pixels, whose length is a round number in the units of z."""
     power = 10 ** np.floor(np.log10(100 / zoom))
     length = max(step * power for step in (1, 2, 5) if step == 1 or step * power * zoom <= 100)
     return (

@@ -24,13 +24,14 @@ Measure = Callable[[Gaussians], np.ndarray]  # a score for each candidate; highe
 
 
 def in_place(system: Embedder, tokens: Sequence[str], position: int, candidates: Sequence[str]) -> Gaussians:
+    """The Gaussians of the word at `position`, and of each candidate when it replaces that word in the sentence."""
     sentences = [[*tokens[:position], word, *tokens[position + 1 :]] for word in (tokens[position], *candidates)]
     embeddings = system.embed(sentences)
     return Gaussians(*(np.array([getattr(e, part)[position] for e in embeddings]) for part in ("mean", "scale")))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
-    """A vector of zeros stays as it is."""
+    """Scales vectors to length 1. A vector of zeros stays as it is."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
@@ -40,8 +41,9 @@ def cosine(words: Gaussians) -> np.ndarray:
 
 def minus_kl(words: Gaussians) -> np.ndarray:
     """-KL(the word's Gaussian || the candidate's)."""
-    ratio, distance = (words.scale[0] / words.scale[1:]) ** 2, ((words.mean[0] - words.mean[1:]) / words.scale[1:]) ** 2
-    return -0.5 * (ratio + distance - 1 - np.log(ratio)).sum(-1)
+    variance_ratio = (words.scale[0] / words.scale[1:]) ** 2
+    squared_distance = ((words.mean[0] - words.mean[1:]) / words.scale[1:]) ** 2
+    return -0.5 * (variance_ratio + squared_distance - 1 - np.log(variance_ratio)).sum(-1)
 
 
 def translation_overlap(l2_given_z: Likelihood) -> Measure:

@@ -20,16 +20,22 @@ from pyro_embedalign.text.normalization import NORMALIZERS
 log = logging.getLogger(__name__)
 
 MAX_GROUPS = 8
-_ALIKE_TRANSLATIONS, _ALIKE_MEANS = 0.95, 0.8  # two centres with a higher cosine are one sense
-_LEAST_SHARE, _FEWEST = 0.03, 3  # occurrences of a group that was not asked for
-_SAME = 1e-7  # of 1 - cosine. Equal contexts differ by less, through rounding.
-_STARTS, _STEPS = 8, 50
+_MAX_TRANSLATION_COSINE, _MAX_MEAN_COSINE = 0.95, 0.8  # two centres with a higher cosine are one sense
+_MIN_GROUP_SHARE, _MIN_GROUP_SIZE = 0.03, 3  # they apply when the data chooses the number of groups
+_ROUNDING_ERROR = 1e-7  # points whose cosine distance is smaller count as equal
+_RESTARTS, _MAX_STEPS = 8, 50  # of k-means
+
+_L2_WORDS = 300  # the word's likeliest translations, over which its occurrences are compared
+_LISTED_WORDS = 6  # how many translations and substitutes a sense lists
+_TYPICAL_SENTENCES = 5  # how many sentences a sense lists
+_SUBSTITUTE_SENTENCES = 3  # how many of those its substitutes are sampled in
+_CHUNK = 128  # occurrences whose sentences, or whose distributions over all of L2, are in memory at once
 
 
 def translation_profiles(probabilities: np.ndarray, words: Sequence[str]) -> np.ndarray:
     """Unit vectors [n, stems + 1] from probabilities [n, words]. Their cosine is the Bhattacharyya coefficient.
 
-    A translation's gender, number and tense are no sense, so its forms are summed. The last entry is all other words.
+    Forms with one stem are summed, since gender, number and tense are not senses. The last entry is all other words.
     """
     stems = np.arange(len(words))
     for k, word in enumerate(words):
@@ -39,21 +45,24 @@ def translation_profiles(probabilities: np.ndarray, words: Sequence[str]) -> np.
 
 
 def translations_differ(found: np.ndarray) -> bool:
-    """Of centres [groups, stems + 1]. Each needs its own likeliest stem, or doubt between two would make a third."""
-    return len(set(found.argmax(1).tolist())) == len(found) and _are_apart(found, _ALIKE_TRANSLATIONS)
+    """Whether centres [groups, stems + 1] are distinct senses: far apart, and each with its own likeliest stem.
+
+    Without the second test, the occurrences that are ambiguous between two senses would form a third.
+    """
+    return len(set(found.argmax(1).tolist())) == len(found) and _are_apart(found, _MAX_TRANSLATION_COSINE)
 
 
 def means_differ(found: np.ndarray) -> bool:
-    """Of centres [groups, dim], for a model with no translations."""
-    return _are_apart(found, _ALIKE_MEANS)
+    """Whether centres [groups, dim] are far enough apart to be distinct senses, for a model with no translations."""
+    return _are_apart(found, _MAX_MEAN_COSINE)
 
 
 def group(
     points: np.ndarray, differ: Callable[[np.ndarray], bool], count: int | None = None, seed: int = 0
 ) -> np.ndarray:
-    """The group [n] of each of `points` [n, d] by its direction, numbered from the largest.
+    """Clusters `points` [n, d] by cosine. Returns each point's group [n], where group 0 is the largest.
 
-    Without a `count`, they are as many as can be while none is tiny and their centres `differ`.
+    Without a `count`, it takes the most groups for which none is tiny and the centres `differ`.
     """
     points, rng = points.astype(float), np.random.default_rng(seed)
     points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
@@ -62,23 +71,25 @@ def group(
         found = len(set(groups.tolist()))
         require(found == count, f"the model tells only {found} of these occurrences apart, so not {count} senses")
     else:
-        least = max(_LEAST_SHARE * len(points), min(_FEWEST, len(points) / 5))  # two sentences may be two senses
+        min_size = max(
+            _MIN_GROUP_SHARE * len(points), min(_MIN_GROUP_SIZE, len(points) / 5)
+        )  # two sentences may be two senses
         for k in range(MAX_GROUPS, 0, -1):
             groups = _k_means(points, k, rng)
-            if np.bincount(groups).min() >= least and differ(centres(points, groups)):
+            if np.bincount(groups).min() >= min_size and differ(centres(points, groups)):
                 break
     by_size = np.argsort(-np.bincount(groups), kind="stable")
     return by_size.argsort()[groups]
 
 
 def centres(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """[groups, d], of unit length."""
+    """The mean direction of each group, as unit vectors [groups, d]."""
     sums = np.eye(groups.max() + 1)[groups].T @ points
     return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-12)
 
 
 def _share_a_stem(word: str, other: str) -> bool:
-    """As dernier and dernières do, or the shorter bon and bonne, or vieux and vieille."""
+    """Guesses from a common prefix whether two words share a stem, as bon and bonne or vieux and vieille do."""
     shared, (short, long) = len(commonprefix([word, other])), sorted([len(word), len(other)])
     return word == other or shared >= 4 or (shared == 3 and short <= 5 and long <= short + 3)
 
@@ -88,25 +99,26 @@ def _are_apart(found: np.ndarray, cosine: float) -> bool:
 
 
 def _k_means(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """The best of several starts. It has fewer groups than `count` if fewer points differ."""
+    """Spherical k-means, the best of several restarts. It gives fewer than `count` groups if fewer points differ."""
     results = []
-    for _ in range(_STARTS):
-        groups = (points @ _spread_out(points, count, rng).T).argmax(1)
-        for _ in range(_STEPS):
-            moved = (points @ centres(points, groups).T).argmax(1)
-            if (moved == groups).all() or set(moved.tolist()) != set(groups.tolist()):  # or a group would be empty
+    for _ in range(_RESTARTS):
+        groups = (points @ _initial_centres(points, count, rng).T).argmax(1)
+        for _ in range(_MAX_STEPS):
+            reassigned = (points @ centres(points, groups).T).argmax(1)
+            empties_a_group = set(reassigned.tolist()) != set(groups.tolist())
+            if (reassigned == groups).all() or empties_a_group:
                 break
-            groups = moved
+            groups = reassigned
         results.append(groups)
     return max(results, key=lambda groups: (points * centres(points, groups)[groups]).sum())
 
 
-def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """k-means++: each next point is drawn by its distance from those before."""
+def _initial_centres(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The first centres, by k-means++: each is drawn in proportion to its distance from those chosen before."""
     chosen = [int(rng.integers(len(points)))]
     while len(chosen) < count:
         distances = 1 - (points @ points[chosen].T).max(1)
-        distances[distances < _SAME] = 0
+        distances[distances < _ROUNDING_ERROR] = 0
         if not distances.any():
             break
         chosen.append(rng.choice(len(points), p=distances / distances.sum()))
@@ -116,11 +128,6 @@ def _spread_out(points: np.ndarray, count: int, rng: np.random.Generator) -> np.
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
 
-
-_L2_WORDS = 300  # the word's likeliest translations, over which its occurrences are compared
-_LISTED = 6  # translations and substitutes of a sense
-_TYPICAL, _ASKED = 5, 3  # sentences of a sense that are shown, and those of them that give substitutes
-_CHUNK = 128  # occurrences whose sentences, or whose distributions over all of L2, are in memory at once
 
 Shares = list[tuple[str, float]]  # the likeliest first
 
@@ -135,7 +142,10 @@ class Occurrence(NamedTuple):
 
 @dataclass(frozen=True)
 class Sense:
-    """A model with no L2 gives no `translations`, and one with points or no L1 likelihood no `substitutes`."""
+    """One group of occurrences. `translations` is empty if the model has no L2.
+
+    `substitutes` is empty if the model has points in place of Gaussians, or has no L1 likelihood.
+    """
 
     share: float
     translations: Shares
@@ -198,9 +208,9 @@ def find_senses(
     for k, centre in enumerate(centres(points, groups)):
         members = (groups == k).nonzero()[0]
         closeness = points[members] @ centre / np.linalg.norm(points[members], axis=1).clip(1e-12)
-        typical = _varied(found[member] for member in members[np.argsort(-closeness, kind="stable")])
+        typical = _distinct_examples(found[member] for member in members[np.argsort(-closeness, kind="stable")])
         translations = _likeliest(zip(l2_words, probabilities[members].mean(0).tolist(), strict=True))
-        substitutes = _substitutes(aligner, typical[:_ASKED])
+        substitutes = _substitutes(aligner, typical[:_SUBSTITUTE_SENTENCES])
         described.append(Sense(len(members) / len(found), translations, substitutes, typical))
     return Senses(word, total, described, found, groups, mean, scale)
 
@@ -218,7 +228,7 @@ def _occurrences(sentences: Iterable[Sentence], word: str, normalization: str) -
 
 
 def _sample(stream: Iterable[Occurrence], size: int, seed: int) -> tuple[list[Occurrence], int]:
-    """A uniform sample in the order of the text, by a reservoir, and how many there were."""
+    """Reservoir sampling. Returns a uniform sample in the order of the text, and the total number of occurrences."""
     kept, total, rng = list[Occurrence](), 0, random.Random(seed)
     for total, occurrence in enumerate(stream, 1):
         if total <= size:
@@ -254,13 +264,13 @@ def _translations(aligner: "Aligner", mean: np.ndarray) -> tuple[list[str], np.n
     return [aligner.l2.words[k] for k in likeliest.tolist()], probabilities.cpu().numpy()
 
 
-def _varied(ranked: Iterable[Occurrence]) -> list[Occurrence]:
-    """The first few with different neighbours, since the most typical are often one set phrase."""
+def _distinct_examples(ranked: Iterable[Occurrence]) -> list[Occurrence]:
+    """The first few occurrences whose neighbouring words differ, since the most typical are often one set phrase."""
     chosen: dict[tuple[str, ...], Occurrence] = {}
     for occurrence in ranked:
         phrase = occurrence.tokens[max(0, occurrence.position - 1) : occurrence.position + 2]
         chosen.setdefault(tuple(map(str.lower, phrase)), occurrence)
-    return list(chosen.values())[:_TYPICAL]
+    return list(chosen.values())[:_TYPICAL_SENTENCES]
 
 
 def _substitutes(aligner: "Aligner", typical: Sequence[Occurrence]) -> Shares:
@@ -274,4 +284,4 @@ def _substitutes(aligner: "Aligner", typical: Sequence[Occurrence]) -> Shares:
 
 
 def _likeliest(shares: Iterable[tuple[str, float]]) -> Shares:
-    return sorted(shares, key=lambda share: -share[1])[:_LISTED]
+    return sorted(shares, key=lambda share: -share[1])[:_LISTED_WORDS]

@@ -27,12 +27,12 @@ VECTORS = "vectors.txt"  # in a baseline's model folder
 
 
 class FixedVectors:
-    """A word has one vector in every context, and an unknown word has zeros."""
+    """Static word vectors: a word has the same vector in every context, and an unknown word has zeros."""
 
     def __init__(self, types: WordTypes) -> None:
         self.normalize = NORMALIZERS[normalization_of(types.words)]
         first: dict[str, int] = {}
-        for k, word in enumerate(types.words):  # of `the` and `The`, the more frequent
+        for k, word in enumerate(types.words):  # words come by frequency, so `the` wins over `The`
             first.setdefault(self.normalize(word), k)
         self.types = WordTypes(list(first), types.vectors[list(first.values())])
         self.ids = {word: k for k, word in enumerate(first)}
@@ -40,7 +40,7 @@ class FixedVectors:
 
     @classmethod
     def read(cls, path: Path) -> "FixedVectors":
-        """From word2vec's text format."""
+        """Reads word2vec's text format."""
         read = optional("gensim.models", "eval").KeyedVectors.load_word2vec_format
         try:
             vectors = read(str(path.resolve()))
@@ -65,7 +65,7 @@ class SkipGram(Baseline):
         self.options = {"epochs": epochs, "window": window, "min_count": min_count}
 
     def run(self, config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
-        word2vec, text = optional("gensim.models", "eval").Word2Vec, _Text(corpus.train.l1)
+        word2vec, text = optional("gensim.models", "eval").Word2Vec, _GensimCorpus(corpus.train.l1)
         workers = available_threads(config.threads)
         vectors = word2vec(text, sg=1, vector_size=config.dim, seed=config.seed, workers=workers, **self.options).wv
         (folder / "model").mkdir(exist_ok=True)
@@ -73,8 +73,8 @@ class SkipGram(Baseline):
         return {}
 
 
-class _Text:
-    """gensim reads its corpus once for each epoch."""
+class _GensimCorpus:
+    """Sentences as lists of words. It can be iterated many times, since gensim reads its corpus once for each epoch."""
 
     def __init__(self, sentences: Sentences) -> None:
         self.sentences = sentences

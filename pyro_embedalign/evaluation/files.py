@@ -15,7 +15,7 @@ _SOURCES = {
 
 
 def locate(root: Path, name: str) -> Path:
-    """`name` is a path under `root` that starts with its task."""
+    """The path `root / name`, or an error that says where to get the file. `name` starts with its task's folder."""
     path = root / name
     require(
         path.exists(),
@@ -26,7 +26,7 @@ def locate(root: Path, name: str) -> Path:
 
 
 class Line(str):
-    """A line that knows where it is from, so that it can say what is wrong with it."""
+    """A line of text with its file and line number in `place`, for error messages."""
 
     place = ""
 

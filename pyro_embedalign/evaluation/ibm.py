@@ -16,7 +16,7 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabulary
 from pyro_embedalign.training.schedules import trainable
 
-_FLOOR = 1e-12  # of any probability, so that two words that never met can still be linked
+_MIN_PROBABILITY = 1e-12  # the least probability, so that two words that never occurred together can still be linked
 _SHIFT = 32  # a key is (1 + the L1 id) << _SHIFT | the L2 id, where NULL's id is -1
 
 Shape = tuple[int, int]  # m, n
@@ -44,8 +44,8 @@ class IBM(Baseline):
     def fit(self, bitext: Bitext, chosen: np.ndarray) -> None:
         """Trains on the pairs where the mask `chosen` is true. `translations[k]` is then P(y | x) for `keys[k]`."""
         self.l1, self.l2 = (Vocabulary.from_sentences(side, chosen, len(side.words)) for side in (bitext.l1, bitext.l2))
-        # Each shape's distinct keys, so that the corpus's cells are never sorted all together.
-        distinct = {shape: _distinct(keys) for shape, _, keys in self._keys(bitext, chosen)}
+        # Duplicates are removed within each shape first, which avoids one sort of all the corpus's word pairs.
+        distinct = {shape: _unique_with_inverse(keys) for shape, _, keys in self._keys_by_shape(bitext, chosen)}
         self.keys = np.sort(np.concatenate([keys for keys, _ in distinct.values()]))
         self.keys = self.keys[np.diff(self.keys, prepend=-1) > 0]  # np.unique hashes, which is far slower here
         cells = {shape: self.keys.searchsorted(keys).astype(np.int32)[at] for shape, (keys, at) in distinct.items()}
@@ -59,21 +59,23 @@ class IBM(Baseline):
                 links /= links.sum(-1, keepdims=True)
                 np.add.at(counts, at.ravel(), links.ravel())
                 if iteration >= self.model1_iterations:
-                    self.positions[shape] = np.maximum(links.mean(0), _FLOOR)
-            self.translations = np.maximum(counts / np.bincount(x, counts)[x], _FLOOR)
+                    self.positions[shape] = np.maximum(links.mean(0), _MIN_PROBABILITY)
+            self.translations = np.maximum(counts / np.bincount(x, counts)[x], _MIN_PROBABILITY)
 
     def align(self, bitext: Bitext) -> list[list[Link]]:
         """Each L2 word's most probable link, unless that is to NULL."""
         links: list[list[Link]] = [[] for _ in range(len(bitext))]
-        for shape, pairs, keys in self._keys(bitext, bitext.complete):
+        for shape, pairs, keys in self._keys_by_shape(bitext, bitext.complete):
             at = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-            joint = np.where(self.keys[at] == keys, self.translations[at], _FLOOR) * self.positions.get(shape, 1.0)
+            joint = np.where(self.keys[at] == keys, self.translations[at], _MIN_PROBABILITY) * self.positions.get(
+                shape, 1.0
+            )
             for k, path in zip(pairs, joint.argmax(-1).tolist(), strict=True):
                 links[k] = [(i - 1, j) for j, i in enumerate(path) if i]
         return links
 
-    def _keys(self, bitext: Bitext, chosen: np.ndarray) -> Iterator[tuple[Shape, np.ndarray, np.ndarray]]:
-        """Each shape with its pairs, and their keys [pairs, n, 1 + m]."""
+    def _keys_by_shape(self, bitext: Bitext, chosen: np.ndarray) -> Iterator[tuple[Shape, np.ndarray, np.ndarray]]:
+        """Yields each shape (m, n), the indices of its sentence pairs, and their word pairs' keys [pairs, n, 1 + m]."""
         l1, l2, indices = self.l1.encode(bitext.l1), self.l2.encode(bitext.l2), chosen.nonzero()[0]
         shapes = l1.lengths[indices] << _SHIFT | l2.lengths[indices]
         order = shapes.argsort(kind="stable")
@@ -83,6 +85,7 @@ class IBM(Baseline):
             yield (m, n), pairs, x[:, None, :] << _SHIFT | l2.padded(pairs, n)[:, :, None]
 
 
-def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _unique_with_inverse(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, sorted, and the index of each of `keys` among them."""
     distinct, at = np.unique(keys, return_inverse=True)
     return distinct, at.astype(np.int32).reshape(keys.shape)

@@ -21,11 +21,13 @@ _PARTS_OF_SPEECH = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
 
 @lru_cache(maxsize=2**16)
 def inflect_like(candidate: str, word: str, lemma: str, tag: str) -> str:
-    """`candidate` in the form that `word` is of `lemma`, or as it is if either form is not known."""
+    """Inflects `candidate` as `word` inflects `lemma`. It stays as it is if either form is not known."""
     inflections = optional("lemminflect", "eval").getAllInflections
-    theirs, ours = (inflections(base, _PARTS_OF_SPEECH.get(tag)) for base in (lemma, candidate))
-    forms = [form for form, spellings in theirs.items() if word != lemma and word in spellings and form in ours]
-    return ours[forms[0]][0] if forms else candidate
+    lemma_forms, candidate_forms = (inflections(base, _PARTS_OF_SPEECH.get(tag)) for base in (lemma, candidate))
+    for form, spellings in lemma_forms.items():
+        if word != lemma and word in spellings and form in candidate_forms:
+            return candidate_forms[form][0]
+    return candidate
 
 
 @lru_cache(maxsize=2**16)
@@ -36,12 +38,12 @@ def lemma_of(word: str, tag: str) -> str:
 
 Gold = Mapping[str, float]  # how many people gave each substitute
 
-_READABLE = re.compile(r"\w[\w'\s-]+$", re.ASCII)  # what score.pl keeps of an answer
+_SCORED_PART = re.compile(r"\w[\w'\s-]+$", re.ASCII)  # what score.pl keeps of an answer
 
 
 @dataclass(frozen=True)
 class Context:
-    """`tag` is n, v, a or r. `candidates` are the lemma's pooled substitutes that are one word."""
+    """One item of the task. `tag` is n, v, a or r. `candidates` are the lemma's pooled one-word substitutes."""
 
     lemma: str
     tag: str
@@ -56,7 +58,7 @@ def is_one_word(substitute: str) -> bool:
 
 
 def read_contexts(root: Path, part: str) -> list[Context]:
-    """Those of `part`, trial or test, that have gold substitutes."""
+    """Reads the contexts of `part`, trial or test, that have gold substitutes."""
     pools, gold, contexts = {}, {}, []
     for line in lines(locate(root, "lst/lst.gold.candidates")):
         target, pool = line.fields(2, "::")
@@ -80,13 +82,13 @@ def read_contexts(root: Path, part: str) -> list[Context]:
     return contexts
 
 
-def gap(ranked: Sequence[str], gold: Gold) -> float:
-    """Generalised average precision (Kishida, 2005): 1 if `ranked` starts with `gold` in falling order."""
+def gap(ranking: Sequence[str], gold: Gold) -> float:
+    """Generalised average precision (Kishida, 2005): 1 if `ranking` starts with `gold` in falling order."""
 
     def total(weights: np.ndarray) -> float:
         return (weights.cumsum() / np.arange(1, len(weights) + 1))[weights > 0].sum()
 
-    return total(np.array([gold.get(word, 0) for word in ranked])) / total(np.sort(list(gold.values()))[::-1])
+    return total(np.array([gold.get(word, 0) for word in ranking])) / total(np.sort(list(gold.values()))[::-1])
 
 
 def best_and_oot(contexts: Sequence[Context], rankings: Sequence[Sequence[str]]) -> dict[str, float]:
@@ -104,56 +106,58 @@ def best_and_oot(contexts: Sequence[Context], rankings: Sequence[Sequence[str]])
 
 
 def scored_gold(gold: Gold) -> Gold:
-    """The answers as `score.pl` reads them, or none if it leaves the context out.
+    """The gold answers as `score.pl` reads them. The result is empty if the script skips the context.
 
-    It drops `pn`, which marks a proper name, and then needs two answers. The rest are accidents of its patterns,
-    which published figures share: any answer with pn in it goes, as does one of a single letter, and
-    `11.27 kilograms` is read as `27 kilograms`.
+    The script drops `pn`, which marks a proper name, and then needs two answers. We also copy the side effects of its
+    regular expressions, since published figures include them: it drops any answer that contains "pn" or is one letter,
+    and reads `11.27 kilograms` as `27 kilograms`.
     """
     answers = {word: count for word, count in gold.items() if "pn" not in word}
     if sum(answers.values()) < 2:
         return {}
-    return {read[0].replace("'", "", 1): count for word, count in answers.items() if (read := _READABLE.search(word))}
+    return {
+        read[0].replace("'", "", 1): count for word, count in answers.items() if (read := _SCORED_PART.search(word))
+    }
 
 
 def credit(guesses: Sequence[str], gold: Gold) -> float:
     """The share of people's answers that are among `guesses`. A hyphen and a space are alike, but case matters."""
     counts = {word.replace("-", " "): count for word, count in gold.items()}
-    return sum(counts.get(_respelled(guess), 0) for guess in set(guesses)) / sum(gold.values())
+    return sum(counts.get(_normalize_guess(guess), 0) for guess in set(guesses)) / sum(gold.values())
 
 
-def _respelled(guess: str) -> str:
-    """As `score.pl` does. It also lists American spellings, but a slip of syntax leaves that table unused."""
+def _normalize_guess(guess: str) -> str:
+    """Normalises a guess as `score.pl` does. A bug in that script leaves its table of American spellings unused."""
     return re.sub(r"^non[\s-]", "non", guess).replace("-", " ").replace("'", "", 1)
 
 
 Rankings = list[list[str]]  # one for each context
 
 
-def ranked(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
-    """The paper's protocol: each candidate goes into the sentence as it is, a lemma."""
+def evaluate_ranking(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
+    """Ranks the candidates by the paper's protocol: each goes into the sentence as a lemma, with no inflection."""
     contexts, rng = read_contexts(root, part), np.random.default_rng(0)
     measures: dict[str, Measure] = {"cos": cosine}
     if system.embed([contexts[0].tokens])[0].scale.all():
         measures["kl"] = minus_kl
     rankings = _rank(system, contexts, [c.candidates for c in contexts], measures)
     rankings["random"] = [rng.permutation(c.candidates).tolist() for c in contexts]
-    return _gaps(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
+    return _gap_scores(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
 
 
-def inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
-    """Beyond the paper: each candidate takes the word's inflection, and translations are compared too."""
+def evaluate_inflected(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
+    """Goes beyond the paper: candidates take the word's inflection, and are also ranked by their translations."""
     contexts = read_contexts(root, part)
     measures: dict[str, Measure] = {"cos": cosine}
     if isinstance(system, Aligner) and system.forward.generates_l2:
         measures["translations"] = system.embedder.substituter.measure("translations")
     forms = [[inflect_like(word, c.tokens[c.position], c.lemma, c.tag) for word in c.candidates] for c in contexts]
     rankings = _rank(system, contexts, forms, measures)
-    return _gaps(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
+    return _gap_scores(contexts, rankings) | best_and_oot(contexts, rankings["cos"])
 
 
-def sampled(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
-    """No candidates are given: the guesses are the lemmas of the model's first substitutes."""
+def evaluate_sampling(system: Embedder, root: Path, part: str = "test") -> dict[str, float]:
+    """Scores substitutes that the model samples with no list of candidates. The guesses are their lemmas."""
     require(isinstance(system, Aligner), "sampling substitutes needs one EmbedAlign model")
     assert isinstance(system, Aligner)
     contexts, results = read_contexts(root, part), dict[str, float]()
@@ -169,9 +173,11 @@ def _rank(
 ) -> dict[str, Rankings]:
     rankings, rng = defaultdict(list), np.random.default_rng(0)
     for context, words in zip(contexts, forms, strict=True):
-        gaussians, lots = in_place(system, context.tokens, context.position, words), rng.random(len(words))
-        for name, measure in measures.items():  # unknown words tie, and lots decide
-            rankings[name].append([context.candidates[k] for k in np.lexsort([lots, -measure(gaussians)])])
+        gaussians = in_place(system, context.tokens, context.position, words)
+        tie_breakers = rng.random(len(words))  # unknown words all get the same score
+        for name, measure in measures.items():
+            best_first = np.lexsort([tie_breakers, -measure(gaussians)])
+            rankings[name].append([context.candidates[k] for k in best_first])
     return dict(rankings)
 
 
@@ -180,13 +186,14 @@ def _lemmas(words: Iterable[str], context: Context) -> list[str]:
     return [lemma for lemma in lemmas if lemma != context.lemma]
 
 
-def _gaps(contexts: list[Context], rankings: dict[str, Rankings]) -> dict[str, float]:
+def _gap_scores(contexts: list[Context], rankings: dict[str, Rankings]) -> dict[str, float]:
+    """The mean GAP of each measure's rankings, in percent, against the gold substitutes that are one word."""
     golds = [{word: count for word, count in c.gold.items() if is_one_word(word)} for c in contexts]
     return {
-        f"gap_{name}": _percent(gap(words, gold) for words, gold in zip(ranking, golds, strict=True) if gold)
+        f"gap_{name}": _mean_percent(gap(words, gold) for words, gold in zip(ranking, golds, strict=True) if gold)
         for name, ranking in rankings.items()
     }
 
 
-def _percent(values: Iterable[float]) -> float:
+def _mean_percent(values: Iterable[float]) -> float:
     return 100 * float(np.mean(list(values)))

@@ -25,34 +25,34 @@ class Example(NamedTuple):
     label: str | float
 
 
-def polarity(root: Path, task: str) -> list[Example]:
+def read_polarity(root: Path, task: str) -> list[Example]:
     files = enumerate(POLARITY_FILES[task])
     return [Example((line,), label) for label, name in files for line in _lines(root, name, "latin-1")]
 
 
-def sst(root: Path, part: str) -> list[Example]:
+def read_sst(root: Path, part: str) -> list[Example]:
     rows = (line.fields(2) for line in _lines(root, f"SST/binary/sentiment-{part}"))
     return [Example((text,), label) for text, label in rows]
 
 
-def trec(root: Path, part: str) -> list[Example]:
+def read_trec(root: Path, part: str) -> list[Example]:
     rows = _lines(root, {"train": "TREC/train_5500.label", "test": "TREC/TREC_10.label"}[part], "latin-1")
     return [Example((line.partition(" ")[2],), line.partition(":")[0]) for line in rows]
 
 
-def mrpc(root: Path, part: str) -> list[Example]:
+def read_mrpc(root: Path, part: str) -> list[Example]:
     rows = (line.fields(5) for line in _lines(root, f"MRPC/msr_paraphrase_{part}.txt")[1:])
     return [Example((a, b), label) for label, _, _, a, b in rows]
 
 
-def sick(root: Path, part: str, relatedness: bool) -> list[Example]:
+def read_sick(root: Path, part: str, relatedness: bool) -> list[Example]:
     name = {"train": "train", "dev": "trial", "test": "test_annotated"}[part]
     rows = ((line, line.fields(5)) for line in _lines(root, f"SICK/SICK_{name}.txt")[1:])
     return [Example((a, b), line.number(score) if relatedness else kind) for line, (_, a, b, score, kind) in rows]
 
 
-def sts14(root: Path, part: str) -> list[Example]:
-    """A pair whose line of gold is empty has no score."""
+def read_sts14(root: Path, part: str) -> list[Example]:
+    """Reads one part of STS 2014. A pair whose gold line is empty has no score, and is left out."""
     paths = [locate(root, f"senteval/STS/STS14-en-test/STS.{kind}.{part}.txt") for kind in ("input", "gs")]
     pairs, scores = (list(lines(path, keep_blank=True)) for path in paths)
     require(len(pairs) == len(scores), f"{paths[0]} has {len(pairs)} lines but {paths[1]} has {len(scores)}")
@@ -71,18 +71,18 @@ Labelled = tuple[np.ndarray, np.ndarray]  # features [examples, size] and labels
 
 
 def senteval(system: Embedder, root: Path) -> dict[str, Any]:
-    """Accuracy, F1 and 100 times each correlation."""
+    """Runs every task. The results are accuracy, F1 and correlations, each times 100."""
     optional("sklearn", "eval")
     # All the files are read first, so that a missing one is found at once.
     tasks: dict[str, tuple[Callable[..., dict[str, float]], list[list[Example]]]] = {
-        **{name: (nested_folds, [polarity(root, name)]) for name in POLARITY_FILES},
-        "SST": (tuned_on_dev, [sst(root, part) for part in _PARTS]),
-        "TREC": (tuned_by_folds, [trec(root, part) for part in ("train", "test")]),
-        "MRPC": (tuned_by_folds, [mrpc(root, part) for part in ("train", "test")]),
-        "SICK-R": (relatedness, [sick(root, part, True) for part in _PARTS]),
-        "SICK-E": (tuned_on_dev, [sick(root, part, False) for part in _PARTS]),
+        **{name: (score_by_nested_cv, [read_polarity(root, name)]) for name in POLARITY_FILES},
+        "SST": (score_with_dev_tuning, [read_sst(root, part) for part in _PARTS]),
+        "TREC": (score_with_cv_tuning, [read_trec(root, part) for part in ("train", "test")]),
+        "MRPC": (score_with_cv_tuning, [read_mrpc(root, part) for part in ("train", "test")]),
+        "SICK-R": (relatedness, [read_sick(root, part, True) for part in _PARTS]),
+        "SICK-E": (score_with_dev_tuning, [read_sick(root, part, False) for part in _PARTS]),
     }
-    sts = [sts14(root, part) for part in STS_PARTS]
+    sts = [read_sts14(root, part) for part in STS_PARTS]
     results = {name: score(*(features(system, part) for part in parts)) for name, (score, parts) in tasks.items()}
     return results | {"STS14": textual_similarity(system, sts)}
 
@@ -93,26 +93,32 @@ def sentence_vectors(system: Embedder, sentences: list[str]) -> np.ndarray:
 
 
 def features(system: Embedder, examples: list[Example]) -> Labelled:
-    """A pair of sentences u, v has the features |u - v| and u * v."""
-    u, *v = _sides(system, examples)
-    return np.hstack([abs(u - v[0]), u * v[0]]) if v else u, np.array([example.label for example in examples])
+    """One sentence's features are its vector. A pair with vectors u and v has the features |u - v| and u * v."""
+    sides, labels = _vectors_by_side(system, examples), np.array([example.label for example in examples])
+    if len(sides) == 1:
+        return sides[0], labels
+    u, v = sides
+    return np.hstack([abs(u - v), u * v]), labels
 
 
-def nested_folds(everything: Labelled) -> dict[str, float]:
+def score_by_nested_cv(everything: Labelled) -> dict[str, float]:
+    """Accuracy by nested cross-validation, for a task that has no test set."""
     selection = optional("sklearn.model_selection", "eval")
-    scores = selection.cross_val_score(_search(everything, range(-2, 4)), *everything, cv=_folds())
+    scores = selection.cross_val_score(_grid_search(everything, range(-2, 4)), *everything, cv=_folds())
     return {"accuracy": 100 * float(scores.mean())}
 
 
-def tuned_by_folds(train: Labelled, test: Labelled) -> dict[str, float]:
-    found, labels = _search(train, range(-1, 6)).fit(*train).predict(test[0]), test[1]
+def score_with_cv_tuning(train: Labelled, test: Labelled) -> dict[str, float]:
+    """Test accuracy, and F1 if there are two classes. Cross-validation on `train` chooses the regularisation."""
+    found, labels = _grid_search(train, range(-1, 6)).fit(*train).predict(test[0]), test[1]
     results = {"accuracy": 100 * float((found == labels).mean())}
     if len(classes := np.unique(labels)) == 2:
         results["f1"] = 100 * float(optional("sklearn.metrics", "eval").f1_score(labels, found, pos_label=classes[1]))
     return results
 
 
-def tuned_on_dev(train: Labelled, dev: Labelled, test: Labelled) -> dict[str, float]:
+def score_with_dev_tuning(train: Labelled, dev: Labelled, test: Labelled) -> dict[str, float]:
+    """Test accuracy, with the regularisation that does best on `dev`."""
     models = (_classifier(train, power).fit(*train) for power in range(-2, 4))
     return {"accuracy": 100 * float(max(models, key=lambda model: model.score(*dev)).score(*test))}
 
@@ -131,15 +137,15 @@ def relatedness(train: Labelled, dev: Labelled, test: Labelled) -> dict[str, flo
 
 
 def textual_similarity(system: Embedder, parts: list[list[Example]]) -> dict[str, float]:
-    """Cosines, with nothing trained. The mean over the parts."""
+    """The correlation of cosines with the gold scores, averaged over the parts. Nothing is trained."""
     results = []
     for examples in parts:
-        u, v = map(unit, _sides(system, examples))
+        u, v = map(unit, _vectors_by_side(system, examples))
         results.append(_correlations((u * v).sum(1), np.array([example.label for example in examples])))
     return {name: float(np.mean([result[name] for result in results])) for name in results[0]}
 
 
-def _sides(system: Embedder, examples: list[Example]) -> list[np.ndarray]:
+def _vectors_by_side(system: Embedder, examples: list[Example]) -> list[np.ndarray]:
     return [sentence_vectors(system, list(side)) for side in zip(*(e.sentences for e in examples), strict=True)]
 
 
@@ -149,14 +155,17 @@ def _correlations(found: np.ndarray, gold: np.ndarray) -> dict[str, float]:
 
 
 def _classifier(train: Labelled, power: int = 0) -> Any:
-    """Newton's method is the fastest with two classes, but its matrix grows with their square."""
+    """Logistic regression with C = 2 ** `power`.
+
+    The exact Newton solver is the fastest for two classes, but its Hessian grows with the square of their number.
+    """
     solver = "newton-cholesky" if len(np.unique(train[1])) == 2 else "newton-cg"
     return optional("sklearn.linear_model", "eval").LogisticRegression(
         C=2.0**power, solver=solver, tol=1e-3, random_state=_SEED
     )
 
 
-def _search(train: Labelled, powers: Iterable[int]) -> Any:
+def _grid_search(train: Labelled, powers: Iterable[int]) -> Any:
     grid = {"C": [2.0**power for power in powers]}
     return optional("sklearn.model_selection", "eval").GridSearchCV(_classifier(train), grid, cv=_folds())
 

@@ -26,18 +26,18 @@ def evaluate(
     With `trial`, the substitution tasks use their trial split, on which settings may be chosen.
     """
     part = "trial" if trial else "test"
-    known: dict[str, Callable[[Embedder, Path], dict[str, Any]]] = {
-        "lst": partial(lst.ranked, part=part),
-        "lst-inflected": partial(lst.inflected, part=part),
-        "lst-sampled": partial(lst.sampled, part=part),
+    evaluations: dict[str, Callable[[Embedder, Path], dict[str, Any]]] = {
+        "lst": partial(lst.evaluate_ranking, part=part),
+        "lst-inflected": partial(lst.evaluate_inflected, part=part),
+        "lst-sampled": partial(lst.evaluate_sampling, part=part),
         "wordsim": words.similarity,
         "senteval": senteval.senteval,
         "analogy": words.analogy,
     }
     require(not isinstance(tasks, str), "expected a list of tasks, not one string")
     for task in tasks:
-        require(task in known, f"there is no task {task!r}; choose from {', '.join(known)}")
+        require(task in evaluations, f"there is no task {task!r}; choose from {', '.join(evaluations)}")
     if isinstance(system, Sequence):
         system = system[0] if len(system) == 1 else Combination(system)
     root = Path(data_root or os.environ.get("EMBEDALIGN_DATA") or user_cache_path("pyro-embedalign")).expanduser()
-    return {task: known[task](system, root) for task in tasks}
+    return {task: evaluations[task](system, root) for task in tasks}

@@ -21,10 +21,14 @@ _ANALOGY_WORDS = 30_000  # the most frequent, as in word2vec's own script
 def similarity(system: Embedder, root: Path) -> dict[str, Any]:
     """For each set, 100 times Spearman's ρ over the pairs whose words have vectors."""
     paths = {name: locate(root, f"wordsim/EN-{name}.txt") for name in SIMILARITY_SETS}
-    spearman, types, results = optional("scipy.stats", "eval").spearmanr, system.word_types(), {}
+    spearman = optional("scipy.stats", "eval").spearmanr
+    types, results = system.word_types(), {}
     vectors = dict(zip(types.words, unit(types.vectors), strict=True))
     for name, path in paths.items():
-        rows = [(folded(a), folded(b), line.number(x)) for line in lines(path) for a, b, x in [line.fields(3, None)]]
+        rows = []
+        for line in lines(path):
+            a, b, rating = line.fields(3, None)
+            rows.append((folded(a), folded(b), line.number(rating)))
         scored = [(vectors[a] @ vectors[b], gold) for a, b, gold in rows if a in vectors and b in vectors]
         rho = 100 * float(spearman(*zip(*scored, strict=True)).statistic) if len(scored) > 2 else None
         results[name] = {"rho": rho, "pairs": len(scored), "left_out": len(rows) - len(scored)}
@@ -32,7 +36,7 @@ def similarity(system: Embedder, root: Path) -> dict[str, Any]:
 
 
 def analogy(system: Embedder, root: Path) -> dict[str, Any]:
-    """a is to b as c is to the word nearest b - a + c, those three aside."""
+    """Accuracy on "a is to b as c is to d". The answer is the word nearest to b - a + c, other than those three."""
     questions: dict[str, list[list[str]]] = {"semantic": [], "syntactic": []}
     kind = "semantic"
     for line in lines(locate(root, "analogy/questions-words.txt")):
@@ -41,19 +45,17 @@ def analogy(system: Embedder, root: Path) -> dict[str, Any]:
         else:
             questions[kind].append(list(map(folded, line.fields(4, None))))
     types, results = system.word_types(), {}
-    ids, vectors = (
-        {word: k for k, word in enumerate(types.words[:_ANALOGY_WORDS])},
-        unit(types.vectors[:_ANALOGY_WORDS]),
-    )
+    ids = {word: k for k, word in enumerate(types.words[:_ANALOGY_WORDS])}
+    vectors = unit(types.vectors[:_ANALOGY_WORDS])
     for kind, asked in questions.items():
         known = np.array([[ids[word] for word in words] for words in asked if all(word in ids for word in words)])
-        right = sum(_right_answers(vectors, known[start : start + 500]) for start in range(0, len(known), 500))
-        accuracy = 100 * right / len(known) if len(known) else None
+        correct = sum(_count_correct(vectors, known[start : start + 500]) for start in range(0, len(known), 500))
+        accuracy = 100 * correct / len(known) if len(known) else None
         results[kind] = {"accuracy": accuracy, "questions": len(known), "left_out": len(asked) - len(known)}
     return results
 
 
-def _right_answers(vectors: np.ndarray, questions: np.ndarray) -> int:
+def _count_correct(vectors: np.ndarray, questions: np.ndarray) -> int:
     a, b, c, d = questions.T
     scores = (vectors[b] - vectors[a] + vectors[c]) @ vectors.T
     np.put_along_axis(scores, questions[:, :3], -np.inf, 1)

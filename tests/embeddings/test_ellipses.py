@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import Embedding
-from pyro_embedalign.embeddings.ellipses import Ellipses, picture, widest_plane
+from pyro_embedalign.embeddings.ellipses import Ellipses, picture, principal_plane
 
 MEAN, SCALE = np.array([[1.0, -2, 0.5, 3]]), np.array([[3.0, 0.2, 1, 0.5]])
 PLANE = np.linalg.qr(np.random.default_rng(1).normal(size=(4, 2)))[0]
@@ -47,8 +47,8 @@ def test_the_drawn_ellipse_fits_the_drawn_samples():
 
 def test_the_plane_shows_the_groups_before_the_wider_spread_within_them():
     mean = np.array([[x, y, z] for x in (-1.0, 1) for y in (-5, 5) for z in (-9, 9)])
-    np.testing.assert_allclose(abs(widest_plane(mean)), [[0, 0], [0, 1], [1, 0]], atol=1e-9)
-    np.testing.assert_allclose(abs(widest_plane(mean, np.arange(8) // 4)), [[1, 0], [0, 0], [0, 1]], atol=1e-9)
+    np.testing.assert_allclose(abs(principal_plane(mean)), [[0, 0], [0, 1], [1, 0]], atol=1e-9)
+    np.testing.assert_allclose(abs(principal_plane(mean, np.arange(8) // 4)), [[1, 0], [0, 0], [0, 1]], atol=1e-9)
 
 
 @pytest.mark.parametrize("dim, scale, shapes", [(3, 0.5, 3), (1, 0.5, 3), (3, 0.0, 0)])

@@ -24,10 +24,15 @@ def test_a_sentence_is_a_mean_and_a_pair_has_differences_and_products():
 def test_each_protocol_learns_a_rule_and_is_scored_on_unseen_examples():
     train, dev, test = (points(seed, lambda x: (x[:, 0] > 0).astype(int)) for seed in range(3))
     inverted = test[0], 1 - test[1]
-    assert senteval.nested_folds(train)["accuracy"] > 93
-    assert min(senteval.tuned_by_folds(train, test).values()) > 93 > 7 > senteval.tuned_by_folds(train, inverted)["f1"]
-    assert senteval.tuned_on_dev(train, dev, test)["accuracy"] > 93
-    assert senteval.tuned_on_dev(train, dev, inverted)["accuracy"] < 7
+    assert senteval.score_by_nested_cv(train)["accuracy"] > 93
+    assert (
+        min(senteval.score_with_cv_tuning(train, test).values())
+        > 93
+        > 7
+        > senteval.score_with_cv_tuning(train, inverted)["f1"]
+    )
+    assert senteval.score_with_dev_tuning(train, dev, test)["accuracy"] > 93
+    assert senteval.score_with_dev_tuning(train, dev, inverted)["accuracy"] < 7
     assert (
         senteval.relatedness(*(points(seed, lambda x: 3 + 2 * np.tanh(x[:, 0])) for seed in range(3)))["pearson"] > 97
     )
@@ -46,8 +51,8 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 
 
 def test_the_real_files_have_their_published_sizes(data_root):
-    assert [len(data.polarity(data_root, task)) for task in ("MR", "SUBJ")] == [10662, 10000]
-    assert len(data.sst(data_root, "test")) == 1821 and len(data.mrpc(data_root, "train")) == 4076
-    assert len({example.label for example in data.trec(data_root, "train")}) == 6
-    assert {e.label for e in data.sick(data_root, "test", False)} == {"NEUTRAL", "ENTAILMENT", "CONTRADICTION"}
-    assert sum(len(data.sts14(data_root, part)) for part in data.STS_PARTS) == 3750
+    assert [len(data.read_polarity(data_root, task)) for task in ("MR", "SUBJ")] == [10662, 10000]
+    assert len(data.read_sst(data_root, "test")) == 1821 and len(data.read_mrpc(data_root, "train")) == 4076
+    assert len({example.label for example in data.read_trec(data_root, "train")}) == 6
+    assert {e.label for e in data.read_sick(data_root, "test", False)} == {"NEUTRAL", "ENTAILMENT", "CONTRADICTION"}
+    assert sum(len(data.read_sts14(data_root, part)) for part in data.STS_PARTS) == 3750
