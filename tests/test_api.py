@@ -1,8 +1,9 @@
 import inspect
 
 import pytest
+from pyro import poutine
 
-from pyro_embedalign import Aligner, InputError, align, train
+from pyro_embedalign import Aligner, InputError, align, load, train
 from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text import sample
@@ -50,6 +51,13 @@ def test_with_nothing_to_link_every_pair_still_has_a_result():
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         align([("a", "x")], **arguments, **QUICK)
+
+
+def test_the_pyro_program_is_the_forward_directions(model):
+    aligner = load(model)
+    batch = aligner.batch(["the car"], ["la voiture"])
+    assert poutine.trace(aligner.guide).get_trace(batch).nodes["z"]["value"].shape == (1, 3, aligner.config.dim)
+    assert aligner.l2.words[poutine.trace(aligner.model).get_trace(batch).nodes["y"]["value"][0, 0, 1]] == "voiture"
 
 
 def test_true_names_the_default_encoder():

@@ -20,6 +20,7 @@ def tiny_aligner(*overrides, bitext=None):
     config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)
     aligner = Trainer(config, bitext or Bitext.from_pairs(PAIRS)).aligner
     aligner.networks.directions.double().train()
+    torch.manual_seed(config.seed)
     with torch.no_grad():
         for parameter in aligner.networks.directions.parameters():
             parameter.normal_(0, 0.7)

@@ -53,7 +53,7 @@ def test_paraphrases_go_through_shared_translations():
 
 
 def test_a_list_has_one_form_of_each_stem_and_none_of_the_words_own(paper_model):
-    substituter = paper_model.substituter
+    substituter = paper_model.embedder.substituter
     weights = {"fires": 50, "sack": 1, "sacked": 3, "dismissed": 2, "fired": 90, ",": 70}
     fresh = type(substituter)(substituter.direction, substituter.types)
     fresh.words = list(weights)

@@ -8,6 +8,7 @@ import torch
 
 from pyro_embedalign import InputError, load, train
 from pyro_embedalign.text import sample
+from tests.conftest import FIXTURES
 
 PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(40, 0)]
 OUTSIDE = "tests.handlers.outside"
@@ -22,7 +23,7 @@ def trained():
 
 
 def test_each_direction_trains_its_own(trained):
-    forward, reverse = trained.forward.params, trained.reverse.params
+    forward, reverse = (direction.params for direction in trained.networks.directions)
     assert set(forward.constraints) == {"prior.slope", "shift", "centre"}
     slopes = [params.value("prior.slope").item() for params in (forward, reverse)]
     assert len({2.0, *slopes}) == 3 and slopes == pytest.approx([2, 2], abs=0.2)
@@ -46,7 +47,9 @@ def test_a_model_of_format_1_keeps_the_initial_values_that_it_had(trained, tmp_p
     kept = {name: tensor.clone() for name, tensor in tensors.items() if ".params." not in name}
     safetensors.torch.save_file(kept, folder / "weights.safetensors")
     manifest = json.loads((folder / "model.json").read_text())
-    (folder / "model.json").write_text(json.dumps(manifest | {"format_version": 1}))
+    config = json.loads((FIXTURES / "format1/model/model.json").read_text())["config"]
+    config |= {key: manifest["config"][key] for key in ("words", "prior", "guide", "latent", "dim")} | {"ensemble": 1}
+    (folder / "model.json").write_text(json.dumps({"format_version": 1, "config": config}))
     torch.testing.assert_close(load(folder, "cpu").forward.params.value("prior.slope"), torch.tensor(2.0))
 
 

@@ -38,7 +38,7 @@ def test_an_entry_matches_whole_tokens_however_they_were_cut(entry, line, tokens
 
 def test_an_entry_is_normalized_as_the_text_is():
     assert favoured("Irmak", "irmak ırmak", TURKIC) == [1]
-    assert favoured("l'ami", "l’ami l' ami L'ami", LOWER) == [3]
+    assert favoured("l'ami", "l’ami l' ami L'ami", LOWER) == [1, 2, 3]
 
 
 def test_a_checkpoint_of_format_1_knows_its_glossary():

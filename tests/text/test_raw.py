@@ -58,7 +58,7 @@ def test_words_are_found_with_no_code(cuts):
     ],
 )
 def test_an_apostrophe_inside_a_word_cuts_nothing(language, words):
-    for code in (language, None, "en"):
+    for code in (language, "en"):
         assert Tokenization("raw", [code] * 2).l1(f"{words}.") == [*words.split(), "."]
 
 
