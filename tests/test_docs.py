@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 from omegaconf import OmegaConf
 
-from pyro_embedalign.cli import main, parser
+from pyro_embedalign.cli import main
 from pyro_embedalign.config.components import CONF
 from pyro_embedalign.text import sample
+from tests.cli.conftest import COMMAND_NAMES, flags_of
 
 ROOT = Path(__file__).parent.parent
 
@@ -107,8 +108,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 def test_every_flag_is_documented():
     names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md", "senses.md"
     page = "".join((ROOT / "docs" / name).read_text() for name in names)
-    commands = parser()._subparsers._group_actions[0].choices.values()
-    flags = {flag for command in commands for flag in command._option_string_actions} - {"-h", "--help"}
+    flags = {flag for command in COMMAND_NAMES for flag in flags_of(command)}
     assert {flag for flag in flags if not re.search(f"`{flag}[ `]", page)} == set()
 
 

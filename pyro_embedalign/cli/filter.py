@@ -1,6 +1,5 @@
-"""Print the pairs that are not misaligned, copied, truncated or empty, in the input's own format."""
+"""`embedalign filter`."""
 
-import argparse
 import logging
 import sys
 from collections import Counter
@@ -8,10 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import compress
 from pathlib import Path
+from typing import Annotated
 
-from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import linked
-from pyro_embedalign.cli.table import SPREADSHEET_HELP, write_table
+from cyclopts import Parameter
+
+from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags, TextFlags
+from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.reading import keeping, open_input, side_names
+from pyro_embedalign.cli.writing import new_file_or_none, write_table
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.formats.copying import Original
@@ -25,68 +28,74 @@ from pyro_embedalign.tools.filtering import Verdicts, judge
 
 log = logging.getLogger(__name__)
 
-_TOO_LONG = "too long"
 _HEADER = ("line", "reason", "score", "l1", "l2")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    linked.configure(parser)
-    add = parser.add_argument_group("filtering").add_argument
-    add("--min-score", type=float, metavar="S", help="a pair under this is misaligned (default: chosen from the text)")
-    add("--rejected", metavar="FILE", help="write the other pairs to a new TSV file, each with its reason")
-    add("--spreadsheet", action="store_true", help=f"in --rejected, {SPREADSHEET_HELP}")
-    add("--kept", nargs=2, metavar=("L1", "L2"), help="with -s and -t: the two new files for the pairs that are kept")
+def filter(
+    *,
+    text: TextFlags = TextFlags(),
+    link_file: LinkFileFlags = LinkFileFlags(),
+    model: ModelFlags = ModelFlags(),
+    hints: HintFlags = HintFlags(),
+    min_score: Annotated[float | None, Parameter(metavar="S")] = None,
+    rejected: Annotated[str | None, FILE] = None,
+    spreadsheet: bool = False,
+    kept: Annotated[tuple[str, str] | None, Parameter(metavar="L1 L2")] = None,
+) -> None:
+    """Prints the pairs that are worth keeping.
 
-
-def run(args: argparse.Namespace) -> None:
-    text.check(args)
-    _check(args)
-    source = linked.Source(args)
-    with ExitStack() as stack:  # a file that cannot be made is found before any training
-        rejected = stack.enter_context(new_file(Path(args.rejected))) if args.rejected else None
-        sides = [stack.enter_context(new_file(Path(path))) for path in args.kept or ()]
-        original = Original(args.input, text.given_encoding(args)) if args.input else None
-        records = read_source(original, checked(args.fields), args.input_format) if original else text.open_input(args)
-        require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
-        written = Spool[Record]()
-        verdicts = _judged(source, records, written)
-        if rejected:
-            write_table(rejected, _rejected_rows(verdicts, written), args.spreadsheet)
-        kept = [not reason for reason in verdicts.reasons]
-        if original:
-            original.copy(records.format, kept, sys.stdout.buffer)
-        for side, file in enumerate(sides):
-            file.writelines(f"{record[side]}\n" for record in compress(written, kept))
-    causes = list_causes(Counter(filter(None, verdicts.reasons))) or "none"
-    log.info("kept %d of %d pairs, at --min-score %g; rejected: %s", sum(kept), len(kept), verdicts.min_score, causes)
-
-
-def _check(args: argparse.Namespace) -> None:
-    require(args.min_score is None or 0 <= args.min_score <= 1, "--min-score must be between 0 and 1")
-    require(bool(args.rejected) or not args.spreadsheet, "--spreadsheet is for --rejected; kept pairs are not changed")
-    if args.input:
-        require(not args.kept, "--kept is for -s and -t; what is kept of -i is printed")
+    Args:
+        min_score: a pair under this is misaligned (default: chosen from the text)
+        rejected: write the other pairs to a new TSV file, each with its reason
+        spreadsheet: in --rejected, put ' before text that a spreadsheet would take for a formula
+        kept: with -s and -t, the two new files for the pairs that are kept
+    """
+    text.require_bitext()
+    require(min_score is None or 0 <= min_score <= 1, "--min-score must be between 0 and 1")
+    require(bool(rejected) or not spreadsheet, "--spreadsheet is for --rejected; kept pairs are not changed")
+    if text.input:
+        require(not kept, "--kept is for -s and -t; what is kept of -i is printed")
     else:
-        require(bool(args.kept), "-s and -t give two files; name their filtered copies with --kept L1 L2")
+        require(bool(kept), "-s and -t give two files; name their filtered copies with --kept L1 L2")
+    source = LinkSource(text, link_file, model, hints)
+
+    with ExitStack() as stack:  # a file that cannot be made is found before any training
+        rejected_file = stack.enter_context(new_file_or_none(rejected))
+        kept_files = [stack.enter_context(new_file(Path(path))) for path in kept or ()]
+        input_file = Original(text.input, text.given_encoding) if text.input else None
+        records = read_source(input_file, checked(text.fields), text.input_format) if input_file else open_input(text)
+        require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
+        verdicts, originals = _judge(source, records, min_score)
+        if rejected_file:
+            write_table(rejected_file, _rejected_rows(verdicts, originals), spreadsheet)
+        is_kept = [not reason for reason in verdicts.reasons]
+        if input_file:
+            input_file.copy(records.format, is_kept, sys.stdout.buffer)
+        for side, file in enumerate(kept_files):
+            file.writelines(f"{record[side]}\n" for record in compress(originals, is_kept))
+    causes = list_causes(Counter(reason for reason in verdicts.reasons if reason)) or "none"
+    message = "kept %d of %d pairs, at --min-score %g; rejected: %s"
+    log.info(message, sum(is_kept), len(is_kept), verdicts.min_score, causes)
 
 
-def _judged(source: linked.Source, records: Records, written: Spool[Record]) -> Verdicts:
-    cutter = source.cutter(records)
+def _judge(source: LinkSource, records: Records, min_score: float | None) -> tuple[Verdicts, Spool[Record]]:
+    """The verdicts, and the records as they were before tokenising."""
+    tokenization = source.tokenization(records)
+    originals = Spool[Record]()
 
-    def noted() -> Iterator[Record]:
-        for record in records:
-            written.append(record)
-            source.keep(record, cutter)
-            yield record
+    def keep(record: Record) -> None:
+        originals.append(record)
+        source.keep_original(record, tokenization)
 
-    texts = source.texts(noted(), cutter, text.names(source.args))
-    verdicts = judge(source.alignments(texts), source.args.min_score)
+    corpus = source.read(keeping(records, keep), tokenization, side_names(source.text))
+    verdicts = judge(source.alignments(), min_score)
     # A pair past the limits has no tokens at all, but it is not empty.
-    has_no_tokens = (texts.corpus.l1.lengths == 0) & (texts.corpus.l2.lengths == 0)
-    for k, record in enumerate(written if has_no_tokens.any() else ()):
-        if has_no_tokens[k] and any(map(_is_long, record[:2])):
-            verdicts.reasons[k] = _TOO_LONG
-    return verdicts
+    has_no_tokens = (corpus.l1.lengths == 0) & (corpus.l2.lengths == 0)
+    if has_no_tokens.any():
+        for k, record in enumerate(originals):
+            if has_no_tokens[k] and (_is_long(record.l1) or _is_long(record.l2)):
+                verdicts.reasons[k] = "too long"
+    return verdicts, originals
 
 
 def _is_long(side: Sentence | None) -> bool:

@@ -1,118 +1,118 @@
-"""Print a bilingual dictionary of words, phrases or your own terms as TSV, or a table for Marian or Moses."""
+"""`embedalign lexicon`."""
 
-import argparse
 import logging
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import linked
-from pyro_embedalign.cli.table import SPREADSHEET_HELP, write_table
+from cyclopts import Parameter
+
+from pyro_embedalign.cli.flags import FILE, INTEGER, HintFlags, LinkFileFlags, ModelFlags, TextFlags
+from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.writing import write_table
 from pyro_embedalign.errors import require
-from pyro_embedalign.hints.user_hints import Texts
-from pyro_embedalign.text.lines import STANDARD_INPUT, new_file
-from pyro_embedalign.tools.lexicon import Entry, l1_given_l2, l2_given_l1, lexical_table, lexicon
+from pyro_embedalign.text.lines import new_file
+from pyro_embedalign.tools.lexicon import Entry, l1_given_l2, l2_given_l1, lexical_table
+from pyro_embedalign.tools.lexicon import lexicon as word_pairs
 from pyro_embedalign.tools.terms import Wording, joined, phrase_pairs, read_terms, usages
 
 log = logging.getLogger(__name__)
 
 Rows = Iterator[Sequence[str]]
 
-_HEADER = ("l1", "l2", "count", *Entry._fields[3:])
-_TERMS_HEADER = (*_HEADER[:4], "line", "l1_example", "l2_example")
+_HEADER = ("l1", "l2", "count", "p_l2_given_l1", "p_l1_given_l2")
+_TERMS_HEADER = ("l1", "l2", "count", "p_l2_given_l1", "line", "l1_example", "l2_example")
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    linked.configure(parser)
-    add = parser.add_argument_group("entries").add_argument
-    add("--phrases", type=int, metavar="N", help="list pairs of up to N words a side, the likeliest terms first")
-    add("--terms", metavar="FILE", help="or the translations of these L1 terms, one a line, with an example of each")
-    add("--min-count", type=int, default=1, metavar="N", help="keep pairs that are linked this often (default: 1)")
-    add("--min-probability", type=float, default=0.0, metavar="P", help="and this probable, both ways (default: 0)")
-    add("--keep-case", action="store_true", help="count The and the apart")
+def lexicon(
+    *,
+    text: TextFlags = TextFlags(),
+    link_file: LinkFileFlags = LinkFileFlags(),
+    model: ModelFlags = ModelFlags(),
+    hints: HintFlags = HintFlags(),
+    phrases: Annotated[int | None, INTEGER] = None,
+    terms: Annotated[str | None, FILE] = None,
+    min_count: Annotated[int, INTEGER] = 1,
+    min_probability: Annotated[float, Parameter(metavar="P")] = 0.0,
+    keep_case: bool = False,
+    format: Literal["tsv", "marian", "moses"] = "tsv",
+    output_prefix: Annotated[str | None, Parameter(metavar="PREFIX")] = None,
+    spreadsheet: bool = False,
+) -> None:
+    """Prints a bilingual dictionary.
 
-    add = parser.add_argument_group("output").add_argument
-    add("--format", choices=("tsv", "marian", "moses"), default="tsv", help="marian: a shortlist; moses: lex tables")
-    add("--output-prefix", metavar="PREFIX", help="for --format moses: write the new files PREFIX.f2e and PREFIX.e2f")
-    add("--spreadsheet", action="store_true", help=SPREADSHEET_HELP)
+    Args:
+        phrases: list pairs of up to N words a side, the likeliest terms first
+        terms: or the translations of these L1 terms, one a line, with an example of each
+        min_count: keep pairs that are linked this often (default: 1)
+        min_probability: and this probable, both ways (default: 0)
+        keep_case: count The and the apart
+        format: marian is a shortlist, and moses is lex tables (default: tsv)
+        output_prefix: for --format moses, write the new files PREFIX.f2e and PREFIX.e2f
+        spreadsheet: put ' before text that a spreadsheet would take for a formula
+    """
+    text.require_bitext()
+    is_pruned = min_count > 1 or min_probability > 0
+    no_pruning = "so it takes no --min-count or --min-probability"
+    require(0 <= min_probability <= 1, "--min-probability must be between 0 and 1")
+    require(phrases is None or phrases > 0, "--phrases must be at least 1")
+    require(phrases is None or terms is None, "choose one of --phrases and --terms")
+    require(terms != "", "--terms needs the name of a file")
+    require(not (terms and is_pruned), f"--terms shows rare translations too, {no_pruning}")
+    if format != "tsv":
+        message = f"--format {format} is a table of words, so it takes no --phrases, --terms or --spreadsheet"
+        require(not (phrases or terms or spreadsheet), message)
+    if format == "moses":
+        require(bool(output_prefix), "--format moses writes two files; name them with --output-prefix, as in model/lex")
+        require(not is_pruned, f"--format moses has every pair, {no_pruning}")
+    else:
+        require(not output_prefix, "--output-prefix is for --format moses; the other formats are printed")
+    source = LinkSource(text, link_file, model, hints, other_files=[terms])
+    term_list = read_terms(terms, text.given_encoding) if terms else None
 
-
-def run(args: argparse.Namespace) -> None:
-    text.check(args)
-    _check(args)
-    terms = read_terms(args.terms, text.given_encoding(args)) if args.terms else None
-    source = linked.Source(args)
-    if args.format != "tsv":
-        _write_lexical_tables(source)
+    if format == "moses":
+        # A file that cannot be made is found before any training.
+        with new_file(Path(f"{output_prefix}.f2e")) as f2e, new_file(Path(f"{output_prefix}.e2f")) as e2f:
+            source.read_input()
+            entries = lexical_table(source.alignments(), min_count, min_probability)
+            f2e.writelines(l2_given_l1(entries))
+            e2f.writelines(l1_given_l2(entries))
         return
-    texts = source.read()
-    if terms:
-        rows = _term_rows(source, texts, terms)
+    source.read_input()
+    if format == "marian":
+        sys.stdout.writelines(l2_given_l1(lexical_table(source.alignments(), min_count, min_probability)))
+        return
+    if term_list:
+        rows = _term_rows(source, term_list, keep_case)
+    elif phrases:
+        rows = _phrase_rows(source, phrases, min_count, min_probability, keep_case)
     else:
-        rows = _phrase_rows(source, texts) if args.phrases else _word_rows(source, texts)
-    write_table(sys.stdout, rows, args.spreadsheet)
+        rows = _word_rows(source, min_count, min_probability, keep_case)
+    write_table(sys.stdout, rows, spreadsheet)
 
 
-def _check(args: argparse.Namespace) -> None:
-    has_phrases, has_terms = args.phrases is not None, args.terms is not None
-    is_pruned = args.min_count > 1 or args.min_probability > 0
-    require(0 <= args.min_probability <= 1, "--min-probability must be between 0 and 1")
-    require(not has_phrases or args.phrases > 0, "--phrases must be at least 1")
-    require(not (has_phrases and has_terms), "choose one of --phrases and --terms")
-    require(args.terms != "", "--terms needs the name of a file")
-    require(
-        not (has_terms and is_pruned),
-        "--terms shows rare translations too, so it takes no --min-count or --min-probability",
-    )
-    inputs = sum(value == STANDARD_INPUT for value in vars(args).values())
-    require(args.terms != STANDARD_INPUT or inputs == 1, "two files cannot both be standard input")
-    if args.format != "tsv":
-        message = f"--format {args.format} is a table of words, so it takes no --phrases, --terms or --spreadsheet"
-        require(not (has_phrases or has_terms or args.spreadsheet), message)
-    if args.format == "moses":
-        require(
-            bool(args.output_prefix), "--format moses writes two files; name them with --output-prefix, as in model/lex"
-        )
-        require(not is_pruned, "--format moses has every pair, so it takes no --min-count or --min-probability")
-    else:
-        require(not args.output_prefix, "--output-prefix is for --format moses; the other formats are printed")
-
-
-def _write_lexical_tables(source: linked.Source) -> None:
-    args = source.args
-    with ExitStack() as stack:
-        paths = [Path(f"{args.output_prefix}.{end}") for end in ("f2e", "e2f")] if args.output_prefix else []
-        files = [stack.enter_context(new_file(path)) for path in paths]  # before any training
-        entries = lexical_table(source.alignments(source.read()), args.min_count, args.min_probability)
-        for file, lines in zip(files or [sys.stdout], (l2_given_l1, l1_given_l2), strict=False):
-            file.writelines(lines(entries))
-
-
-def _word_rows(source: linked.Source, texts: Texts) -> Rows:
-    args, normalizations = source.args, _normalizations(source, texts)
-    entries = lexicon(
-        source.alignments(texts),
-        min_count=args.min_count,
-        min_probability=args.min_probability,
-        keep_case=args.keep_case,
-        normalizations=normalizations,
+def _word_rows(source: LinkSource, min_count: int, min_probability: float, keep_case: bool) -> Rows:
+    entries = word_pairs(
+        source.alignments(),
+        min_count=min_count,
+        min_probability=min_probability,
+        keep_case=keep_case,
+        normalizations=_normalizations(source),
     )
     yield _HEADER
     yield from map(_cells, entries)
 
 
-def _phrase_rows(source: linked.Source, texts: Texts) -> Rows:
-    args, wordings = source.args, _wordings(source, texts)
-    ranked = phrase_pairs(source.alignments(texts), args.phrases, wordings, args.min_count, args.min_probability)
+def _phrase_rows(source: LinkSource, max_words: int, min_count: int, min_probability: float, keep_case: bool) -> Rows:
+    ranked = phrase_pairs(source.alignments(), max_words, _wordings(source, keep_case), min_count, min_probability)
     yield *_HEADER, "score"
     for entry, score in ranked:
         yield *_cells(entry), f"{score:.4g}"
 
 
-def _term_rows(source: linked.Source, texts: Texts, terms: list[str]) -> Rows:
-    found = usages(source.alignments(texts), terms, _wordings(source, texts))
+def _term_rows(source: LinkSource, terms: list[str], keep_case: bool) -> Rows:
+    found = usages(source.alignments(), terms, _wordings(source, keep_case))
     if missing := [usage.term for usage in found if not usage.counts]:
         advice = "a term must match whole tokens, so raw text needs --raw"
         log.warning("%d of %d terms are not in L1, such as %r; %s", len(missing), len(found), missing[0], advice)
@@ -121,20 +121,21 @@ def _term_rows(source: linked.Source, texts: Texts, terms: list[str]) -> Rows:
         if not usage.counts:
             yield usage.term, "", "0", "", "", "", ""
         for translation, count in usage.counts.most_common():
+            share = count / usage.counts.total()
             k = usage.examples[translation]
-            example = (joined(side.written(k)) for side in (texts.corpus.l1, texts.corpus.l2))
-            yield usage.term, translation, str(count), f"{count / usage.counts.total():.4g}", str(k + 1), *example
+            l1_example, l2_example = joined(source.corpus.l1.written(k)), joined(source.corpus.l2.written(k))
+            yield usage.term, translation, str(count), f"{share:.4g}", str(k + 1), l1_example, l2_example
 
 
 def _cells(entry: Entry) -> tuple[str, ...]:
     return entry.l1, entry.l2, str(entry.links), f"{entry.p_l2_given_l1:.4g}", f"{entry.p_l1_given_l2:.4g}"
 
 
-def _normalizations(source: linked.Source, texts: Texts) -> Sequence[str | None]:
-    words = getattr(source.aligner(texts), "vocabularies", None)  # a file's links have none, nor has an encoder alone
-    return words.normalizations if words else (None, None)
+def _normalizations(source: LinkSource) -> Sequence[str | None]:
+    model = source.trained_model()
+    return model.normalizations if model else (None, None)
 
 
-def _wordings(source: linked.Source, texts: Texts) -> list[Wording]:
-    sides = zip(_normalizations(source, texts), (texts.corpus.l1, texts.corpus.l2), strict=False)
-    return [Wording(name or side.normalization, source.args.keep_case) for name, side in sides]
+def _wordings(source: LinkSource, keep_case: bool) -> list[Wording]:
+    sides = zip(_normalizations(source), (source.corpus.l1, source.corpus.l2), strict=False)
+    return [Wording(normalization or side.normalization, keep_case) for normalization, side in sides]

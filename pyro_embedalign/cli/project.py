@@ -1,137 +1,178 @@
-"""Carry labels from L1 sentences to their translations: tags in CoNLL, spans in JSON, or inline markup."""
+"""`embedalign project`, for tags in CoNLL and spans in JSON. Inline markup is in project_markup.py."""
 
-import argparse
 import json
 import logging
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Annotated, Any, Literal, NamedTuple, TextIO
+
+from cyclopts import Parameter
 
 from pyro_embedalign import formats
-from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import linked, markup
+from pyro_embedalign.cli.flags import FILE, INTEGER, HintFlags, LinkFileFlags, ModelFlags, TextFlags
+from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.project_markup import project_markup
+from pyro_embedalign.cli.reading import open_input
+from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import Sentence
-from pyro_embedalign.text.lines import describe, is_pipe, new_file, read_lines
+from pyro_embedalign.text.lines import describe, is_pipe, read_lines
 from pyro_embedalign.text.spool import Spool
-from pyro_embedalign.text.tokenizers import Tokenizer
+from pyro_embedalign.text.tokenizers import Tokenization, Tokenizer
 from pyro_embedalign.tools.labels.conll import ConllFile, TaggedSentence, read_conll
-from pyro_embedalign.tools.labels.json_lines import RecordFile, read_records, read_translations
+from pyro_embedalign.tools.labels.json_files import RecordFile, read_records, read_translations
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.record import Record, one_line
 from pyro_embedalign.tools.labels.squad import Paragraph
 
 log = logging.getLogger(__name__)
 
-_XLIFF = re.compile(r"\.(xlf2?|(sdl|mq|m)?xliff)(\.(gz|xz|bz2|zst))?$")
-_JSON = re.compile(r"\.(nd)?jsonl?(\.\w+)?$")
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
-_LISTED = 20  # spans and relations without a place that are named in warnings
+_XLIFF_NAME = re.compile(r"\.(xlf2?|(sdl|mq|m)?xliff)(\.(gz|xz|bz2|zst))?$")
+_JSON_NAME = re.compile(r"\.(nd)?jsonl?(\.\w+)?$")
+_JSON_OBJECT_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_VALUE_START = re.compile(r'\s*[\[{"]')
+_MAX_WARNINGS = 20  # that name a span or relation without a place
 
 
-class _Pair(NamedTuple):
+class _TranslatedText(NamedTuple):
+    """One line or record of the translations. Only -i and -s give `l1`, and only SQuAD has `questions`."""
+
+    l1: Sentence | None
+    l2: Sentence | None
+    questions: dict[str, str]
+
+
+class _LabelledPair(NamedTuple):
     sentence: TaggedSentence | Record | Paragraph
     l2: Sentence
     questions: dict[str, str]
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("labels", metavar="LABELS", help="the L1 sentences with their labels; -t FILE translates them")
-    linked.configure(parser)
-    add = parser.add_argument_group("labels").add_argument
-    add("--format", choices=("conll", "jsonl", "markup"), help="conll is also CoNLL-U, and jsonl any JSON")
-    add("--columns", nargs=2, type=int, metavar=("TOKEN", "TAG"), help="in CoNLL, from 1 (default: by the first lines)")
-    add("--utf16-offsets", action="store_true", help="in JSON, read and write offsets as JavaScript counts them")
-    add("--min-score", type=float, metavar="P", help="drop the spans whose projection_score, from 0 to 1, is lower")
-    add("--unplaced", metavar="FILE", help="write every span that found no place to a new file, as JSON Lines")
+def project(
+    labels: str | None = None,
+    /,
+    *,
+    text: TextFlags = TextFlags(),
+    link_file: LinkFileFlags = LinkFileFlags(),
+    model: ModelFlags = ModelFlags(),
+    hints: HintFlags = HintFlags(),
+    format: Literal["conll", "jsonl", "markup"] | None = None,
+    columns: Annotated[
+        tuple[Annotated[int, INTEGER], Annotated[int, INTEGER]] | None, Parameter(metavar="TOKEN TAG")
+    ] = None,
+    utf16_offsets: Annotated[bool, Parameter(name="--utf16-offsets")] = False,
+    min_score: Annotated[float | None, Parameter(metavar="P")] = None,
+    unplaced: Annotated[str | None, FILE] = None,
+) -> None:
+    """Prints the translations with the labels of their L1 sentences.
 
-
-def run(args: argparse.Namespace) -> None:
-    if args.format == "markup" or (not args.format and _XLIFF.search(args.labels.lower())):
-        markup.run(args)
+    Args:
+        labels: the L1 sentences with their labels; -t FILE translates them
+        format: conll is also CoNLL-U, and jsonl any JSON
+        columns: in CoNLL, from 1 (default: by the first lines)
+        utf16_offsets: in JSON, read and write offsets as JavaScript counts them
+        min_score: drop the spans whose projection_score, from 0 to 1, is lower
+        unplaced: write every span that found no place to a new file, as JSON Lines
+    """
+    # Checked here, since cyclopts would report it before an --encoder that took the file for its name.
+    if labels is None:
+        raise InputError("give the file of LABELS (see embedalign project --help)")
+    require(min_score is None or 0 <= min_score <= 1, "--min-score is from 0 to 1")
+    if format == "markup" or (not format and _XLIFF_NAME.search(labels.lower())):
+        require(not (text.input or text.l1), "markup takes no -i or -s: give L1 -t L2, or an XLIFF file alone")
+        require(not columns, "--columns is for CoNLL files")
+        require(not text.join_pieces, "markup is raw text, so it takes no --join-pieces")
+        source = LinkSource(replace(text, raw=not text.tokenize), link_file, model, hints, other_files=[labels])
+        project_markup(labels, source, min_score, unplaced)
         return
-    require(bool(args.input) != bool(args.l2) and not (args.input and args.l1), "give either -t L2, or -i FILE")
-    require(min(args.columns or [1]) > 0, "--columns count from 1")
-    require(0 <= (args.min_score or 0) <= 1, "--min-score is from 0 to 1")
-    text.check_options(args)
-    source = linked.Source(args)
-    records = text.open_input(args) if args.input or args.l1 else None
-    cutter, kept = source.cutter(records), Spool[_Pair]()
-    labels = _open_labels(args, cutter.tokenizers[0])
-    names = describe(args.labels), describe(args.input or args.l2)
-    texts = source.texts(_paired(labels, source, records, cutter, kept), cutter, names)
 
-    with new_file(Path(args.unplaced)) if args.unplaced else nullcontext() as file:
-        report = _Report(args, file)
-        pairs = _translations(kept, source.alignments(texts), cutter.tokenizers[1], report)
-        # Nothing is printed until any file of links has been read to its end.
-        sys.stdout.writelines(Spool(labels.write(pairs)))
-    report.warn()
+    require(bool(text.input) != bool(text.l2) and not (text.input and text.l1), "give either -t L2, or -i FILE")
+    require(not columns or min(columns) > 0, "--columns count from 1")
+    source = LinkSource(text, link_file, model, hints, other_files=[labels])
+    records = open_input(text) if text.input or text.l1 else None
+    tokenization = source.tokenization(records)
+    tokenize_l1, tokenize_l2 = tokenization.l1, tokenization.l2
 
-
-def _open_labels(args: argparse.Namespace, tokenize: Tokenizer) -> ConllFile | RecordFile:
-    path, encoding = args.labels, text.given_encoding(args)
-    if args.format:
-        is_json = args.format == "jsonl"
+    label_file: ConllFile | RecordFile
+    if format == "jsonl" or (not format and _looks_like_json(labels, text)):
+        require(not columns, "--columns is for CoNLL files")
+        label_file = read_records(labels, text.given_encoding, tokenize_l1, utf16_offsets)
     else:
-        is_json = bool(_JSON.search(path.lower()) or (not is_pipe(path) and _JSON_START.match(_start(path, args))))
-    if is_json:
-        require(not args.columns, "--columns is for CoNLL files")
-        return read_records(path, encoding, tokenize, args.utf16_offsets)
-    require(not args.utf16_offsets, "--utf16-offsets is for JSON files")
-    return read_conll(path, encoding, args.columns)
+        require(not utf16_offsets, "--utf16-offsets is for JSON files")
+        label_file = read_conll(labels, text.given_encoding, columns)
+
+    pairs = Spool[_LabelledPair]()
+    to_align = _pair_up(label_file, describe(labels), records, source, tokenization, pairs)
+    source.read(to_align, tokenization, (describe(labels), describe(text.input or text.l2 or "-t")))
+    with new_file_or_none(unplaced) as unplaced_file:
+        report = _UnplacedReport(unplaced_file)
+        translations = _translations(pairs, source.alignments(), tokenize_l2, min_score or 0, report)
+        # Nothing is printed until any file of links has been read to its end.
+        sys.stdout.writelines(Spool(label_file.write(translations)))
+    report.warn(describe(labels), unplaced or "--unplaced FILE")
 
 
-def _start(path: str, args: argparse.Namespace) -> str:
-    return Source(path, text.given_encoding(args)).start
+def _looks_like_json(path: str, text: TextFlags) -> bool:
+    return bool(_JSON_NAME.search(path.lower())) or _starts_with(_JSON_OBJECT_START, path, text)
 
 
-def _given(args: argparse.Namespace, records: formats.Records | None) -> Iterator[tuple[Any, Any, dict[str, str]]]:
-    """Any L1 text, the translation, and any translated questions."""
+def _starts_with(pattern: re.Pattern[str], path: str, text: TextFlags) -> bool:
+    """A pipe never does, since it can be read only once."""
+    return not is_pipe(path) and bool(pattern.match(Source(path, text.given_encoding).start))
+
+
+def _translated_texts(text: TextFlags, records: formats.Records | None) -> Iterator[_TranslatedText]:
     if records:
-        is_spaced = args.input and records.format == "pairs"
-        return ((x, y.strip(" \t") if is_spaced and isinstance(y, str) else y, {}) for x, y, _ in records)
-    if _JSON.search(args.l2.lower()) and not is_pipe(args.l2) and re.match(r'\s*[\[{"]', _start(args.l2, args)):
-        return ((None, y, questions) for y, questions in read_translations(args.l2, text.given_encoding(args)))
-    return ((None, y, {}) for y in read_lines(args.l2, args.encoding))
+        has_spaces_around_bars = text.input and records.format == "pairs"
+        for l1, l2, _ in records:
+            yield _TranslatedText(l1, l2.strip(" \t") if has_spaces_around_bars and isinstance(l2, str) else l2, {})
+        return
+    assert text.l2
+    if _JSON_NAME.search(text.l2.lower()) and _starts_with(_JSON_VALUE_START, text.l2, text):
+        for l2, questions in read_translations(text.l2, text.given_encoding):
+            yield _TranslatedText(None, l2, questions)
+    else:
+        for l2 in read_lines(text.l2, text.encoding):
+            yield _TranslatedText(None, l2, {})
 
 
-def _paired(
+def _pair_up(
     labels: ConllFile | RecordFile,
-    source: linked.Source,
+    labels_name: str,
     records: formats.Records | None,
-    cutter: text.Cutter,
-    kept: Spool[_Pair],
+    source: LinkSource,
+    tokenization: Tokenization,
+    pairs: Spool[_LabelledPair],
 ) -> Iterator[formats.Record]:
-    """Each labelled sentence with its translation, both of which are `kept`. Any L1 text is only checked."""
-    args = source.args
-    sentences, given, name = iter(labels), _given(args, records), describe(args.input or args.l1 or args.l2)
-    for number, (sentence, record) in enumerate(zip_longest(sentences, given), 1):
-        if sentence is None or record is None:
-            ours = number - (sentence is None) + sum(1 for _ in sentences)
-            theirs = number - (record is None) + sum(1 for _ in given)
-            raise InputError(f"{describe(args.labels)} has {ours} sentences but {name} has {theirs} lines")
-        l1, l2, questions = record
-        if args.links and isinstance(l1, str) and args.links_count in (None, "tokens"):
-            count = len(cutter.tokenizers[0](l1))
+    """Each labelled sentence with its translation, which are also added to `pairs`. Any L1 text is only checked."""
+    text = source.text
+    text_name = describe(text.input or text.l1 or text.l2 or "-t")
+    links_count_tokens = source.file and source.file.links_count in (None, "tokens")
+    sentences, translations = iter(labels), _translated_texts(text, records)
+    for number, (sentence, translation) in enumerate(zip_longest(sentences, translations), 1):
+        if sentence is None or translation is None:
+            sentence_count = number - (sentence is None) + sum(1 for _ in sentences)
+            line_count = number - (translation is None) + sum(1 for _ in translations)
+            raise InputError(f"{labels_name} has {sentence_count} sentences but {text_name} has {line_count} lines")
+        if links_count_tokens and isinstance(translation.l1, str):
+            token_count = len(tokenization.l1(translation.l1))
             require(
-                count == len(sentence.tokens),
-                f"{name}, line {number} has {count} L1 tokens, but {describe(args.labels)}, line {sentence.line} has "
+                token_count == len(sentence.tokens),
+                f"{text_name}, line {number} has {token_count} L1 tokens, but {labels_name}, line {sentence.line} has "
                 f"{len(sentence.tokens)}, so the links do not index them; "
                 "use --links-count spaces, or --model in place of --links",
             )
-        l2 = l2 or ""
-        kept.append(_Pair(sentence, l2, questions))
-        l2 = l2 if records else _as_line(l2)
-        source.keep(formats.Record(l1 or sentence.written, l2), cutter)
-        yield formats.Record(sentence.tokens, l2)
+        l2 = translation.l2 or ""
+        pairs.append(_LabelledPair(sentence, l2, translation.questions))
+        l2_line = l2 if records else _as_line(l2)
+        source.keep_original(formats.Record(translation.l1 or sentence.written, l2_line), tokenization)
+        yield formats.Record(sentence.tokens, l2_line)
 
 
 def _as_line(l2: Sentence) -> Sentence:
@@ -140,23 +181,29 @@ def _as_line(l2: Sentence) -> Sentence:
 
 
 def _translations(
-    kept: Spool[_Pair], alignments: Iterator[Alignment], tokenize: Tokenizer, report: "_Report"
+    pairs: Iterable[_LabelledPair],
+    alignments: Iterator[Alignment],
+    tokenize: Tokenizer,
+    min_score: float,
+    report: "_UnplacedReport",
 ) -> Iterator[tuple[Any, Translation]]:
-    for number, (alignment, (sentence, l2, questions)) in enumerate(zip(alignments, kept, strict=True), 1):
-        line = _as_line(l2)
-        tokens = alignment.l2 or (tokenize(line) if isinstance(line, str) else line)  # past the limits
-        whole = l2 if isinstance(l2, str) else " ".join(l2)
-        translation = Translation(sentence.tokens, whole, tokens, alignment, report.args.min_score or 0, questions)
+    for number, (alignment, (sentence, l2, questions)) in enumerate(zip(alignments, pairs, strict=True), 1):
+        tokens = alignment.l2
+        if not tokens:  # the pair is empty, or past the limits
+            line = _as_line(l2)
+            tokens = tokenize(line) if isinstance(line, str) else line
+        l2_text = l2 if isinstance(l2, str) else " ".join(l2)
+        translation = Translation(sentence.tokens, l2_text, tokens, alignment, min_score, questions)
         yield sentence, translation
-        report.add(number, sentence.line, translation)  # which has been written by now
+        report.add(number, sentence.line, translation)  # writing it has found what has no place
 
 
-class _Report:
-    """Of what found no place: all of it in any `file`, or else the first few in warnings."""
+class _UnplacedReport:
+    """Lists what found no place: all of it in any `file`, or else the first few in warnings."""
 
-    def __init__(self, args: argparse.Namespace, file: TextIO | None) -> None:
-        self.args, self.file = args, file
-        self.listed: list[dict[str, Any]] = []
+    def __init__(self, file: TextIO | None) -> None:
+        self.file = file
+        self.to_warn_of: list[dict[str, Any]] = []
         self.counts = Counter[str]()
 
     def add(self, number: int, line: int, translation: Translation) -> None:
@@ -167,15 +214,16 @@ class _Report:
         if self.file:
             self.file.writelines(json.dumps(item) + "\n" for item in lost)
         else:
-            self.listed += lost[: _LISTED - len(self.listed)]
+            self.to_warn_of += lost[: _MAX_WARNINGS - len(self.to_warn_of)]
 
-    def warn(self) -> None:
-        name, counts, where = describe(self.args.labels), self.counts, self.args.unplaced or "--unplaced FILE"
-        for item in self.listed:
-            log.warning("%s, line %d: %s %r %s", name, *map(item.get, ("line", "label", "text", "cause")))
+    def warn(self, labels_name: str, full_list: str) -> None:
+        counts = self.counts
+        for item in self.to_warn_of:
+            log.warning("%s, line %d: %s %r %s", labels_name, *map(item.get, ("line", "label", "text", "cause")))
+        see = f"{full_list} lists them all"
         if counts["lost"]:
-            log.warning("%d of %d spans found no place; %s lists them all", counts["lost"], counts["spans"], where)
+            log.warning("%d of %d spans found no place; %s", counts["lost"], counts["spans"], see)
         if counts["relations"]:
-            log.warning("%d relation(s) were dropped with their spans; %s lists them all", counts["relations"], where)
+            log.warning("%d relation(s) were dropped with their spans; %s", counts["relations"], see)
         if counts["untagged"]:
             log.warning("%d of %d words have no link to take a tag from", counts["untagged"], counts["words"])

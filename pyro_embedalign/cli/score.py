@@ -1,89 +1,129 @@
-"""Score links against gold links: AER, precision, recall and F1."""
+"""`embedalign score`."""
 
-import argparse
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice, tee
+from typing import Annotated
 
-from pyro_embedalign.cli import bitext
+from cyclopts import Parameter
+
+from pyro_embedalign.cli.flags import UTF8, Encoding, Fields, InputFile, InputFormat, Languages, LinkEncoding, TextFlags
+from pyro_embedalign.cli.models import choose_tokenization
+from pyro_embedalign.cli.reading import open_input, read_bitext, side_names
 from pyro_embedalign.errors import require
-from pyro_embedalign.formats import FORMATS
+from pyro_embedalign.links import scores
 from pyro_embedalign.links.formats import Gold, Link, check_fits, stream_gold
-from pyro_embedalign.links.scores import score
-from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 
 log = logging.getLogger(__name__)
 
-_SAMPLE = 2_000  # pairs that tell a wrong flag
+_SAMPLE_SIZE = 2_000  # pairs, which are enough to notice a wrong flag
+_SUSPICIOUS_GAIN = 10  # points of AER
+
+ScoredPair = tuple[Gold, frozenset[Link]]
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="Pharaoh (i-j sure, i?j or ipj possible), NAACL or GIZA++")
-    parser.add_argument("links", metavar="LINKS", help="0-based Pharaoh, or - for standard input")
-    parser.add_argument("--flip", action="store_true", help="GOLD has the L2 index first")
-    parser.add_argument("--one-based", action="store_true", help="a Pharaoh GOLD counts from 1")
-    parser.add_argument("--last", action="store_true", help="GOLD is for the last lines of LINKS, not the first")
-    parser.add_argument("--skip-empty", action="store_true", help="score only the pairs that have links in GOLD")
-    parser.add_argument("-i", "--input", metavar="FILE", help="the gold pairs' text, to check that the links fit it")
-    parser.add_argument("--input-format", choices=FORMATS, metavar="FORMAT", help="of -i (default: by its name)")
-    parser.add_argument("--fields", nargs=2, metavar=("A", "B"), help="the sides of -i, as in align")
-    parser.add_argument("--raw", action="store_true", help="GOLD counts the tokens that --raw finds in -i")
-    parser.add_argument("--tokenize", action="store_true", help="or those of Moses")
-    parser.add_argument("--languages", nargs=2, metavar=("L1", "L2"), help="to refine --raw or --tokenize")
-    parser.add_argument("--encoding", default=bitext.UTF8, help="of the files (default: UTF-8)")
-    parser.add_argument("--link-encoding", metavar="ENCODING", help="of GOLD and LINKS alone")
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.set_defaults(join_pieces=None, write_tokens=None)
+def score(
+    gold: str,
+    links: str,
+    /,
+    *,
+    flip: bool = False,
+    one_based: bool = False,
+    last: bool = False,
+    skip_empty: bool = False,
+    input: InputFile = None,
+    input_format: InputFormat = None,
+    fields: Fields = None,
+    raw: bool = False,
+    tokenize: bool = False,
+    languages: Languages = None,
+    encoding: Encoding = UTF8,
+    link_encoding: LinkEncoding = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Prints the AER, precision, recall and F1 of some links.
+
+    Args:
+        gold: Pharaoh (i-j sure, i?j or ipj possible), NAACL or GIZA++
+        links: 0-based Pharaoh, or - for standard input
+        flip: GOLD has the L2 index first
+        one_based: a Pharaoh GOLD counts from 1
+        last: GOLD is for the last lines of LINKS, not the first
+        skip_empty: score only the pairs that have links in GOLD
+        input: the gold pairs' text, to check that the links fit it
+        input_format: of -i (default: by its name)
+        fields: the sides of -i, as in align
+        raw: GOLD counts the tokens that --raw finds in -i
+        tokenize: or those of Moses
+        languages: to refine --raw or --tokenize
+        encoding: of the files (default: UTF-8)
+        link_encoding: of GOLD and LINKS alone
+        as_json: print one JSON object
+    """
+    text = TextFlags(
+        input=input,
+        input_format=input_format,
+        fields=fields,
+        raw=raw,
+        tokenize=tokenize,
+        languages=languages,
+        encoding=encoding,
+        link_encoding=link_encoding,
+    )
+    text.check(gold, links)
+    require(bool(input) or not (raw or tokenize), "--raw and --tokenize are for -i")
+    gold_links = _read_gold(gold, flip, one_based, text)
+    found_links = Spool(pair.possible for pair in stream_gold(links, False, False, text.encoding_of_links))
+
+    sizes = f"{describe(gold)} has {len(gold_links)} pairs and {describe(links)} has {len(found_links)}"
+    extra_lines = len(found_links) - len(gold_links)
+    require(extra_lines >= 0, f"{sizes}; every gold pair needs a line of links")
+    require(any(pair.possible for pair in gold_links), f"{describe(gold)} has no links")
+    if extra_lines and not last:
+        log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold_links))
+
+    def pairs() -> Iterator[ScoredPair]:
+        found = islice(found_links, extra_lines if last else 0, None)
+        for gold_pair, found_pair in zip(gold_links, found, strict=False):
+            if gold_pair.possible or not skip_empty:
+                yield gold_pair, found_pair
+
+    for_gold, for_found = tee(pairs())
+    results = scores.score((pair[0] for pair in for_gold), (pair[1] for pair in for_found))
+    _warn_of_wrong_flags(list(islice(pairs(), _SAMPLE_SIZE)), one_based)
+    print(json.dumps(results) if as_json else "\n".join(f"{name}\t{value:.2f}" for name, value in results.items()))
 
 
-def run(args: argparse.Namespace) -> None:
-    encoding = args.link_encoding or args.encoding
-    bitext.check_options(args)
-    require(bool(args.input) or not (args.raw or args.tokenize), "--raw and --tokenize are for -i")
-    text = _text(args) if args.input else None
-    gold = Spool(stream_gold(args.gold, args.flip, args.one_based, encoding, len(text or ())))
-    if text:
-        check_fits(gold, text.l1.lengths.tolist(), text.l2.lengths.tolist(), describe(args.gold))
-    found = Spool(pair.possible for pair in stream_gold(args.links, False, False, encoding))
-    sizes = f"{describe(args.gold)} has {len(gold)} pairs and {describe(args.links)} has {len(found)}"
-    require(len(found) >= len(gold), f"{sizes}; every gold pair needs a line of links")
-    require(any(pair.possible for pair in gold), f"{describe(args.gold)} has no links")
-    if len(found) > len(gold) and not args.last:
-        log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold))
-    start = len(found) - len(gold) if args.last else 0
+def _read_gold(path: str, flip: bool, one_based: bool, text: TextFlags) -> Spool[Gold]:
+    """Checks that the links fit the sentences of any -i."""
+    bitext = None
+    if text.input:
+        records = open_input(text)
+        bitext = read_bitext(text, records, choose_tokenization(text, records), side_names(text))
+    gold = Spool(stream_gold(path, flip, one_based, text.encoding_of_links, len(bitext or ())))
+    if bitext:
+        check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), describe(path))
+    return gold
 
-    def scored() -> Iterator[tuple[Gold, frozenset[Link]]]:
-        pairs = zip(gold, islice(found, start, None), strict=False)
-        return (pair for pair in pairs if pair[0].possible or not args.skip_empty)
 
-    for_gold, for_found = tee(scored())
-    scores = score((pair for pair, _ in for_gold), (links for _, links in for_found))
-    # Without the sentences, a wrong flag shows only as a poor score that another reading would not get.
-    sample = list(islice(scored(), _SAMPLE))
-    some_gold, some_found = [pair for pair, _ in sample], [links for _, links in sample]
-    as_given = score(some_gold, some_found)["aer"]
-    for flag, other in {
-        "--flip": _moved(some_gold, flip=True),
-        "--one-based": _moved(some_gold, 1 if args.one_based else -1),
-    }.items():
-        if (aer := score(other, some_found)["aer"]) < as_given - 10:
+def _warn_of_wrong_flags(sample: list[ScoredPair], one_based: bool) -> None:
+    """Without the sentences, a wrong flag shows only as a poor score that another reading would not get."""
+    found = [links for _, links in sample]
+
+    def aer_with(move: Callable[[int, int], Link]) -> float:
+        gold = [
+            Gold(frozenset(move(i, j) for i, j in pair.sure), frozenset(move(i, j) for i, j in pair.possible))
+            for pair, _ in sample
+        ]
+        return scores.score(gold, found)["aer"]
+
+    shift = 1 if one_based else -1
+    as_given = aer_with(lambda i, j: (i, j))
+    flipped = aer_with(lambda i, j: (j, i))
+    shifted = aer_with(lambda i, j: (i + shift, j + shift))
+    for flag, aer in (("--flip", flipped), ("--one-based", shifted)):
+        if aer < as_given - _SUSPICIOUS_GAIN:
             log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
-    print(json.dumps(scores) if args.json else "\n".join(f"{name}\t{value:.2f}" for name, value in scores.items()))
-
-
-def _text(args: argparse.Namespace) -> Bitext:
-    records = bitext.open_input(args)
-    with bitext.Cutter(args, records, None).pairs(records) as pairs:
-        return Bitext.from_pairs(pairs, bitext.names(args))
-
-
-def _moved(gold: list[Gold], shift: int = 0, flip: bool = False) -> list[Gold]:
-    return [
-        Gold(
-            *(frozenset((j, i) if flip else (i + shift, j + shift) for i, j in links) for links in (g.sure, g.possible))
-        )
-        for g in gold
-    ]

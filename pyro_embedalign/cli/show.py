@@ -1,67 +1,73 @@
-"""Write one HTML page that draws the links of some pairs as grids."""
+"""`embedalign show`."""
 
-import argparse
 import logging
 import re
-import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
-from pathlib import Path
+from typing import Annotated
 
-from pyro_embedalign.cli import bitext as text
-from pyro_embedalign.cli import linked
+from cyclopts import Parameter
+
+from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags, OutputFile, TextFlags
+from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.writing import new_file_or_stdout
 from pyro_embedalign.errors import require
-from pyro_embedalign.hints.known_links import excerpt
-from pyro_embedalign.links.formats import check_fits, read_links
+from pyro_embedalign.links.formats import Gold, check_fits, read_links
 from pyro_embedalign.links.page import grid, page, section
-from pyro_embedalign.text.lines import describe, new_file
+from pyro_embedalign.text.lines import describe
 
 log = logging.getLogger(__name__)
 
-_FAINTEST = 0.02  # the least probability that is shaded
+_MIN_SHADED_PROBABILITY = 0.02
 _DEFAULT_PAIRS = 100
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    linked.configure(parser)
-    add = parser.add_argument_group("the page").add_argument
-    add("-o", "--output", metavar="FILE", help="a new file (default: standard output)")
-    add("--lines", metavar="A-B", help=f"the lines to draw, counting from 1 (default: 1-{_DEFAULT_PAIRS})")
-    add("--gold", metavar="FILE", help="gold links to draw as frames, for the first lines of the text")
-    add("--flip", action="store_true", help="--gold has the L2 index first")
-    add("--one-based", action="store_true", help="a Pharaoh --gold counts from 1")
+def show(
+    *,
+    text: TextFlags = TextFlags(),
+    link_file: LinkFileFlags = LinkFileFlags(),
+    model: ModelFlags = ModelFlags(),
+    hints: HintFlags = HintFlags(),
+    output: OutputFile = None,
+    lines: Annotated[str | None, Parameter(metavar="A-B")] = None,
+    gold: Annotated[str | None, FILE] = None,
+    flip: bool = False,
+    one_based: bool = False,
+) -> None:
+    """Writes a page of link grids.
+
+    Args:
+        output: a new file (default: standard output)
+        lines: the lines to draw, counting from 1 (default: 1-100)
+        gold: gold links to draw as frames, for the first lines of the text
+        flip: --gold has the L2 index first
+        one_based: a Pharaoh --gold counts from 1
+    """
+    text.require_bitext()
+    with new_file_or_stdout(output) as file:
+        source = LinkSource(text, link_file, model, hints, other_files=[gold])
+        corpus = source.read_input()
+        shown = _parse_lines(lines, len(corpus))
+        gold_links = read_links(gold, flip, one_based, text.encoding_of_links) if gold else []
+        l1_lengths, l2_lengths = (side.lengths[: len(gold_links)].tolist() for side in (corpus.l1, corpus.l2))
+        check_fits(gold_links, l1_lengths, l2_lengths, describe(gold or "--gold"))
+        file.writelines(page(_sections(source, shown, gold_links), bool(gold_links)))
 
 
-def run(args: argparse.Namespace) -> None:
-    text.check(args)
-    with new_file(Path(args.output)) if args.output not in (None, "-") else nullcontext(sys.stdout) as file:
-        file.writelines(_page(args))
-
-
-def _page(args: argparse.Namespace) -> Iterator[str]:
-    source = linked.Source(args)
-    texts = source.read()
-    bitext = texts.corpus
-    shown = _lines(args.lines, len(bitext))
-    gold = read_links(args.gold, args.flip, args.one_based, args.link_encoding or args.encoding) if args.gold else []
-    m, n = (side.lengths[: len(gold)].tolist() for side in (bitext.l1, bitext.l2))
-    check_fits(gold, m, n, describe(args.gold))
-
-    drawn = excerpt(bitext, shown)
-    if aligner := source.aligner(texts):  # it need not align the rest
-        alignments = list(aligner.align_bitext(drawn))
-        faint = list(aligner.align_bitext(drawn, method="posterior", threshold=_FAINTEST))
+def _sections(source: LinkSource, shown: range, gold: list[Gold]) -> list[str]:
+    if model := source.trained_model():
+        chosen = model.align_lines(shown)
+        shaded = model.align_lines(shown, threshold=_MIN_SHADED_PROBABILITY)
     else:
-        alignments = faint = [alignment for k, alignment in enumerate(source.alignments(texts)) if k in shown]
+        chosen = shaded = [alignment for k, alignment in enumerate(source.alignments()) if k in shown]
     sections = []
-    for place, k in enumerate(shown):
-        l1, l2 = drawn.l1.written(place), drawn.l2.written(place)
-        cells = grid(l1, l2, alignments[place].scores, faint[place].scores, gold[k] if k < len(gold) else None)
+    for k, chosen_links, shaded_links in zip(shown, chosen, shaded, strict=True):
+        l1, l2 = source.corpus.l1.written(k), source.corpus.l2.written(k)
+        cells = grid(l1, l2, chosen_links.scores, shaded_links.scores, gold[k] if k < len(gold) else None)
         sections.append(section(f"Line {k + 1}", l1, l2, cells))
-    return page(sections, bool(gold))
+    return sections
 
 
-def _lines(given: str | None, count: int) -> range:
+def _parse_lines(given: str | None, count: int) -> range:
+    """The indices that --lines names, in a text of `count` pairs."""
     if not given and count > _DEFAULT_PAIRS:
         log.warning("drawing the first %d of %d pairs; --lines chooses others", _DEFAULT_PAIRS, count)
     match = re.fullmatch(r"(\d{1,12})(?:-(\d{1,12}))?", given or f"1-{_DEFAULT_PAIRS}")

@@ -2,8 +2,15 @@ import contextlib
 
 import pytest
 
-from pyro_embedalign.cli import main
+from pyro_embedalign.cli import app, main
 from pyro_embedalign.text import sample
+
+COMMAND_NAMES = [name for name in app if not name.startswith("-")]
+
+
+def flags_of(command):
+    arguments = app[command].assemble_argument_collection(default_parameter=app.default_parameter)
+    return {name for argument in arguments for name in argument.names if name.startswith("-")}
 
 
 @pytest.fixture

@@ -155,7 +155,7 @@ def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
         (["-i", "bad", "--write-tokens", "tokens"], "bad, line 2"),
         (["-s", "good", "-t", "bad"], "good has 1 lines but bad has 2"),
         (["-i", "good", "--encoding", "klingon"], "not a text encoding"),
-        (["-i", "good", "--method", "best"], "invalid choice"),
+        (["-i", "good", "--method", "best"], 'Invalid value "best" for --method'),
         (["-i", "good", "--threshold", "2"], "between 0 and 1"),
         (["-i", "good", "--threshold", "0.3", "-r"], "--threshold is for"),
         (["-i", "good", "--save", "."], "already exists"),
@@ -174,7 +174,7 @@ def test_tokenize_writes_the_tokens_that_the_links_index(align, tmp_path):
         (["-i", "good", "--set", "trainer.epochs=é,#"], "trainer.epochs"),
         (["-i", "good", "--set", "trainer.epochs=0"], "must be positive"),
         (["-i", "good", "--set", "prior=crf"], "no option 'crf'"),
-        (["-i", "good", "--set", "prior.warmup=soon"], "prior.warmup must be of type float"),
+        (["-i", "good", "--set", "prior.null_probability=soon"], "prior.null_probability must be of type float"),
         (["-i", "good", "--set", "words.ngram=2.5"], "words.ngram must be of type int"),
         (["-i", "good", "--set", "guide=null"], "config group"),
         (["-i", "good", "--set", "directions=forward", "-r"], "needs a model trained with directions=both"),
@@ -237,11 +237,6 @@ def test_line_buffered_answers_each_line_before_the_next_is_sent(trained, corpus
             assert select.select([process.stdout], [], [], 60)[0]
             assert process.stdout.readline() == links + "\n"
     assert process.returncode == 0
-
-
-def test_help_does_not_import_torch():
-    script = "import sys; from pyro_embedalign.cli import parser; parser().format_help(); print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
 @pytest.mark.slow

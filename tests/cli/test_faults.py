@@ -6,9 +6,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from pyro_embedalign.aligner.decoding import LinkFinder
 
 from pyro_embedalign.counts.sweeps import Sweeps
+from pyro_embedalign.decoding.decoder import Decoder
 from pyro_embedalign.storage import model_folder, tensor_files
 from pyro_embedalign.storage.checkpoint import Checkpoint
 from pyro_embedalign.text.sentences import SentencesBuilder
@@ -23,7 +23,7 @@ PLACES = {
     "reading": (SentencesBuilder, "finish"),
     "counting": (Sweeps, "_round"),
     "saving": (model_folder, "to_stored"),
-    "decoding": (LinkFinder, "_decode"),
+    "decoding": (Decoder, "map"),
 }
 HANG_UP = getattr(signal, "SIGHUP", signal.SIGTERM)
 

@@ -1,4 +1,4 @@
-"""Phrases, terms and the tables of other programs. The plain lexicon is in test_linked.py."""
+"""Phrases, terms and the tables of other programs. The plain lexicon is in test_link_source.py."""
 
 import random
 from itertools import combinations

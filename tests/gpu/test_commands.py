@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pyro_embedalign.cli import parser
+from tests.cli.conftest import COMMAND_NAMES, flags_of
 from tests.tools.review.conftest import run_review  # noqa: F401
 
 PAIRS = "the doctor buys a red car ||| le médecin achète une voiture rouge\nthe yeti ||| le yéti\n"
@@ -47,8 +47,7 @@ def inputs(files):
 
 
 def test_no_command_is_left_out():
-    commands = next(action.choices for action in parser()._actions if action.dest == "command")
-    with_device = {name for name, command in commands.items() if "--device" in command.format_help()}
+    with_device = {command for command in COMMAND_NAMES if "--device" in flags_of(command)}
     assert with_device == {arguments[0] for arguments in WITH_A_MODEL} | {"review"}  # which has a test below
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pyro_embedalign import InputError
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.tools.labels.conll import read_conll
-from pyro_embedalign.tools.labels.json_lines import read_records
+from pyro_embedalign.tools.labels.json_files import read_records
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.tags import spans_of
 

@@ -6,7 +6,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from pyro_embedalign import Aligner, CountAligner, load
+from pyro_embedalign import load
 from pyro_embedalign.links.formats import format_links
 from pyro_embedalign.text import sample
 
@@ -52,10 +52,10 @@ def test_other_commands_read_the_file_as_it_is(run_review, embedalign, model):
 def test_it_starts_from_the_counts_and_goes_on_with_the_neural_model(run_review):
     def visit(background, client):
         correct(client, range(2, 12))
-        assert isinstance(background.review.aligner, CountAligner) and client.get("/api/status").json["training"]
+        assert not background.review.aligner.networks and client.get("/api/status").json["training"]
         background.start()
         lines = client.get("/links").text.splitlines()
-        assert isinstance(background.review.aligner, Aligner)
+        assert background.review.aligner.networks
         assert client.post("/api/model", json={"folder": "model"}).status_code == 200
         return lines, client.get("/api/status").json
 

@@ -1,4 +1,4 @@
-"""The flags of `align` that bring knowledge in, or give more out."""
+"""The flags of `align` that give hints, or ask for more output."""
 
 import random
 from pathlib import Path

@@ -1,12 +1,13 @@
-"""`embed`, `substitute` and `evaluate`."""
+"""`embed`, `substitute`, `senses` and `evaluate`."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from pyro_embedalign.cli import embed
+from pyro_embedalign.cli import embeddings
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.text import sample
@@ -21,7 +22,7 @@ def run(embedalign, sample_run, tmp_path, monkeypatch):
 
 
 def test_embed_gives_every_line_its_rows(run, paper_model, tmp_path, monkeypatch):
-    monkeypatch.setattr(embed, "_CHUNK", 2)
+    monkeypatch.setattr(embeddings, "_CHUNK", 2)
     (tmp_path / "text").write_bytes(f"\ufeff{SENTENCE}\r\n\r\n{'a ' * 2001}\r\nthe  <unk>".encode())
     status, _, messages = run("embed", "-i", "text", "-o", "out.npz")
     assert status == 0 and "line 3" in messages
@@ -93,3 +94,52 @@ def test_odd_tokens_get_a_warning(embedalign, files, model):
     files(text="10\u00a0000 cars\n")
     assert "U+00A0" in embedalign("embed", "--model", model, "-i", "text", "-o", "text.npz")[2]
     assert "U+00A0" in embedalign("substitute", "--model", model, "--position", 1, "10\u00a0000 cars")[2]
+
+
+def test_embed_cuts_raw_text_and_writes_what_can_be_read_again(embedalign, model, files):
+    files(text="Doctors, {{ limit }} 喜欢音乐。\n")
+    flags = "--model", model, "-i", "text", "--types", "--write-tokens", "tokens"
+    assert embedalign("embed", "--raw", *flags, "-o", "vectors") == (0, [], "")
+    assert Path("tokens").read_text("utf-8") == "Doctors , {{\xa0limit\xa0}} 喜欢 音乐 。\n"
+    header, *rows = Path("vectors").read_text("utf-8").splitlines()
+    assert {len(row.split(" ")) for row in rows} == {1 + int(header.split()[1])}
+
+
+def test_substitute_counts_raw_tokens(embedalign, model):
+    command = "substitute", "--model", model, "--candidates", "car", "--position"
+    assert embedalign(*command, 2, "--raw", "Yes, doctors.") == embedalign(*command, 2, "Yes , doctors .")
+    assert "add --raw" in embedalign(*command, 1, "Yes, doctors.")[2]
+    assert embedalign(*command, 1, "--raw", "--tokenize", "Yes, doctors.")[0] == 2
+
+
+@pytest.fixture
+def senses(embedalign, model, files):
+    files(text="The red CAR.\n\nno such word\nun café, a car\n".encode("latin-1"))
+    return lambda *arguments: embedalign("senses", "--model", model, "-i", "text", "--encoding", "latin-1", *arguments)
+
+
+def test_the_page_has_each_line_with_the_word_and_is_never_overwritten(senses):
+    assert senses("car", "--raw", "--senses", 2, "-o", "page.html")[:2] == (0, [])
+    page = Path("page.html").read_text(encoding="utf-8")
+    assert "The red <mark>CAR</mark> . <small>line 1<" in page and "café , a <mark>car</mark>  <small>line 4<" in page
+    status, _, messages = senses("car", "-o", "page.html")
+    assert status == 2 and "exists" in messages and Path("page.html").read_text(encoding="utf-8") == page
+
+
+def test_a_word_that_does_not_occur_leaves_no_file(senses):
+    status, _, messages = senses("ca", "-o", "page.html")
+    assert status == 2 and "'ca' is not a token of the text" in messages and not Path("page.html").exists()
+
+
+@pytest.mark.slow
+def test_a_browser_runs_nothing_of_the_text_and_follows_the_colour_scheme(senses, files, chromium):
+    files(text="a <script> alert(1) </script> </title></svg><img> b\n")
+    html, papers = "\n".join(senses("<script>")[1]), set()
+    for scheme in ("light", "dark"):
+        page = chromium.new_page(color_scheme=scheme, viewport={"width": 360, "height": 640})
+        page.set_content(html)
+        assert (page.title(), page.inner_text("mark")) == ("Senses of <script>", "<script>")
+        assert page.locator("script, img").count() == 0 and page.locator("ellipse").is_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        papers.add(page.evaluate("getComputedStyle(document.querySelector('rect')).fill"))
+    assert len(papers) == 2

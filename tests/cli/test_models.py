@@ -3,7 +3,7 @@
 import pytest
 
 from pyro_embedalign import from_encoder
-from pyro_embedalign.cli import parser
+from pyro_embedalign.cli import app
 from pyro_embedalign.pretrained import DEFAULT_ENCODER
 
 CAR = "the red car ||| la voiture rouge\n"
@@ -47,7 +47,7 @@ def test_known_text_teaches_and_is_not_printed(gold, embedalign, files):
 
 def test_an_encoder_needs_no_name():
     for flags in (["--encoder", "-i", "text"], ["-i", "text", "--encoder"]):
-        assert parser().parse_args(["align", *flags]).encoder == DEFAULT_ENCODER
+        assert app.parse_args(["align", *flags])[1].kwargs["model"].encoder_name == DEFAULT_ENCODER
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,160 @@
+"""`embedalign project --format markup`: puts the inline tags of L1 segments into their translations."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TextIO
+
+from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.writing import new_file_or_none
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.text.bitext import read_parallel
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe
+from pyro_embedalign.text.spool import Spool
+from pyro_embedalign.tools.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
+from pyro_embedalign.tools.markup.segments import Segment, read_tagged, read_translation
+from pyro_embedalign.tools.markup.xliff import Document
+
+log = logging.getLogger(__name__)
+
+_DEFAULT_MIN_SCORE = 0.5
+_MAX_WARNINGS = 20  # that name a doubtful tag
+
+
+class _Pair(NamedTuple):
+    """Two segments as written. If the translation `stays_unchanged`, the pair still helps to learn the links."""
+
+    line: int
+    l1: str
+    l2: str
+    stays_unchanged: bool
+    id: str | None = None
+
+
+def project_markup(path: str, source: LinkSource, min_score: float | None, unplaced: str | None) -> None:
+    """`path` has the L1 segments of -t, one a line, or else it is an XLIFF file."""
+    if source.model:
+        source.model.set_default_threshold(WEAKEST_LINK)
+    with new_file_or_none(unplaced) as unplaced_file:
+        report = _DoubtfulTagReport(unplaced_file, _DEFAULT_MIN_SCORE if min_score is None else min_score)
+        document = None if source.text.l2 else Document(path, source.text.given_encoding)
+        # Nothing is printed until any file of links has been read to its end.
+        translations = Spool(_tagged_translations(path, document, source, report))
+        if document:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(document.with_targets(translations))
+        else:
+            sys.stdout.writelines(line + "\n" for line in translations)
+    report.warn(describe(path), unplaced or "--unplaced FILE")
+
+
+def _tagged_translations(
+    path: str, document: Document | None, source: LinkSource, report: "_DoubtfulTagReport"
+) -> Iterator[str]:
+    l2_path = source.text.l2 or path
+    pairs = Spool(_xliff_pairs(document) if document else _line_pairs(path, l2_path, source.text.encoding))
+    tokenization = source.tokenization(Records("xliff", iter(()), document.languages) if document else None)
+    tokenize_l1, tokenize_l2 = tokenization.l1, tokenization.l2
+
+    def untagged_records() -> Iterator[Record]:
+        for pair in pairs:
+            l1, l2 = _segments(pair, is_xml=bool(document))
+            try:
+                check(l1, l2)  # before the training
+            except InputError as error:
+                raise InputError(f"{describe(path)}, line {pair.line}: {error}") from None
+            record = Record(l1.text, l2.text)
+            source.keep_original(record, tokenization)
+            yield record
+
+    source.read(untagged_records(), tokenization, (describe(path), describe(l2_path)))
+    for pair, alignment in zip(pairs, source.alignments(), strict=True):
+        l1, l2 = _segments(pair, is_xml=bool(document))
+        if pair.stays_unchanged:
+            report.add(pair, _missing_tags(l1, l2))
+            yield pair.l2
+            continue
+        if not (alignment.l1 and alignment.l2):  # a side is empty, or past the limits
+            alignment = Alignment({}).of(tokenize_l1(l1.text), tokenize_l2(l2.text))
+        translation, outcomes = carry(l1, l2, alignment)
+        report.add(pair, _mark_escaped_tags(outcomes, pair.l2))
+        yield translation
+
+
+def _line_pairs(l1_path: str, l2_path: str, encoding: str) -> Iterator[_Pair]:
+    for line, (l1, l2) in enumerate(read_parallel(l1_path, l2_path, encoding), 1):
+        if not isinstance(l1, str) or not isinstance(l2, str):
+            name = describe(l1_path if l1 is None else l2_path)
+            raise InputError(f"{name}, line {line}: a segment of over {MAX_LINE_CHARACTERS:,} characters")
+        is_document = line == 1 and l1.lstrip().startswith(("<?xml", "<xliff"))
+        require(not is_document, f"{describe(l1_path)}, line 1: a whole XML file; if it is XLIFF, give it no -t")
+        yield _Pair(line, l1, l2, has_same_tags(read_tagged(l1), l2))
+
+
+def _xliff_pairs(document: Document) -> Iterator[_Pair]:
+    """An empty target waits for a translator, and tags would make it look done."""
+    for unit in document.units:
+        yield _Pair(unit.line, unit.source, unit.target, unit.target_has_tags or not unit.target.strip(), unit.id)
+
+
+def _segments(pair: _Pair, is_xml: bool) -> tuple[Segment, Segment]:
+    l1 = read_tagged(pair.l1)
+    if is_xml:  # a comment there is about the file, and no part of the message
+        l1.tags = [tag for tag in l1.tags if tag.name]
+    return l1, read_tagged(pair.l2) if pair.stays_unchanged else read_translation(pair.l2, is_xml=is_xml)
+
+
+def _mark_escaped_tags(outcomes: list[Outcome], translation: str) -> list[Outcome]:
+    """A line that has only some of the tags is taken for plain text, which its writer may not have meant."""
+    cause = "was also in the translation, where it is now escaped"
+    return [found._replace(score=0.0, cause=cause) if found.tag in translation else found for found in outcomes]
+
+
+def _missing_tags(l1: Segment, l2: Segment) -> list[Outcome]:
+    """The tags that a target with some of its own lacks. Attributes such as `alt` may have been translated."""
+    unmatched_names = [tag.name for tag in l2.tags if not tag.written.startswith("</")]
+    written_in_l2 = {tag.written for tag in l2.tags}
+    missing = []
+    for tag in sorted(l1.tags if unmatched_names else [], key=lambda tag: tag.written not in written_in_l2):
+        if tag.written.startswith("</"):
+            continue
+        if tag.name in unmatched_names:
+            unmatched_names.remove(tag.name)
+        else:
+            missing.append(Outcome(tag.written, "", "", 0.0, "is not put in, since the target has other tags"))
+    return missing
+
+
+class _DoubtfulTagReport:
+    """Lists the tags that score under `min_score`: all of them in any `file`, or else the first few in warnings."""
+
+    def __init__(self, file: TextIO | None, min_score: float) -> None:
+        self.file = file
+        self.min_score = min_score
+        self.to_warn_of: list[tuple[int, Outcome]] = []
+        self.doubtful_count = self.tag_count = 0
+
+    def add(self, pair: _Pair, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            self.tag_count += 1
+            if outcome.score >= self.min_score:
+                continue
+            self.doubtful_count += 1
+            if self.file:
+                tag, text, translation, score, cause = outcome
+                place = {"line": pair.line} if pair.id is None else {"line": pair.line, "id": pair.id}
+                found = {"tag": tag, "text": text, "translation": translation, "projection_score": round(score, 4)}
+                print(json.dumps({**place, **found, "cause": cause}), file=self.file)
+            elif len(self.to_warn_of) < _MAX_WARNINGS:
+                self.to_warn_of.append((pair.line, outcome))
+
+    def warn(self, labels_name: str, full_list: str) -> None:
+        for line, outcome in self.to_warn_of:
+            text = f" {outcome.text!r}" if outcome.text else ""
+            log.warning("%s, line %d: %s%s %s", labels_name, line, outcome.tag, text, outcome.cause)
+        if self.doubtful_count:
+            message = "%d of %d tags are doubtful; %s lists them all"
+            log.warning(message, self.doubtful_count, self.tag_count, full_list)
