@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.links.formats import Link, format_links
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 
 BERT = "google-bert/bert-base-multilingual-cased"
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pyro_embedalign.aligner import Aligner, Pairs, tokenization_of, with_text
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.config.compose import Overrides
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
@@ -14,7 +15,6 @@ from pyro_embedalign.hints.known_links import GivenLinks
 from pyro_embedalign.hints.partial_links import Choices
 from pyro_embedalign.hints.user_hints import KnownPair, UserHints
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.storage.checkpoint import check_checkpoint, stored_config
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokenizers import Switch

@@ -4,8 +4,8 @@ import pytest
 from pyro import poutine
 
 from pyro_embedalign import Aligner, InputError, align, load, train
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.config.compose import Overrides
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text import sample
 
 QUICK = {"counts_only": True, "progress": False}

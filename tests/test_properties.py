@@ -3,7 +3,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyro_embedalign.tools.labels.json_lines import read_records
 
 from pyro_embedalign import InputError, read_links
 from pyro_embedalign.cli import main
@@ -11,6 +10,7 @@ from pyro_embedalign.hints.glossary import read_glossary
 from pyro_embedalign.links.formats import stream_links
 from pyro_embedalign.text.bitext import read_joined
 from pyro_embedalign.tools.labels.conll import read_conll
+from pyro_embedalign.tools.labels.json_files import read_records
 
 WORDS = ["the", "car", "NULL", "<unk>", "nan", "é", "e\u0301", '"', "|", "#", "😀"]
 WORDS += ["a\u00a0b", "\u3000", "a\u2028b", "a\x85", "\x0c", "a\rb"]

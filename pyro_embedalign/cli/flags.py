@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter, Token
 
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import FORMATS
 from pyro_embedalign.links.symmetrize import METHODS
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.text.lines import STANDARD_INPUT
 from pyro_embedalign.text.tokenizers import PIECE_SCHEMES
 

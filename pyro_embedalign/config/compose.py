@@ -13,10 +13,10 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 from yaml import YAMLError
 
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.config.components import CONF, option_of, targets
 from pyro_embedalign.config.schema import COMPONENTS, Config, escaped, flattened, is_training_key, require_unchanged
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.system.processes import GLOBAL_STATE
 from pyro_embedalign.text.lines import PathLike
 
@@ -114,7 +114,7 @@ class Overrides:
         given |= flattened(self.values)
         before = dict(flattened(escaped(asdict(stored))))
         changed = [key for key in given if is_training_key(key) and given[key] != before.get(key)]
-        if self.experiment and stored.experiment not in (None, self.experiment):  # format 1 did not record it
+        if self.experiment and stored.experiment not in (None, self.experiment):
             changed.append(f"it did not use {self.experiment}")
         require_unchanged(checkpoint, changed)
 

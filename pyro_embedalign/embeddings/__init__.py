@@ -1,1 +1,1 @@
-"""Embeddings, their files, and substitutes."""
+"""Words in context: their embeddings and the files of those, substitutes and senses."""

@@ -1,1 +1,1 @@
-"""Links: decoding them, reading and writing them, and scoring them."""
+"""Links and their probabilities: their types, their files, symmetrising them and scoring them."""

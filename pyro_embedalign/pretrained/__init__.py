@@ -1,3 +1,1 @@
 """A Hugging Face encoder, as the guide and as evidence of links. It needs the `pretrained` extra."""
-
-DEFAULT_ENCODER = "sentence-transformers/LaBSE"

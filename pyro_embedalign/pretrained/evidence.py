@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from pyro_embedalign.config import DEFAULT_ENCODER
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.probabilities import LinkProbabilities
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
 from pyro_embedalign.pretrained.cosines import Cosines, Tokens
 from pyro_embedalign.pretrained.encoder import frozen
 from pyro_embedalign.pretrained.links import link_probabilities, nearest

@@ -108,8 +108,11 @@ def _format_1_to_2(config: dict[str, Any]) -> None:
         if option := by_path.get(arguments.pop("_target_", None)):
             config[group] = {"_option_": option} | arguments
     config["data"]["text_version"] = 1
-    if config["trainer"]["opening"] == 20_000 or config["trainer"]["batch_scale"] == 1.5:  # no other preset had either
+    # The experiment was not recorded, but the aligner's two had values that no other had.
+    if config["trainer"]["opening"] == 20_000 or config["trainer"]["batch_scale"] == 1.5:
         config["preset"] = "fast"
+    elif config["trainer"]["opening"] == 40_000 and config["directions"] == "both":
+        config["preset"] = "align"
 
 
 def _format_2_to_3(config: dict[str, Any], has_corrector: bool) -> None:

@@ -74,14 +74,14 @@ def write(
 ) -> None:
     """`files` has the arrays of each safetensors file, under its name."""
     check_can_save(folder)
-    manifest = {
-        "format_version": migrations.FORMAT_VERSION,
-        "version": __version__,
-        "files": list(files),
-        "config": to_stored(config),
-    }
     with atomic_write(folder.resolve()) as scratch:
         scratch.mkdir()
+        manifest = {
+            "format_version": migrations.FORMAT_VERSION,
+            "version": __version__,
+            "files": list(files),
+            "config": to_stored(config),
+        }
         (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
         (scratch / _VOCABULARIES).write_text(json.dumps(asdict(vocabularies)))
         for name, arrays in files.items():

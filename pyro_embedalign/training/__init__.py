@@ -1,1 +1,1 @@
-"""The SVI loop and what it is made of."""
+"""Training an aligner. `trainer.py` runs the parts in order, and `loop.py` is the SVI loop."""

@@ -4,7 +4,7 @@ import pytest
 
 from pyro_embedalign import from_encoder
 from pyro_embedalign.cli import app
-from pyro_embedalign.pretrained import DEFAULT_ENCODER
+from pyro_embedalign.config import DEFAULT_ENCODER
 
 CAR = "the red car ||| la voiture rouge\n"
 COUNTS = "--counts-only", "-q"

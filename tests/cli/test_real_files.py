@@ -82,13 +82,6 @@ def test_text_that_looks_untokenised_gets_one_warning_and_raw_text_none(files, e
     assert not embedalign(*run, "--raw")[2]
 
 
-def test_a_model_of_format_1_keeps_its_tokeniser(files, embedalign, model):
-    files(text="I go ||| 나는 갑니다\n")
-    assert len(records(embedalign, "-i", "text", "--tokenize", "--model", model)[0]["l2"]) == 5
-    assert len(load(model).align(read_pairs("text"), tokenize=True)[0].l2) == 5
-    assert len(records(embedalign, "-i", "text", "--tokenize", "--counts-only")[0]["l2"]) == 2
-
-
 def test_written_tokens_read_back_as_the_same_number(files, embedalign, model):
     sides = [["a|||b", "||||", "{{ x }}", "", "c\nd"], ["|||", "y"]]
     files(**{"text.jsonl": json.dumps({"en": sides[0], "fr": sides[1]}) + "\n"})

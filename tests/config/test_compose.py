@@ -23,6 +23,9 @@ def test_the_papers_settings(experiment, data):
     assert config.likelihood["negatives"] == 1000
 
 
+FOLLOW_OTHERS = {"l1_likelihood.bias", "data.mirror"}  # conf/ takes them from another key, or from the environment
+
+
 @cache
 def preset(experiment):
     return compose(f"+experiment={experiment}")
@@ -41,14 +44,13 @@ def changes(before, after):
      "counts=none", "counts=dirichlet", "data=hansards_ende", "trainer.share=0.3", "trainer.epochs=2"],
 )  # fmt: skip
 def test_an_override_changes_its_own_keys_or_says_why_it_cannot(experiment, override):
-    """But for a key that conf/ gives the value of another, as ${likelihood.bias}."""
     key = override.partition("=")[0]
     try:
         changed = changes(preset(experiment), compose(f"+experiment={experiment}", override))
     except InputError as error:
         assert re.search("needs|takes no", str(error))
     else:
-        assert {name for name in changed if not f"{name}.".startswith(f"{key}.")} <= {"l1_likelihood.bias"}
+        assert {name for name in changed if not f"{name}.".startswith(f"{key}.")} <= FOLLOW_OTHERS
 
 
 def test_the_recipe_for_meaning_keeps_its_guide_under_another_prior():

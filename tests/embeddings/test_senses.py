@@ -37,7 +37,7 @@ def test_a_long_stream_is_sampled_evenly_and_by_the_seed(aligner):
 @pytest.mark.slow
 def test_a_trained_model_tells_senses_apart_and_not_genders():
     pairs = sample.generate(2000, 0)
-    settings = ["guide=birnn", "counts=none", "directions=forward", "trainer.epochs=3", "device=cpu"]
+    settings = ["guide=birnn", "directions=forward", "trainer.epochs=3", "device=cpu"]
     model, text = train([(p.l1, p.l2) for p in pairs], settings=settings, progress=False), [p.l1 for p in pairs]
     assert len(find_senses(model, text, "small").senses) == 1
     found = find_senses(model, text, "bill")

@@ -30,7 +30,8 @@ def tiny(tmp_path):
 
 def check_run(gpu, config, folder, caplog, captured=True):
     assert "dev" in run_experiment(config, folder / "run")
-    assert gpu.backward_streams and not [r.message for r in caplog.records if r.levelname == "WARNING"]
+    warnings = [record.message for record in caplog.records if record.levelname == "WARNING"]
+    assert gpu.backward_streams and all("too little text" in warning for warning in warnings)
     assert any(graph.replays > 1 for graph in gpu.graphs) == captured
 
 

@@ -87,5 +87,5 @@ def test_a_failure_in_sending_the_weights_is_reported_and_does_not_hang(embedali
 
     files(pairs="a b ||| c d\n")
     monkeypatch.setattr(torch.Tensor, "cpu", cpu)
-    status, _, messages = embedalign(*TRAIN, "--device", "cpu")
+    status, _, messages = embedalign(*TRAIN, "--device", "cpu", "--threads", "2")
     assert status == 1 and "error: out of memory" in messages

@@ -12,7 +12,7 @@ from tests.conftest import FIXTURES
 
 PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(40, 0)]
 OUTSIDE = "tests.handlers.outside"
-SETTINGS = ["dim=4", "trainer.epochs=3", f"prior={OUTSIDE}.Sloped", "prior.start=2.0"]
+SETTINGS = ["dim=4", "threads=2", "trainer.epochs=3", f"prior={OUTSIDE}.Sloped", "prior.start=2.0"]
 SETTINGS += [f"guide={OUTSIDE}.Shifted", f"latent={OUTSIDE}.Centred"]
 
 

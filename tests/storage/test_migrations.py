@@ -103,7 +103,7 @@ def test_the_command_resumes_a_stored_checkpoint(repeated, folder, tmp_path, cap
 def test_a_recipe_that_is_gone_keeps_its_sizes_under_the_nearest_one(kind, members):
     config = stored_config(FIXTURES / kind / "checkpoint")
     assert (config.members, config.counts, config.dim) == (members, {}, 8)
-    assert config.experiment in (None, "align") and "warmup" not in config.prior
+    assert config.experiment == "align" and "warmup" not in config.prior
 
 
 def words(aligner):

@@ -9,7 +9,7 @@ import pyro.distributions as dist
 import torch
 from pyro import poutine
 from pyro.infer import TraceEnum_ELBO
-from pyro.system.contract import contract_tensor_tree
+from pyro.ops.contract import contract_tensor_tree
 from torch.testing import assert_close
 
 from pyro_embedalign.system import private

@@ -26,6 +26,7 @@ from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
 ALIGNER = "+experiment=align guide.dropout=0 guide.context_dropout=0 likelihood.bfloat16=false"
+ALIGNER += " l1_likelihood.negatives=40"
 MODELS = ["guide=bow", "guide=birnn", ALIGNER]
 
 
