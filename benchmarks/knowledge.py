@@ -15,12 +15,11 @@ from pyro_embedalign.links.formats import Gold, format_gold
 from pyro_embedalign.links.scores import score
 
 SYSTEMS = ("labse", "no-train", "default", "encoder", "known", "both")
-OTHERS = ("known-5", "known-32", "shuffled", "guide")
+OTHERS = ("known-5", "known-32", "shuffled")
 _FLAGS = {
     "no-train": ["--encoder", "--no-train"],
     "encoder": ["--encoder"],
     "both": ["--encoder"],
-    "guide": ["--encoder", "--set=guide=pretrained"],
 }
 
 

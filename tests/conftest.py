@@ -18,6 +18,7 @@ from tests.gpu.real import gpu, kind_of_gpu  # noqa: F401
 FIXTURES = Path(__file__).parent / "fixtures"
 # Those of the models in fixtures/format1 and format2.
 SETTINGS = ["dim=16", "words.buckets=512", "trainer.epochs=12", "guide.dropout_tokens=0", "likelihood.bfloat16=false"]
+os.environ["HF_HUB_OFFLINE"] = "1"  # the tests make their own tiny encoders
 collect_seldom()
 torch.set_num_threads(1)  # tiny tensors are faster on one
 

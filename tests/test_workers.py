@@ -9,6 +9,7 @@ import pytest
 from pyro_embedalign import from_encoder, load
 from tests.conftest import FIXTURES
 from tests.test_isolation import PAIRS, trained
+from tests.tiny import as_guide
 
 OUTSIDE = "prior=tests.handlers.outside.Sloped"
 
@@ -45,7 +46,7 @@ if __name__ == "__main__":
 def assert_pickles(aligner):
     before = pickle.dumps(aligner)
     links = aligner.align(PAIRS)
-    if hasattr(aligner, "directions"):
+    if aligner.networks:
         aligner.substitute("the car", 1, samples=5, pivot=True)
     assert pickle.loads(before).align(PAIRS) == pickle.loads(pickle.dumps(aligner)).align(PAIRS) == links
 
@@ -61,13 +62,13 @@ def test_a_trained_aligner_pickles_before_and_after_use():
 
 @pytest.mark.slow
 def test_every_kind_works_in_forked_and_spawned_workers(bilingual, model, tmp_path):
-    as_guide = ["guide=pretrained", "directions=forward", "counts=dirichlet"]
+    guide = *as_guide(bilingual), "directions=forward"
     aligners = [
         trained(),
         trained(OUTSIDE),
         trained(encoder=bilingual),
-        trained(*as_guide, encoder=bilingual),
-        trained(*as_guide, "guide.tune=0.5", encoder=bilingual),
+        trained(*guide),
+        trained(*guide, "guide.tune=0.5"),
         from_encoder(bilingual, "cpu"),
         load(model, "cpu"),
         load(FIXTURES / "format2" / "model", counts_only=True),

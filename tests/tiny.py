@@ -15,6 +15,11 @@ def options(group):
     return sorted({path.stem for path in (CONF / group).glob("*.yaml")} - {"none", "pretrained", "masked_lm"})
 
 
+def as_guide(encoder):
+    """The settings that make the encoder in a folder the guide."""
+    return "guide=pretrained", f"guide.name={encoder}".replace("${", "\\${")
+
+
 def tiny_aligner(*overrides, bitext=None):
     """An untrained model in double precision, with random weights so that no term is zero."""
     config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)

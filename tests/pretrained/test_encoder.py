@@ -10,9 +10,9 @@ from torch.testing import assert_close
 
 from pyro_embedalign import InputError, load, train
 from pyro_embedalign.pretrained.encoder import Encoder, frozen
-from tests.tiny import PAIRS
+from tests.tiny import PAIRS, as_guide
 
-SMALL = ["guide=pretrained", "dim=8", "trainer.epochs=2", "directions=forward"]
+SMALL = ["dim=8", "trainer.epochs=2", "directions=forward"]
 
 
 def test_a_token_is_the_mean_of_its_pieces_in_any_batch(encoder):
@@ -53,14 +53,14 @@ def test_a_frozen_encoder_is_shared_and_sends_its_results_to_another_process(enc
 def test_the_l2_vectors_start_where_the_same_words_z_does(encoder):
     pairs = [(word, word) for word in ("cat", "dog", "house", "green", "a")]
     frozen_in_place = ["trainer.lr=1e-9", "trainer.row_lr=1e-9", "guide.similarity=0"]
-    aligner = train(pairs, encoder=encoder, settings=SMALL + frozen_in_place, progress=False)
+    aligner = train(pairs, settings=[*SMALL, *as_guide(encoder), *frozen_in_place], progress=False)
     z = torch.tensor(np.concatenate([e.mean for e in aligner.embed(aligner.l1.words)]))
     assert torch.cosine_similarity(z, aligner.forward.l2.given_z.vectors.rows.weight).min() > 0.9
 
 
 @pytest.mark.parametrize("tune", [0, 0.5])
 def test_only_a_tuned_encoder_changes_and_is_saved(tune, encoder, tmp_path):
-    train(PAIRS, encoder=encoder, settings=[*SMALL, f"guide.tune={tune}"], progress=False).save(tmp_path / "model")
+    train(PAIRS, settings=[*SMALL, *as_guide(encoder), f"guide.tune={tune}"], progress=False).save(tmp_path / "model")
     guide = load(tmp_path / "model").forward.encoder
     assert (guide.tuned is not None) == bool(tune)
     if tune:
@@ -68,7 +68,7 @@ def test_only_a_tuned_encoder_changes_and_is_saved(tune, encoder, tmp_path):
 
 
 def test_the_guide_sees_case(encoder):
-    aligner = train(PAIRS, encoder=encoder, settings=SMALL, progress=False)
+    aligner = train(PAIRS, settings=[*SMALL, *as_guide(encoder)], progress=False)
     assert not np.allclose(*(e.mean for e in aligner.embed(["a", "A"])))
 
 
