@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.align import Result, measure, ours, print_row, scored_links, write_text
 from benchmarks.tasks import Task, load_task
-from pyro_embedalign.links.formats import Gold, format_gold
+from pyro_embedalign.links.files import Gold, format_gold
 from pyro_embedalign.links.scores import score
 
 SYSTEMS = ("labse", "no-train", "default", "encoder", "known", "both")

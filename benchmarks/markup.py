@@ -12,7 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from pyro_embedalign.links.formats import format_links, read_links
+from pyro_embedalign.links.files import format_links, read_links
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.tokenizers import Tokenization

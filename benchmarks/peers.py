@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pyro_embedalign.config import DEFAULT_ENCODER
-from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.links.files import Link, format_links
 
 BERT = "google-bert/bert-base-multilingual-cased"
 

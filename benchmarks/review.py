@@ -23,7 +23,7 @@ from benchmarks.align import write_text
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import Review, score, train
 from pyro_embedalign.aligner import Aligner
-from pyro_embedalign.links.formats import Gold, format_gold
+from pyro_embedalign.links.files import Gold, format_gold
 
 SETS = "xlwa/es", "xlwa/ru", "lowres/grc-fi"
 PAIRS = 50

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.align import write_text
 from benchmarks.tasks import parse_pharaoh
-from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.files import format_links
 from pyro_embedalign.links.symmetrize import symmetrize
 from pyro_embedalign.text.tokenizers import Tokenization
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from pyro_embedalign.links.formats import Gold, read_links
+from pyro_embedalign.links.files import Gold, read_links
 from pyro_embedalign.text.bitext import read_joined, read_parallel
 from pyro_embedalign.text.lines import read_lines
 

@@ -11,7 +11,7 @@ from .errors import InputError as InputError
 from .evaluation.tasks import evaluate as evaluate
 from .formats import read_pairs as read_pairs
 from .links.alignment import Alignment as Alignment
-from .links.formats import read_links as read_links
+from .links.files import read_links as read_links
 from .links.scores import score as score
 from .links.symmetrize import symmetrize as symmetrize
 from .tools.labels.projection import Span as Span

@@ -53,10 +53,10 @@ class Aligner:
     vocabularies: Vocabularies
     counts: LinkCounts | None = None
     networks: "Networks | None" = None
-    encoder: "EncoderEvidence | None" = None
+    encoder: "EncoderEvidence | None" = None  # a pretrained one, as evidence of links
     corrector: "Corrector | None" = None
     other_counts: Mapping[str, LinkCounts] = field(default_factory=dict)  # for each language of `data.others`
-    is_one_of_several: bool = False  # as what `into` returns
+    is_one_of_several: bool = False  # languages: `into` made it from a larger model
 
     # Links
 
@@ -193,7 +193,7 @@ class Aligner:
 
     @property
     def is_trained(self) -> bool:
-        """And not an encoder alone."""
+        """Whether it has counts or networks. One from `from_encoder` has neither."""
         return bool(self.counts or self.networks)
 
     @property
@@ -275,7 +275,7 @@ def _read_counts(saved: SavedModel, language: str | None = None) -> LinkCounts:
 
 
 def _add_networks(aligner: Aligner, saved: SavedModel, device: str) -> None:
-    """And any encoder."""
+    """Loads the networks, and the pretrained encoder if the config names one."""
     from pyro_embedalign.networks import Networks
     from pyro_embedalign.pretrained.evidence import EncoderEvidence
     from pyro_embedalign.system.devices import choose_device, isolated

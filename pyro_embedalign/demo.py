@@ -8,7 +8,7 @@ from pyro_embedalign import cli, load
 from pyro_embedalign.cli.console import console
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.files import format_links
 from pyro_embedalign.text import sample
 
 

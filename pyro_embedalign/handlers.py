@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.distributions import constraints, kl_divergence, transform_to
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 from pyro_embedalign.system.processes import GLOBAL_STATE
 
 
@@ -153,4 +153,4 @@ class Scope(Messenger):
         # The handlers outside this one have not yet seen the message.
         msg["name"] = f"{self.prefix}{msg['name']}"
         msg["cond_indep_stack"] = tuple(f._replace(name=self.prefix + f.name) for f in msg["cond_indep_stack"])
-        private.prefix_markov_scope(msg, self.prefix)
+        private_names.prefix_markov_scope(msg, self.prefix)

@@ -55,7 +55,7 @@ class EmbedAlign(nn.Module):
                 sources = l2.prior.sources(z, y, l2.given_z.vectors)  # z itself, unless the prior adds to it
                 p_y = l2.given_z(sources, y)
                 with scope:
-                    if l2.prior.has_own_sites:  # as the HMM, which sums its links out in one site for 1c and 1d
+                    if l2.prior.has_own_sites:  # as the HMM of priors.py, whose one site sums the links out
                         l2.prior(sources, p_y, batch.positions, y)
                         continue
                     p_a = dist.Categorical(logits=l2.prior.log_probs(sources, batch.positions, y.mask))

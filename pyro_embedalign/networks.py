@@ -24,7 +24,7 @@ from pyro_embedalign.model import L2, AlignmentPrior, EmbedAlign
 from pyro_embedalign.storage import tensor_files
 from pyro_embedalign.storage.migrations import has_checksums, may_lack
 from pyro_embedalign.storage.model_folder import WEIGHTS, SavedModel
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -90,7 +90,7 @@ class Networks:
 
     def cached(self, key: Hashable, make: Callable[[], T]) -> T:
         """Keeps what `make` returns until a weight changes, since setting up takes longer than one sentence does."""
-        versions = [private.version(parameter) for parameter in self.directions.parameters()]
+        versions = [private_names.version(parameter) for parameter in self.directions.parameters()]
         if key not in self._cache or self._cache[key][0] != versions:
             self._cache[key] = versions, make()
         return self._cache[key][1]

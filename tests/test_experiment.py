@@ -10,7 +10,7 @@ from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.errors import InputError, TrainingDiverged
 from pyro_embedalign.experiment import run_experiment
 from pyro_embedalign.guides import BowGuide
-from pyro_embedalign.links.formats import read_links
+from pyro_embedalign.links.files import read_links
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.system.devices import using_threads
 from pyro_embedalign.training.optimizers import Optimizer

@@ -19,7 +19,7 @@ from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.files import format_links
 from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text import odd_tokens
 from pyro_embedalign.text.bitext import Bitext

@@ -19,7 +19,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.fields import checked
-from pyro_embedalign.formats.opening import read_source
+from pyro_embedalign.formats.readers import read_source
 from pyro_embedalign.formats.records import list_causes
 from pyro_embedalign.text.bitext import MAX_TOKENS, Sentence
 from pyro_embedalign.text.lines import new_file

@@ -11,9 +11,9 @@ from pyro_embedalign.cli.reading import keeping, open_input, read_bitext, side_n
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.foreign import Size
-from pyro_embedalign.links.formats import Link, stream_sized_links
+from pyro_embedalign.links.files import Link, stream_sized_links
 from pyro_embedalign.links.retokenizing import moved
+from pyro_embedalign.links.to_pharaoh import Size
 from pyro_embedalign.text.bitext import Bitext, Pair, tokens_of
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool

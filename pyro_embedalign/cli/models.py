@@ -19,7 +19,7 @@ from pyro_embedalign.hints.known_links import KnownLinks, excerpt
 from pyro_embedalign.hints.partial_links import read_partial_links
 from pyro_embedalign.hints.user_hints import KnownPair, Texts, UserHints, read_known_text
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import read_links
+from pyro_embedalign.links.files import read_links
 from pyro_embedalign.text.bitext import Bitext, read_joined
 from pyro_embedalign.text.lines import PathLike, describe
 from pyro_embedalign.text.tokenizers import Tokenization

@@ -13,7 +13,7 @@ from pyro_embedalign.cli.models import choose_tokenization
 from pyro_embedalign.cli.reading import open_input, read_bitext, side_names
 from pyro_embedalign.errors import require
 from pyro_embedalign.links import scores
-from pyro_embedalign.links.formats import Gold, Link, check_fits, stream_gold
+from pyro_embedalign.links.files import Gold, Link, check_fits, stream_gold
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 

@@ -10,7 +10,7 @@ from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags
 from pyro_embedalign.cli.link_source import LinkSource
 from pyro_embedalign.cli.writing import new_file_or_stdout
 from pyro_embedalign.errors import require
-from pyro_embedalign.links.formats import Gold, check_fits, read_links
+from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.links.page import grid, page, section
 from pyro_embedalign.text.lines import describe
 

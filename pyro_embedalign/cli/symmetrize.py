@@ -10,7 +10,7 @@ from cyclopts import Parameter
 
 from pyro_embedalign.cli.flags import UTF8, Encoding, require_one_standard_input
 from pyro_embedalign.errors import require
-from pyro_embedalign.links.formats import format_links, stream_links
+from pyro_embedalign.links.files import format_links, stream_links
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 from pyro_embedalign.links.symmetrize import symmetrize as symmetrize_pair
 from pyro_embedalign.text.lines import describe

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 from pyro_embedalign.config.schema import DataConfig, GoldConfig, TextConfig
 from pyro_embedalign.corpora.download import can_download, download
 from pyro_embedalign.errors import require
-from pyro_embedalign.links.formats import Gold, check_fits, read_links
+from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext, read_parallel
 from pyro_embedalign.text.sentences import Sentences

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from pyro_embedalign.corrector.network import Inputs, Network, mean_logits
 from pyro_embedalign.corrector.settings import ConvCorrector
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.scores import score
 
 _BATCH = 4  # pairs

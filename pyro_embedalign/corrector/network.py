@@ -45,7 +45,7 @@ class Features:
         )
 
     def __call__(self, pair: int, probabilities: np.ndarray) -> Inputs:
-        """`probabilities` are the pair's `LinkProbabilities.planes`, [planes, m, n], and may have padding."""
+        """`probabilities` are the pair's `LinkProbabilities.corrector_inputs`, [planes, m, n], and may have padding."""
         x, y = self.l1.words(pair), self.l2.words(pair)
         probabilities = probabilities[:, : len(x.ids), : len(y.ids)]
         dice = 2 * x.letters @ y.letters.T / np.maximum(x.letters.sum(1)[:, None] + y.letters.sum(1), 1)

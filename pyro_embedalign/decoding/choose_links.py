@@ -12,7 +12,7 @@ from pyro_embedalign.decoding.decoder import Decoder
 from pyro_embedalign.hints.known_links import known_pairs
 from pyro_embedalign.hints.partial_links import enforced, partial_pairs
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.links.files import Link, format_links
 from pyro_embedalign.links.probabilities import LinkProbabilities
 from pyro_embedalign.links.symmetrize import symmetrize
 from pyro_embedalign.text.bitext import MAX_TOKENS

@@ -28,13 +28,13 @@ class CompiledDirection:
     """A trained direction as plain arrays. Make a new one if the direction trains further."""
 
     @staticmethod
-    def fits(direction: EmbedAlign) -> bool:
-        """A subclass of any part may compute something else."""
+    def supports(direction: EmbedAlign) -> bool:
+        """True for the default aligner's own classes alone, since a subclass may compute something else."""
         guide, l2 = direction.encoder, direction.l2
         parts = guide, guide.vectors, guide.head, guide.loc, l2.prior, l2.given_z, l2.given_z.decoder
         kinds = ConvGuide, SubwordVectors, Layer, torch.nn.Identity, HMMPrior, FrequencyCSSLikelihood, Layer
-        is_whole = l2.given_z.vectors.dim == guide.z_dim
-        return tuple(map(type, parts)) == kinds and is_whole and devices.has_kernels(guide.null)
+        reads_all_of_z = l2.given_z.vectors.dim == guide.z_dim
+        return tuple(map(type, parts)) == kinds and reads_all_of_z and devices.has_kernels(guide.null)
 
     def __init__(self, direction: EmbedAlign, shortlist: int | None) -> None:
         guide, self.likelihood = direction.encoder, direction.l2.given_z
@@ -68,7 +68,7 @@ class CompiledDirection:
 
 @torch.no_grad()
 def _vectors(table: WordVectors, words: list[str], first: int) -> np.ndarray:
-    """Those of `words[first:]`."""
+    """The vectors of `words[first:]`, [words, dim]."""
     found = np.empty((len(words) - first, table.dim), np.float32)
     for start in range(0, len(found), _CHUNK):
         ids = first + torch.arange(start, min(start + _CHUNK, len(found)))
@@ -193,7 +193,7 @@ def _logits(z: np.ndarray, words: np.ndarray, outputs: Vectors, bias: np.ndarray
 
 @compiled
 def _log_sum_exp(logits: np.ndarray) -> np.ndarray:
-    """Over the rows."""
+    """Sums over the rows of `logits`."""
     top, total = logits[0].copy(), np.zeros(logits.shape[1], np.float32)
     for k in range(len(logits)):
         for i in range(len(top)):
@@ -213,7 +213,7 @@ def _vector(vectors: Vectors, word: int) -> np.ndarray:
 
 @compiled
 def _exp(x: np.float32) -> np.float32:
-    """Of x, taken as within ±20, to five digits. Unlike `np.exp`, it lets a loop work on several numbers at once."""
+    """exp(x) to five digits, with x clipped to ±20. Unlike `np.exp`, it lets a loop be vectorised."""
     t, power = min(max(x, np.float32(-20)), np.float32(20)) * np.float32(1 / 32), np.float32(1)
     for k in range(7, 0, -1):
         power = np.float32(1) + power * t * np.float32(1 / k)

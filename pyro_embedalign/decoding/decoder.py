@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from pyro_embedalign.hints.copies import with_copies
-from pyro_embedalign.hints.partial_links import without_required
+from pyro_embedalign.hints.partial_links import without_required_links
 from pyro_embedalign.links.probabilities import LinkProbabilities
 from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
@@ -35,7 +35,8 @@ class Decoder:
         self.bitext, self.config, self.has_reverse = bitext, config, config.directions == "both"
         self.counts, self.networks = aligner.counts, aligner.networks
         self.threads = config.threads or available_cores()
-        text = without_required(with_copies(bitext) if config.data.raw else bitext)
+        text = with_copies(bitext) if config.data.raw else bitext  # favours links between identical names and numbers
+        text = without_required_links(text)  # choose_links.py adds those afterwards
 
         self.similarities, self.encoder_share = None, 0.0
         if aligner.encoder and aligner.encoder.is_used:
@@ -74,7 +75,7 @@ class Decoder:
             return list(each(lambda batch: function(batch, self.probabilities(batch)), batches))
 
     def probabilities(self, pairs: np.ndarray) -> LinkProbabilities:
-        """Before any corrector."""
+        """The probabilities of a batch's links, before any corrector."""
         from_model = self._from_counts(pairs) if self.counts else self._from_networks(pairs)
         if not self.similarities:
             assert from_model
@@ -84,12 +85,12 @@ class Decoder:
 
     def corrected_scores(self, pairs: np.ndarray, probabilities: LinkProbabilities) -> np.ndarray:
         """[batch, m, n], before calibration."""
-        return self.correct(pairs, probabilities.planes()) if self.correct else probabilities.scores
+        return self.correct(pairs, probabilities.corrector_inputs()) if self.correct else probabilities.scores
 
     def _from_counts(self, pairs: np.ndarray) -> LinkProbabilities:
         assert self.counts and self.counted_text
         evidence = self.network_links.evidence(pairs) if self.network_links else []
-        own_links = self.counts.memory.recall(self.encoded, pairs)
+        own_links = self.counts.memory.recall(self.encoded, pairs)  # what these pairs added to the counts in training
         forward, reverse = self.counts.posteriors(self.counted_text.pairs(pairs), own_links, evidence)
         return LinkProbabilities.of(forward, reverse if self.has_reverse else None, self.config.decode.rule)
 

@@ -22,12 +22,12 @@ from pyro_embedalign.vectors import WordVectors
 def network_links(networks: Networks, bitext: Bitext, shortlist: int | None, for_counts: bool) -> "NetworkLinks":
     """The vocabularies have encoded `bitext`. The softmax sums over a sentence's words and the `shortlist`."""
     require(networks.forward.generates_l2, "this model was trained on L1 alone, so it gives no links")
-    is_compiled = for_counts and all(map(CompiledDirection.fits, networks.forwards + networks.reverses))
+    is_compiled = for_counts and all(map(CompiledDirection.supports, networks.forwards + networks.reverses))
     return (CompiledLinks if is_compiled else NetworkLinks)(networks, bitext, shortlist)
 
 
 class NetworkLinks:
-    """Each list has the forward direction, and then any reverse.
+    """Runs the networks in torch. A result is a list: the forward direction's, and then that of any reverse.
 
     It works in double precision, since in single precision torch's rounding would depend on the batch's shape.
     """
@@ -60,7 +60,7 @@ class NetworkLinks:
         return marginals, lambda: [posterior.best_path.cpu().numpy() for posterior in posteriors]
 
     def _prepare(self) -> None:
-        self._doubles = self._converted(_in_double_precision)
+        self._float64_members = self._converted(_in_double_precision)
 
     def _converted(self, convert: Callable) -> list[list]:
         """`convert(member, shortlist)` for the members of each direction."""
@@ -71,7 +71,7 @@ class NetworkLinks:
 
     def _directions(self, bitext: Bitext, pairs: np.ndarray) -> list[tuple[list[EmbedAlign], Batch]]:
         batch = Batch.of(bitext, pairs, self.networks.device)
-        return list(zip(self._doubles, (batch, batch.flipped()), strict=False))
+        return list(zip(self._float64_members, (batch, batch.flipped()), strict=False))
 
 
 class CompiledLinks(NetworkLinks):

@@ -10,7 +10,7 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corpora.loading import Corpus
 from pyro_embedalign.errors import require
 from pyro_embedalign.evaluation.baselines import Baseline
-from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.links.files import Link, format_links
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabulary

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.hints.partial_links import PartialLinks
-from pyro_embedalign.links.formats import RULED_OUT, Gold, Link, check_fits, parse_links
+from pyro_embedalign.links.files import RULED_OUT, Gold, Link, check_fits, parse_links
 from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.text.sentences import Sentences
 

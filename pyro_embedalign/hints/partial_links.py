@@ -8,7 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.links.formats import RULED_OUT, Gold, Link, link_lines
+from pyro_embedalign.links.files import RULED_OUT, Gold, Link, link_lines
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike, describe
 from pyro_embedalign.text.sentences import Sentences
@@ -63,7 +63,7 @@ def partial_pairs(bitext: Bitext) -> dict[int, Choices]:
     return {k: some for hint in bitext.hints if isinstance(hint, PartialLinks) for k, some in hint.pairs.items()}
 
 
-def without_required(bitext: Bitext) -> Bitext:
+def without_required_links(bitext: Bitext) -> Bitext:
     """The text to decode. A direction gives a word one link, so a required link would displace the word's others."""
     hints = (hint.forbidding() if isinstance(hint, PartialLinks) else hint for hint in bitext.hints)
     return replace(bitext, hints=tuple(hints))

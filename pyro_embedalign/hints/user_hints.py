@@ -12,7 +12,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, checked_links, known_pairs
 from pyro_embedalign.hints.partial_links import Choices, PartialLinks
-from pyro_embedalign.links.formats import Gold, parse_links
+from pyro_embedalign.links.files import Gold, parse_links
 from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, separator_of, tokens_of
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
 from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, split

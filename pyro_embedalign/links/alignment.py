@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from pyro_embedalign.links.formats import Link, format_links
+from pyro_embedalign.links.files import Link, format_links
 from pyro_embedalign.links.page import STYLE, grid
 from pyro_embedalign.text.bitext import Pair
 from pyro_embedalign.text.offsets import Offsets, offsets_of

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 
-from pyro_embedalign.links.formats import Gold, Link
+from pyro_embedalign.links.files import Gold, Link
 
 # The review page shares this, and sets the variables for its dark colours.
 STYLE = """

@@ -49,8 +49,8 @@ class LinkProbabilities:
         """Gives the scores of `other` that `share`, and takes its features."""
         return replace(self, scores=(1 - share) * self.scores + share * other.scores, features=other.features)
 
-    def planes(self) -> np.ndarray:
-        """[batch, planes, m, n], a corrector's input. The roots tell an unlikely link from an impossible one."""
+    def corrector_inputs(self) -> np.ndarray:
+        """[batch, planes, m, n]. The roots tell an unlikely link from an impossible one."""
         roots = [grid**0.25 for grid in self.grids]
         return np.stack([self.scores, *self.grids, *roots, *self.features], 1, dtype=np.float32)
 

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import product
 
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.bitext import Pair, Sentence, tokens_of
 from pyro_embedalign.text.offsets import offsets_of
 from pyro_embedalign.text.tokenizers import is_word

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.links.formats import Gold, Link
+from pyro_embedalign.links.files import Gold, Link
 
 
 def score(gold: Iterable[Gold], predicted: Iterable[Iterable[Link]]) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Set
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 
 _NEIGHBOURS = [(di, dj) for di in (-1, 0, 1) for dj in (-1, 0, 1) if di or dj]
 

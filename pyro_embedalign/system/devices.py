@@ -11,7 +11,7 @@ from functools import cache
 import torch
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 from pyro_embedalign.system.processes import GLOBAL_STATE, ForkSafeLock
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def has_kernels(tensor: torch.Tensor) -> bool:
 
 def has_fast_bfloat16(tensor: torch.Tensor) -> bool:
     """Whether a product of single-precision `tensor` would be faster in bfloat16. Emulating it is far slower."""
-    return tensor.is_cpu and tensor.dtype == torch.float32 and private.processor_has_bfloat16()
+    return tensor.is_cpu and tensor.dtype == torch.float32 and private_names.processor_has_bfloat16()
 
 
 def available_threads(limit: int | None) -> int:
@@ -118,7 +118,7 @@ def isolated(device: torch.device = _CPU) -> Iterator[None]:
     with (
         GLOBAL_STATE.taken(),
         torch.random.fork_rng(gpus, device_type="cuda"),
-        private.keeping_torch_validation(),
+        private_names.keeping_torch_validation(),
         torch.inference_mode(False),
         torch.enable_grad(),
     ):

@@ -10,10 +10,10 @@ from functools import cache
 from itertools import pairwise
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.formats import opening
+from pyro_embedalign.formats import readers
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike
 from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
 from pyro_embedalign.text.phrases import Phrase, atoms, end_of
@@ -187,7 +187,7 @@ def _translation_of(alignment: Alignment, term: range) -> list[str]:
 def read_terms(path: PathLike, encoding: str | None = None) -> list[str]:
     """Reads terms, one to a line, or from the first column of a TSV or of a file named .csv."""
     source = Source(path, encoding)
-    kind = opening.binary_kind(source) or opening.by_content(source)
+    kind = readers.binary_kind(source) or readers.by_content(source)
     require(not kind, f"{source.name} looks like {kind}. Terms are read one a line, or from a table's first column")
     terms = [" ".join(cell.split()) for cell in _first_cells(source)]
     require(any(terms), f"{source.name} has no terms in its first column")
@@ -196,7 +196,7 @@ def read_terms(path: PathLike, encoding: str | None = None) -> list[str]:
 
 def _first_cells(source: Source) -> Iterator[str]:
     separator = "\t"
-    if opening.by_name(source) == "csv":
+    if readers.by_name(source) == "csv":
         separator = max(",;\t", key=lambda mark: sum(mark in line for line in source.first_lines()))
     rows = csv.reader(_lines(source), delimiter=separator, strict=True)
     line = 1  # on which the next row starts

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from torch import Tensor
 
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 from pyro_embedalign.system.compiling import compiled
 
 _INITIAL_SQUARE = 0.01  # a rare word's first, tiny gradient must not move it as far as a large one would
@@ -35,7 +35,7 @@ def reference(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> No
 
 def fast(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> None:
     """As `reference`, for a sparse gradient on the CPU."""
-    rows, values = (part.contiguous().numpy() for part in private.rows_and_values(gradient))
+    rows, values = (part.contiguous().numpy() for part in private_names.rows_and_values(gradient))
     _kernel(table.numpy(), squares.numpy(), rows, rows.argsort(), values, lr)
 
 

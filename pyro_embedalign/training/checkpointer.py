@@ -35,7 +35,7 @@ class Checkpointer:
         if path and cluster.rank() == 0 and not can_create(path):  # said now, while stopping loses nothing
             self._warn(f"cannot write in {path.parent}")
 
-    def pause(self, place: str, state: State, signals: list[int], must_write: bool = False) -> None:
+    def write_or_stop(self, place: str, state: State, signals: list[int], must_write: bool = False) -> None:
         """Writes the `state` if that is due. If any rank has had a signal, writes it and stops the run."""
         is_stopped = cluster.any_rank(bool(signals))
         if must_write or is_stopped or time.monotonic() - self._last_write >= self._seconds:

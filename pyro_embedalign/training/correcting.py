@@ -14,7 +14,7 @@ from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.decoding.decoder import Decoder
 from pyro_embedalign.hints.known_links import hints_without, known_pairs
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies
@@ -134,7 +134,9 @@ def _identical_pairs(bitext: Bitext, known: Mapping[int, Gold]) -> list[list[int
 
 def _planes(aligner: Aligner, bitext: Bitext, pairs: np.ndarray) -> dict[int, np.ndarray]:
     """What a corrector is given of each of `pairs`."""
-    batches = Decoder(aligner, bitext).map(lambda batch, probabilities: (batch, probabilities.planes()), pairs)
+    batches = Decoder(aligner, bitext).map(
+        lambda batch, probabilities: (batch, probabilities.corrector_inputs()), pairs
+    )
     return {k: planes for batch, stack in batches for k, planes in zip(batch.tolist(), stack, strict=True)}
 
 

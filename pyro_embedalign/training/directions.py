@@ -27,11 +27,11 @@ class Job(NamedTuple):
 
     config: Config
     bitext: Bitext
-    rivals: np.ndarray | None
+    likely_translations: np.ndarray | None
     resumed: Checkpoint | None
 
     def loop(self, members: list, flip: bool) -> Loop:
-        loop = Loop(members, self.bitext, self.config, flip, self.rivals)
+        loop = Loop(members, self.bitext, self.config, flip, self.likely_translations)
         if self.resumed:
             loop.restore(self.resumed)
         return loop

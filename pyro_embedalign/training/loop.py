@@ -46,7 +46,8 @@ class Epoch:
 class Loop:
     """Trains the `members` of one direction on `bitext`, which the model's vocabularies have encoded.
 
-    With `flip` they generate L1 from L2. Both directions see the same batches. `rivals` are for `Thinning`.
+    With `flip` they generate L1 from L2. Both directions see the same batches.
+    `likely_translations` are for `Thinning`.
     """
 
     def __init__(
@@ -55,15 +56,15 @@ class Loop:
         bitext: Bitext,
         config: Config,
         flip: bool = False,
-        rivals: np.ndarray | None = None,
+        likely_translations: np.ndarray | None = None,
     ) -> None:
         self.members, self.config, self.flip = nn.ModuleList(members), config, flip
         self.plan = Plan(bitext, config.trainer, config.seed, cluster.rank(), cluster.size())
         self.bitext, self.device = bitext.flipped() if flip else bitext, next(self.members.parameters()).device
         guide, thinning = members[0].encoder, None
         if config.trainer.thinning:
-            assert rivals is not None
-            thinning = Thinning(guide.vectors.vocabulary, config.trainer.thinning, rivals, self.device)
+            assert likely_translations is not None
+            thinning = Thinning(guide.vectors.vocabulary, config.trainer.thinning, likely_translations, self.device)
         can_capture = self.device.type == "cuda" and guide.reads_only_ids and not bitext.others
         kind = CapturedStep if config.trainer.capture and can_capture else Step
         self.steps = [kind(member, config.trainer, thinning) for member in members]

@@ -14,7 +14,7 @@ from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.model import EmbedAlign
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.optimizers import Optimizer
 from pyro_embedalign.training.schedules import kl_weight
@@ -60,8 +60,8 @@ def loss_without_waiting(model: Callable[..., None], guide: Callable[..., None],
 
     Our guides enumerate nothing and are reparameterised, so there are no weights: the sums are all that is needed.
     """
-    model_trace, guide_trace = private.traces(elbo(), model, guide, *args)
-    costs, factors, summed, scale = private.model_factors(model_trace, guide_trace)
+    model_trace, guide_trace = private_names.traces(elbo(), model, guide, *args)
+    costs, factors, summed, scale = private_names.model_factors(model_trace, guide_trace)
     sums = contract_tensor_tree(factors, summed) if factors else {}
     log_p = sum(cost.sum() for terms in costs.values() for cost in terms)
     log_p += sum(term.sum() for terms in sums.values() for term in terms) * (1.0 if scale is None else scale)

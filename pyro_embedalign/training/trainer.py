@@ -1,7 +1,7 @@
 """From a config and a bitext to a trained `Aligner`. It imports torch only for the parts that need it."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +41,7 @@ _TOO_LITTLE_TEXT = 2_000  # tokens
 class Trainer:
     """Builds `aligner`, untrained or with what `start` has learned, and trains its parts in this order:
 
-    1. An encoder reads the text, and its fit is measured.
+    1. A pretrained encoder reads the text. Its fit, which is how well it knows the languages, is measured.
     2. The link counts train, with the encoder as evidence.
     3. The networks train by SVI, with the counted links as hints.
     4. A corrector trains on known links that were held out from the rest.
@@ -61,11 +61,11 @@ class Trainer:
         self.config, self.start = replace(config, resume=False), start
         self.progress = progress and cluster.rank() == 0
         self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
-        self.is_chosen = trainable(bitext, config.trainer.max_length)  # [pairs]
+        self.is_training_pair = trainable(bitext, config.trainer.max_length)  # [pairs]
         self.aligner = Aligner(self.config, self._vocabularies(bitext))
         self.checkpointer = Checkpointer(checkpoint, config.resume, self.config, bitext)
 
-        tokens = (bitext.l1.lengths + bitext.l2.lengths)[self.is_chosen].sum()
+        tokens = (bitext.l1.lengths + bitext.l2.lengths)[self.is_training_pair].sum()
         self._has_too_little_text = not start and tokens < _TOO_LITTLE_TEXT
         self.held_out = HeldOutPairs(self.config, bitext, self._has_too_little_text and not config.similarity)
         self.bitext = self.aligner.encode(self.held_out.text)
@@ -89,7 +89,7 @@ class Trainer:
 
         `aligner` can be used at each yield.
         """
-        self._read_with_encoder()  # before signals are deferred, since it has no pauses
+        self._read_with_encoder()  # before signals are deferred, since it never checks for one
         self._warn_if_guessing()
         with ExitStack() as stack:
             signals = stack.enter_context(deferred_signals(self.checkpointer.file is not None))
@@ -105,14 +105,15 @@ class Trainer:
                 yield from self._train_networks(directions, bitext, signals, every_epoch)
             else:
                 self.checkpointer.write(self._counts_state)  # a run that is stopped later need not train again
-        self._sweeps.clear()  # each pair's own links are much of a run's memory
+        self._sweeps.clear()  # they hold every pair's links, which are much of a run's memory
 
     def load_result(self, folder: Path) -> Aligner:
         """In place of `train`, for a run that was stopped after it had saved its model in `folder`."""
         saved = load(folder, self.config.device)
         is_ours = saved.vocabularies == self.aligner.vocabularies
         require(is_ours, f"{folder} holds the model of another run, and will not be overwritten")
-        config = replace(self.config, revision=saved.config.revision, similarity=saved.config.similarity)  # measured
+        # Training records the encoder's revision and fit, so those come from the saved model.
+        config = replace(self.config, revision=saved.config.revision, similarity=saved.config.similarity)
         require_same_training(folder, saved.config, config)
         saved.config = config
         return saved
@@ -124,13 +125,15 @@ class Trainer:
     def _vocabularies(self, bitext: Bitext) -> Vocabularies:
         size = self.config.max_vocabulary
         if not self.start:
-            return Vocabularies.from_bitext(bitext, self.is_chosen, size, self.config.normalizations())
+            return Vocabularies.from_bitext(bitext, self.is_training_pair, size, self.config.normalizations())
         earlier = self.start.vocabularies
         require(not earlier.others, "a model of several L2 languages cannot be trained further")
-        return earlier.joined(Vocabularies.from_bitext(bitext, self.is_chosen, size, earlier.normalizations), size)
+        return earlier.joined(
+            Vocabularies.from_bitext(bitext, self.is_training_pair, size, earlier.normalizations), size
+        )
 
     def _build_networks(self) -> None:
-        """And any encoder."""
+        """Builds the networks, and the pretrained encoder if the config names one."""
         from pyro_embedalign.networks import Networks
         from pyro_embedalign.pretrained.evidence import EncoderEvidence
         from pyro_embedalign.system.devices import choose_device, seeded
@@ -144,7 +147,7 @@ class Trainer:
             if self.start:
                 copy_weights(self.start.require_networks().directions, aligner.networks.directions)
             elif not self._resumed_networks:
-                aligner.networks.start_from_text(self.bitext, np.flatnonzero(self.is_chosen))
+                aligner.networks.start_from_text(self.bitext, np.flatnonzero(self.is_training_pair))
 
     def _read_with_encoder(self) -> None:
         """Records the encoder's revision and its fit, and encodes the text."""
@@ -156,7 +159,7 @@ class Trainer:
             return
         from pyro_embedalign.system.devices import available_threads, using_threads
 
-        indices = np.flatnonzero(self.is_chosen & self.bitext.complete)
+        indices = np.flatnonzero(self.is_training_pair & self.bitext.complete)
         with using_threads(available_threads(self.config.threads)):
             if evidence.settings.fit is None:
                 fit = evidence.measure_fit(self.bitext, indices)
@@ -176,7 +179,7 @@ class Trainer:
             log.warning(
                 "%d pair(s) are too little text to learn from, so the links are largely guesses; "
                 "add more text, or use --encoder, or --model with a model of a larger text",
-                self.is_chosen.sum(),
+                self.is_training_pair.sum(),
             )
 
     def _train_counts(self, signals: list[int]) -> Bitext:
@@ -201,7 +204,7 @@ class Trainer:
     def _new_sweeps(self, name: str, bitext: Bitext, vocabularies: Vocabularies) -> Sweeps:
         assert self.count_settings
         counts = LinkCounts(self.count_settings, Units.of(vocabularies.l1), Units.of(vocabularies.l2))
-        indices = np.flatnonzero(self.is_chosen & bitext.complete)
+        indices = np.flatnonzero(self.is_training_pair & bitext.complete)
         require(len(indices) > 0, "one of the languages has no pair to train on; raise trainer.max_length")
         sweeps = self._sweeps[name] = Sweeps(counts, bitext, indices, self.config.seed)
         if self.start and self.start.counts:
@@ -218,7 +221,7 @@ class Trainer:
             for _ in sweeps.run(self.config.threads or available_cores(), ranks):
                 bar.update()
                 place = f"round {sweeps.done} of {sweeps.rounds} of counting"
-                self.checkpointer.pause(place, self._counts_state, signals)
+                self.checkpointer.write_or_stop(place, self._counts_state, signals)
         release_freed()
 
     def _counts_state(self) -> dict[str, np.ndarray]:
@@ -245,16 +248,21 @@ class Trainer:
                     yield epoch
                 # What the caller saves of an epoch needs a checkpoint to go with it.
                 place = f"step {loop.done} of {loop.plan.steps}"
-                self.checkpointer.pause(place, lambda: directions.state() | self._counts_state(), signals, is_yielded)
+                self.checkpointer.write_or_stop(
+                    place, lambda: directions.state() | self._counts_state(), signals, is_yielded
+                )
 
     def _start_directions(self, directions: "Directions", bitext: Bitext) -> None:
         from pyro_embedalign.system.devices import seeded
         from pyro_embedalign.training.directions import Job
-        from pyro_embedalign.training.thinning import RIVALS
+        from pyro_embedalign.training.thinning import LIKELY_TRANSLATIONS
 
         config, counts, networks = self.aligner.config, self.aligner.counts, directions.networks
         if counts:
             with seeded(config.seed + 1, networks.device, config.threads):
                 networks.read_counts(counts, is_new=not (self.start or self._resumed_networks))
-        rivals = likeliest_translations(counts, RIVALS) if counts and config.trainer.thinning else [None, None]
-        directions.start(*(Job(config, bitext, side, self._resumed_networks) for side in rivals))
+        translations: Sequence[np.ndarray | None] = None, None
+        if counts and config.trainer.thinning:
+            translations = likeliest_translations(counts, LIKELY_TRANSLATIONS)
+        forward, reverse = (Job(config, bitext, side, self._resumed_networks) for side in translations)
+        directions.start(forward, reverse)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, load, train
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.storage import model_folder, tensor_files
 from pyro_embedalign.text import sample

@@ -6,7 +6,7 @@ from pyro_embedalign import InputError, load, score
 from pyro_embedalign.cli import main
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.links.formats import Gold, format_links
+from pyro_embedalign.links.files import Gold, format_links
 from pyro_embedalign.text import sample
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from pyro_embedalign import InputError, load
 from pyro_embedalign.cli import main
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.links.symmetrize import METHODS, SYMMETRIZERS
 from pyro_embedalign.storage import model_folder

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from pyro_embedalign import load, train
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.links.symmetrize import METHODS, SYMMETRIZERS, symmetrize
 from tests.cli.test_align import parse

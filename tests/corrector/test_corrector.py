@@ -14,7 +14,7 @@ from pyro_embedalign.corrector import learning
 from pyro_embedalign.corrector import network as corrector
 from pyro_embedalign.corrector.network import Inputs, Network
 from pyro_embedalign.counts.arrays import to_arrays
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 

@@ -21,7 +21,7 @@ def test_the_compiled_emissions_equal_torchs_in_any_batch(width, shortlist, freq
     bitext, pairs = aligner.encode(TEXT), np.arange(len(TEXT))
     expected = NetworkLinks(aligner.networks, bitext, shortlist).evidence(pairs)
     for direction, text, table in zip(aligner.networks.directions, (bitext, bitext.flipped()), expected, strict=True):
-        assert CompiledDirection.fits(direction)
+        assert CompiledDirection.supports(direction)
         evidence = CompiledDirection(direction, shortlist).scorer(text)
         for k, found in enumerate(evidence(pairs)):
             real = np.s_[: text.l2.lengths[k], : 1 + text.l1.lengths[k]]
@@ -31,7 +31,7 @@ def test_the_compiled_emissions_equal_torchs_in_any_batch(width, shortlist, freq
 
 @pytest.mark.parametrize("setting", ["guide=bow", "head=mlp", "decoder=mlp", "prior=diagonal", "words.input_dim=5"])
 def test_another_component_is_left_to_torch(setting):
-    assert not CompiledDirection.fits(tiny_aligner("+experiment=align", "dim=4", setting).forward)
+    assert not CompiledDirection.supports(tiny_aligner("+experiment=align", "dim=4", setting).forward)
 
 
 def test_an_aligner_gives_the_same_links_by_either_path_and_follows_its_weights(monkeypatch):
@@ -42,6 +42,6 @@ def test_an_aligner_gives_the_same_links_by_either_path_and_follows_its_weights(
         aligner.forward.l2.given_z.vectors.rows.weight.normal_(0, 1)
     fast = aligner.align(pairs)
     assert fast != before
-    monkeypatch.setattr(CompiledDirection, "fits", lambda direction: False)
+    monkeypatch.setattr(CompiledDirection, "supports", lambda direction: False)
     for ours, theirs in zip(fast, aligner.align(pairs), strict=True):
         assert ours.scores == pytest.approx(theirs.scores, abs=1e-3)

@@ -6,7 +6,7 @@ from itertools import compress, product
 import pytest
 
 from pyro_embedalign.formats.copying import Original
-from pyro_embedalign.formats.opening import read_source
+from pyro_embedalign.formats.readers import read_source
 
 PAIRS = [("one é", "un 😀"), ("two", "deux"), ("three", "trois")]
 TMX = '\n  <tu>\n<tuv xml:lang="en"><seg>{x}<ph>b</ph></seg></tuv><tuv xml:lang="fr"><seg>{y}</seg></tuv></tu >'

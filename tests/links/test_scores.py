@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate.metrics import alignment_error_rate
 
-from pyro_embedalign.links.formats import Gold, format_links, read_links
+from pyro_embedalign.links.files import Gold, format_links, read_links
 from pyro_embedalign.links.scores import score
 
 

@@ -11,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from pyro_embedalign import InputError, from_encoder, load, score, train
 from pyro_embedalign.config.compose import Overrides
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.pretrained.cosines import word_cosines
 from pyro_embedalign.pretrained.encoder import Encoder, Pieces
 from pyro_embedalign.pretrained.evidence import EncoderEvidence

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 
 from pyro_embedalign import load, read_links, score, train
 from pyro_embedalign.cli import main
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.storage.checkpoint import stored_config
 from pyro_embedalign.storage.migrations import FORMAT_VERSION
 from pyro_embedalign.text.bitext import Bitext, read_joined

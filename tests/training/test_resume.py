@@ -14,7 +14,7 @@ from pyro_embedalign import InputError, load, train
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.errors import Stopped
 from pyro_embedalign.experiment import run_experiment
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.text import sample
 from pyro_embedalign.training.step import Step

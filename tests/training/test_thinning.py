@@ -30,8 +30,8 @@ def thinned(pairs, threshold):
     bitext = Bitext.from_pairs(pairs)
     words = Vocabularies.from_bitext(bitext, bitext.complete, 1000)
     batch = Batch.of(words.encode(bitext).with_hints(SameLetters()), np.arange(len(pairs)), CPU)
-    rivals = np.arange(len(words.l1) + 1)[:, None].repeat(2, 1)
-    return Thinning(words.l1, threshold, rivals, CPU)(batch)
+    translations = np.arange(len(words.l1) + 1)[:, None].repeat(2, 1)
+    return Thinning(words.l1, threshold, translations, CPU)(batch)
 
 
 def spelled(side, mask):
@@ -43,7 +43,7 @@ def test_each_kept_word_comes_with_its_translation_and_its_hint():
     assert batch.l1.mask.sum(1).tolist() == [4, 1, 2] and batch.l2.mask.sum(1).tolist() == [3, 1, 0]
     assert spelled(batch.l1, batch.l2.mask) == spelled(batch.l2, batch.l2.mask)
     assert torch.equal(batch.l2.hints[0, :3, 1:4] == 0, torch.eye(3, dtype=torch.bool))
-    assert torch.equal(batch.l2.rivals, batch.l1.ids)
+    assert torch.equal(batch.l2.extra_positives, batch.l1.ids)
 
 
 def test_rare_words_are_kept_and_frequent_ones_thinned():
@@ -66,7 +66,7 @@ def test_it_needs_the_counts_and_a_story_without_word_order():
         compose("+experiment=embed", "data=hansards_ende")
 
 
-def test_a_words_rivals_are_its_likeliest_translations():
+def test_a_words_likeliest_translations_come_first():
     links = {("car", "auto"): 10, ("car", "voiture"): 30, ("coach", "car"): 20}
     aligner = train([pair for pair, count in links.items() for _ in range(count)], counts_only=True, progress=False)
     l1, l2 = aligner.vocabularies.l1, aligner.vocabularies.l2
@@ -75,9 +75,9 @@ def test_a_words_rivals_are_its_likeliest_translations():
     assert l1.words[reverse[l2.ids["car"], 0]] == "coach"
 
 
-def test_with_every_word_as_a_rival_the_normaliser_is_exact():
+def test_with_every_word_as_a_positive_the_normaliser_is_exact():
     aligner = tiny_aligner("likelihood=frequency_css", "likelihood.negatives=1")
     layer, words = aligner.forward.l2.given_z, aligner.batch(["a"], ["u"]).l2
     z = torch.randn(1, 2, 3, dtype=torch.double)
-    found = layer(z, replace(words, rivals=torch.arange(layer.size)[None])).log_normaliser
+    found = layer(z, replace(words, extra_positives=torch.arange(layer.size)[None])).log_normaliser
     torch.testing.assert_close(found, layer.vocabulary().logits(z).logsumexp(-1))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.offsets import Offsets, offsets_of
 
 _MAX_GAP = 2  # the most unlinked L2 words in a row inside a span, such as "de la" in "Banque de la Réunion"

@@ -14,7 +14,7 @@ from itertools import pairwise
 import regex
 
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.offsets import Offsets, offsets_of
 from pyro_embedalign.tools.markup.segments import Segment
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.formats import Link
+from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.tokenizers import Tokenization
 from pyro_embedalign.tools.markup.pieces import Pieces, split_into_pieces
 from pyro_embedalign.tools.markup.placement import Placement, place

@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.fields import codes
-from pyro_embedalign.formats.opening import by_content, by_name
+from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.formats.xml_units import read_units
 from pyro_embedalign.text.lines import PathLike

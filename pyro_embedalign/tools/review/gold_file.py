@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.hints.known_links import checked_links
-from pyro_embedalign.links.formats import Gold, format_gold, parse_links
+from pyro_embedalign.links.files import Gold, format_gold, parse_links
 from pyro_embedalign.system.files import atomic_write
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, decode_lines

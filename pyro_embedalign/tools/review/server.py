@@ -17,7 +17,7 @@ from werkzeug.exceptions import HTTPException
 
 from pyro_embedalign.errors import InputError, first_line, require
 from pyro_embedalign.hints.known_links import as_gold
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.page import STYLE, direction
 from pyro_embedalign.tools.review.background import Background
 from pyro_embedalign.tools.review.gold_file import Conflict

@@ -11,7 +11,7 @@ from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.errors import require
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, as_gold, excerpt, hints_without, known_pairs
 from pyro_embedalign.hints.user_hints import Texts
-from pyro_embedalign.links.formats import Gold, Link, format_links
+from pyro_embedalign.links.files import Gold, Link, format_links
 from pyro_embedalign.storage import model_folder
 from pyro_embedalign.text.bitext import Bitext, Pair
 from pyro_embedalign.text.lines import PathLike

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.hints.known_links import excerpt
-from pyro_embedalign.links.formats import Gold
+from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.normalization import NORMALIZERS
 from pyro_embedalign.training.correcting import LONGEST

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import pytest
 
 from pyro_embedalign import load
-from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.files import format_links
 from pyro_embedalign.text import sample
 
 SAMPLE = sample.generate(200, 0)

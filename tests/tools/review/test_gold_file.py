@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pyro_embedalign import InputError, read_links
-from pyro_embedalign.links.formats import parse_links
+from pyro_embedalign.links.files import parse_links
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.tools.review.gold_file import Conflict, GoldFile
 

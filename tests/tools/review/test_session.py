@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from pyro_embedalign import InputError, Review, load, train
-from pyro_embedalign.links.formats import format_links
+from pyro_embedalign.links.files import format_links
 from pyro_embedalign.text import sample
 from pyro_embedalign.tools.review import survey
 from pyro_embedalign.tools.review.gold_file import Conflict

@@ -1,4 +1,4 @@
-"""Every use of a private name of Pyro or torch. tests/system/test_private.py fails if one of them goes or changes."""
+"""Every use of a private name of Pyro or torch. A test fails if one of them goes or changes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.formats import giza
-from pyro_embedalign.links.foreign import Size, from_giza, from_json_lines
+from pyro_embedalign.links.to_pharaoh import Size, from_giza, from_json_lines
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import split

@@ -12,9 +12,9 @@ from pyro.infer import TraceEnum_ELBO
 from pyro.ops.contract import contract_tensor_tree
 from torch.testing import assert_close
 
-from pyro_embedalign.system import private
+from pyro_embedalign.system import private_names
 
-PACKAGE = Path(private.__file__).parents[1]
+PACKAGE = Path(private_names.__file__).parents[1]
 P_A, MEANS = torch.tensor([0.2, 0.3, 0.5]), torch.tensor([-1.0, 0.0, 2.0])
 Y = torch.tensor(0.7)
 
@@ -31,7 +31,7 @@ def guide(y):
 
 
 def traces():
-    return private.traces(TraceEnum_ELBO(max_plate_nesting=0), mixture, guide, Y)
+    return private_names.traces(TraceEnum_ELBO(max_plate_nesting=0), mixture, guide, Y)
 
 
 def test_traces_replay_the_guide_and_enumerate_the_model():
@@ -44,7 +44,7 @@ def test_traces_replay_the_guide_and_enumerate_the_model():
 
 def test_model_factors_set_the_enumerated_terms_apart_and_leave_them_unscaled():
     model_trace, guide_trace = traces()
-    costs, factors, summed, scale = private.model_factors(model_trace, guide_trace)
+    costs, factors, summed, scale = private_names.model_factors(model_trace, guide_trace)
     ((log_p_z,),) = costs.values()
     assert_close(log_p_z, dist.Normal(0.0, 1.0).log_prob(guide_trace.nodes["z"]["value"]))
     ((log_p_y,),) = contract_tensor_tree(factors, summed).values()
@@ -56,7 +56,7 @@ def test_a_renamed_markov_chain_still_reuses_its_dimensions():
     class Prefix(poutine.messenger.Messenger):
         def _pyro_sample(self, msg):
             msg["name"] = f"fr/{msg['name']}"
-            private.prefix_markov_scope(msg, "fr/")
+            private_names.prefix_markov_scope(msg, "fr/")
 
     chain = []
     with poutine.enum(first_available_dim=-1), Prefix():
@@ -68,28 +68,28 @@ def test_a_renamed_markov_chain_still_reuses_its_dimensions():
 def test_rows_and_values_are_neither_sorted_nor_summed():
     table, weights = torch.nn.Embedding(5, 2, sparse=True), torch.arange(6.0).view(3, 2)
     (table(torch.tensor([3, 1, 3])) * weights).sum().backward()
-    rows, values = private.rows_and_values(table.weight.grad)
+    rows, values = private_names.rows_and_values(table.weight.grad)
     assert rows.tolist() == [3, 1, 3] and torch.equal(values, weights)
 
 
 def test_the_version_rises_with_each_change_and_not_with_a_read():
     layer = torch.nn.Linear(2, 2)
-    first = private.version(layer.weight)
+    first = private_names.version(layer.weight)
     layer(torch.ones(2)).sum().backward()
-    assert private.version(layer.weight) == first
+    assert private_names.version(layer.weight) == first
     torch.optim.SGD(layer.parameters(), 0.1).step()
-    stepped = private.version(layer.weight)
+    stepped = private_names.version(layer.weight)
     layer.load_state_dict(torch.nn.Linear(2, 2).state_dict())
-    assert first < stepped < private.version(layer.weight)
+    assert first < stepped < private_names.version(layer.weight)
 
 
 def test_a_tensor_of_inference_mode_has_a_version_too():
     with torch.inference_mode():
-        assert private.version(torch.ones(1)) == 0
+        assert private_names.version(torch.ones(1)) == 0
 
 
 def test_bfloat16_is_what_the_processor_reports():
-    found, report = private.processor_has_bfloat16(), Path("/proc/cpuinfo")
+    found, report = private_names.processor_has_bfloat16(), Path("/proc/cpuinfo")
     assert isinstance(found, bool)
     if report.exists():
         assert found == ("avx512_bf16" in report.read_text().split())
@@ -129,5 +129,5 @@ def test_only_one_file_uses_private_names_of_other_packages():
     trees = {path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
     ours = set(our_names(trees.values()))
     found = {name: set(filter(is_private, names_in(tree))) - ours for name, tree in trees.items()}
-    assert found.pop("system/private.py") >= {"_get_traces", "_markov_scope", "_version"}  # so the scan sees them
+    assert found.pop("system/private_names.py") >= {"_get_traces", "_markov_scope", "_version"}  # so the scan sees them
     assert {name: names for name, names in found.items() if names} == {}

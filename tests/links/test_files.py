@@ -1,7 +1,7 @@
 import pytest
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.links.formats import Gold, check_fits, format_links, read_links
+from pyro_embedalign.links.files import Gold, check_fits, format_links, read_links
 
 EXPECTED = [Gold({(0, 1)}, {(0, 1), (2, 0)}), Gold(set(), set()), Gold({(1, 1)}, {(1, 1)})]
 
