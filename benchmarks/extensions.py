@@ -4,7 +4,6 @@ The text is the start of hansards100k, and its dev and test pairs. Needs EMBEDAL
 """
 
 import argparse
-import time
 
 from benchmarks.tasks import load_task
 from pyro_embedalign import evaluate
@@ -45,19 +44,15 @@ def main() -> None:
         (x.split()[i], y.split()[j]) for (x, y), gold in zip(labelled, dev.gold, strict=True) for i, j in gold.sure
     ]
 
-    print("| extension | AER | LST GAP | seconds to train |\n" + "| --- " * 4 + "|")
+    print("| extension | AER | LST GAP |\n" + "| --- " * 3 + "|")
     for name in args.variants:
         config, bitext = compose(*BASE, *VARIANTS[name], f"data.limit={args.pairs}"), Bitext.from_pairs(pairs)
         entries = glossary if name == "glossary" else None
         hints = UserHints(known if name == "known links" else None, glossary=entries)
         bitext = hints.added_to(with_other_languages(config.data, bitext))
-        began = time.process_time()
         aligner = Trainer(config, bitext, progress=False).train()
-        seconds = time.process_time() - began
         aer = score(test.gold, aligner.align(scored, glossary=entries))["aer"]
-        print(
-            f"| {name} | {aer:.1f} | {evaluate(aligner, ['lst'])['lst']['gap_cos']:.1f} | {seconds:.0f} |", flush=True
-        )
+        print(f"| {name} | {aer:.1f} | {evaluate(aligner, ['lst'])['lst']['gap_cos']:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -136,7 +136,7 @@ class AlignmentPrior(nn.Module):
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         """Makes the prior's own sites, in the place of 1c and 1d."""
-        raise NotImplementedError
+        raise NotImplementedError("AlignmentPrior.forward makes no sites: give logits alone, or make a and y yourself")
 
     @property
     def has_own_sites(self) -> bool:

@@ -21,6 +21,7 @@ from pyro_embedalign.system.processes import GLOBAL_STATE
 from pyro_embedalign.text.lines import PathLike
 
 _GROUPS = (*COMPONENTS, "trainer")
+_OF_THE_MACHINE = ("data.root", "data.mirror", "device", "threads")
 _FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
 
 
@@ -63,6 +64,8 @@ class Overrides:
         if encoder:
             is_free = options.get("similarity", "encoder") == "encoder"
             require(is_free, "the encoder is the similarity, so similarity cannot be set too")
+            names_guide = options.get("guide") != "pretrained" or "guide.name" in values
+            require(names_guide, "--encoder does not name the encoder of guide=pretrained; set guide.name")
             name = DEFAULT_ENCODER if encoder is True else encoder
             # A saved model must find a folder from wherever it is used.
             name = Path(name).resolve() if Path(name).is_dir() else name
@@ -71,10 +74,10 @@ class Overrides:
 
     @classmethod
     def from_hydra(cls, arguments: Sequence[str], config: Config) -> "Overrides":
-        """From the `arguments` that Hydra composed `config` of. Its text and its machine count as given."""
+        """From the `arguments` that Hydra composed `config` of. What depends on the machine counts as given."""
         given = {key.lstrip("+~"): value for key, _, value in (argument.partition("=") for argument in arguments)}
         options = {group: option for group, option in given.items() if group in _GROUPS}
-        prefixes = tuple(f"{key}." for key in ("data", "device", "threads", *given) if key not in _GROUPS)
+        prefixes = tuple(f"{key}." for key in (*_OF_THE_MACHINE, *given) if key not in _GROUPS)
         values = {key: value for key, value in flattened(asdict(config)) if f"{key}.".startswith(prefixes)}
         return cls(given.get("experiment"), options, escaped(values))
 

@@ -124,9 +124,8 @@ def _format_2_to_3(config: dict[str, Any], has_corrector: bool) -> None:
         config["normalization"] = LOWER
     for key in ("opening", "agreement"):
         config["trainer"].pop(key, None)
-    if config["prior"].get("_option_") in ("hmm", "hmm_markov"):
-        for key in ("warmup", "tension"):
-            config["prior"].pop(key, None)
+    if {"reach", "near", "warmup", "tension"} <= config["prior"].keys():  # the HMM, or a user's subclass of it
+        del config["prior"]["warmup"], config["prior"]["tension"]
 
     counts = config.get("counts", {})
     counts.pop("implies", None)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -42,9 +42,15 @@ class TokenFile:
     def array(self) -> np.ndarray:
         return np.asarray(np.memmap(self.file, np.int32, "r") if self.file else self._buffer)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another process cannot open a file that has no name, so it gets the ids themselves."""
-        return {"file": None, "array": self.array}
+    def __getstate__(self) -> dict[str, np.ndarray]:
+        """Another process cannot open a file that has no name, so it gets the ids, and makes a file of its own."""
+        return {"ids": self.array}
+
+    def __setstate__(self, state: dict[str, np.ndarray]) -> None:
+        TokenFile.__init__(self)
+        for start in range(0, len(state["ids"]), MAX_IN_MEMORY):
+            self.extend(state["ids"][start : start + MAX_IN_MEMORY].tolist())
+        self.finish()
 
     def _flush(self) -> None:
         self.file = self.file or tempfile.TemporaryFile()  # noqa: SIM115

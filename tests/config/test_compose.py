@@ -67,5 +67,10 @@ def test_a_setting_changes_that_key_alone(flags, setting):
     assert changes(before, after) == {setting.partition("=")[0]}
 
 
+def test_a_pretrained_guide_beside_an_encoder_must_be_named():
+    with pytest.raises(InputError, match="set guide.name"):
+        Overrides.from_flags(["guide=pretrained"], encoder="some/name")
+
+
 def test_several_languages_keep_their_counts():
     assert compose("data=hansards_ende", "counts=dirichlet").counts == preset("align").counts != {}

@@ -6,7 +6,7 @@ import pytest
 
 from pyro_embedalign import InputError, run
 from pyro_embedalign.api import training_config
-from pyro_embedalign.config.compose import Overrides
+from pyro_embedalign.config.compose import Overrides, compose
 from pyro_embedalign.errors import Stopped
 from pyro_embedalign.storage.checkpoint import stored_config
 from pyro_embedalign.training.checkpointer import Checkpointer
@@ -40,6 +40,12 @@ def test_the_stored_config_is_used_and_not_the_defaults(settings):
 def test_a_flag_that_differs_is_named(flags, named):
     with pytest.raises(InputError, match=rf"other settings \({named}\)"):
         resumed(**flags)
+
+
+def test_an_experiment_that_is_not_named_again_keeps_its_corpus():
+    stored = compose("+experiment=enfr", "data.limit=7")
+    resumed = Overrides.from_hydra(["resume=true"], compose("resume=true")).resumed_config(RELEASED, stored)
+    assert resumed.data == stored.data != compose().data
 
 
 def test_what_training_does_not_read_may_change():

@@ -96,6 +96,16 @@ class Moved(HMMPrior):
     pass
 
 
+def test_an_older_model_opens_with_a_users_subclass_of_the_hmm(tmp_path):
+    def name_the_subclass(manifest):
+        del manifest["config"]["prior"]["_option_"]
+        manifest["config"]["prior"]["_target_"] = f"{__name__}.Moved"
+
+    folder = shutil.copytree(FIXTURES / "format2" / "model", tmp_path / "model")
+    edit_manifest(folder, name_the_subclass)
+    assert type(load(folder).forward.l2.prior) is Moved
+
+
 @pytest.mark.parametrize("release", ["format1", "format2"])
 def test_a_built_in_class_can_move(release, folder, monkeypatch):
     assert "pyro_embedalign" not in (folder / "model.json").read_text()

@@ -19,6 +19,7 @@ def test_text_on_disk_equals_text_in_memory_here_and_in_a_child(monkeypatch):
     assert [on_disk.written(k) for k in range(len(TEXT))] == [list(tokens) for tokens in TEXT]
     assert (on_disk.counts() == counts).all() and (on_disk.counts(chosen) == some_counts).all()
 
-    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).counts().tolist())"
+    script = "import pickle, sys; from pyro_embedalign.text import sentences; sentences.MAX_IN_MEMORY = 50\n"
+    script += "text = pickle.load(sys.stdin.buffer); print(bool(text.tokens.file), text.counts().tolist())"
     output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(on_disk))
-    assert output.decode().strip() == str(counts.tolist())
+    assert output.decode().strip() == f"True {counts.tolist()}"
