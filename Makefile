@@ -57,6 +57,10 @@ bench: .venv/installed
 paper: .venv/installed
 	$(BIN)/python -m benchmarks.paper --size $(SIZE)
 
+# The README's picture. It needs Graphviz's dot.
+docs/model.svg: examples/tutorial.py .venv/installed
+	$(BIN)/python -c "import runpy; runpy.run_path('$<')['graph'].render(outfile='$@', cleanup=True)"
+
 # With $(PYTHON) and not .venv, whose pinned torch may be a CPU build. It needs ".[dev]" and psutil.
 gpu:
 	$(PYTHON) -m pytest -m gpu

@@ -15,12 +15,11 @@ from pyro.infer import SVI
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
-from pyro_embedalign.handlers import AnalyticKL
+from pyro_embedalign.elbo import AnnealedELBO
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.training.optimizers import Optimizer
 from pyro_embedalign.training.schedules import trainable
-from pyro_embedalign.training.step import elbo
 from pyro_embedalign.training.trainer import Trainer
 
 
@@ -40,8 +39,8 @@ def measure(guide: str, data: str, steps: int) -> dict[str, float]:
     config = compose("+experiment=enfr", f"data={data}", f"guide={guide}", "device=cpu")
     trainer = Trainer(config, load_corpus(config.data).train)
     direction, bitext = trainer.aligner.forward.train(), trainer.bitext
-    kl, optimizer = AnalyticKL(), Optimizer(direction, config.trainer)
-    svi = SVI(kl(direction.model), kl(direction.guide), optimizer, elbo())
+    optimizer = Optimizer(direction, config.trainer)
+    svi = SVI(direction.model, direction.guide, optimizer, AnnealedELBO())
 
     def plain_step(batch: Batch) -> None:
         plain_loss(direction, batch).backward()

@@ -22,6 +22,7 @@ defaults:
 directions: forward
 counts_only: false
 decode: { method: forward, threshold: 0.5, shortlist: null, rule: mean, calibration: 1 }
+evaluation: { samples: 10, tasks: [] }
 dim: 100
 max_vocabulary: 200000
 seed: 0
@@ -30,6 +31,8 @@ threads: null
 resume: false
 
 hydra:
+  callbacks:
+    summary: { _target_: pyro_embedalign.run.Summary }
   output_subdir: null # the saved model holds the resolved config
   run:
     dir: runs/${now:%Y-%m-%d_%H-%M-%S_%f}

@@ -1,6 +1,7 @@
 from .aligner import Aligner as Aligner
 from .aligner import load as load
 from .api import align as align
+from .api import build as build
 from .api import from_encoder as from_encoder
 from .api import train as train
 from .embeddings.results import Embedding as Embedding

@@ -31,6 +31,8 @@ from pyro_embedalign.text.tokenizers import Pair, Sentence, Switch, Tokenization
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 
 if TYPE_CHECKING:
+    import torch
+
     from pyro_embedalign.batch import Batch
     from pyro_embedalign.corrector.network import Corrector
     from pyro_embedalign.embeddings.embedder import NetworkEmbedder
@@ -44,7 +46,7 @@ Pairs = Iterable[Pair] | Iterable[Any]  # or rows with names: dicts, a `datasets
 
 @dataclass(eq=False, repr=False)
 class Aligner:
-    """A word aligner and embedder, made of the parts that it has. `train`, `load` and `from_encoder` make one.
+    """A word aligner and embedder, made of the parts that it has. `train`, `load` and others make one.
 
     A sentence is a string of tokens with spaces between them, or a list of tokens.
     """
@@ -168,6 +170,10 @@ class Aligner:
 
     def guide(self, batch: "Batch") -> None:
         self.forward.guide(batch)
+
+    def parameters(self) -> "Iterator[torch.nn.Parameter]":
+        """Those of `model` and `guide`, for one of torch's own optimisers."""
+        return self.forward.parameters()
 
     def batch(self, l1: Sequence[Sentence], l2: Sequence[Sentence] | None = None) -> "Batch":
         """The argument of `model` and `guide`. Ids index `self.l1.words` and `self.l2.words`."""

@@ -1,4 +1,4 @@
-"""The ways to make an `Aligner` from Python: `train`, `align` and `from_encoder`."""
+"""The ways to make an `Aligner` from Python: `train`, `align`, `build` and `from_encoder`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,6 +16,7 @@ from pyro_embedalign.hints.partial_links import Choices
 from pyro_embedalign.hints.user_hints import KnownPair, UserHints
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.storage.checkpoint import check_checkpoint, stored_config
+from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokenizers import Switch
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
@@ -104,6 +105,22 @@ def align(
     alignments = with_text(trainer.train().align_bitext(texts.corpus), texts.corpus, given)
     trainer.remove_checkpoint()
     return alignments
+
+
+def build(pairs: Pairs, experiment: str = "enfr", settings: Sequence[str] = ()) -> Aligner:
+    """An untrained aligner with the words of `pairs`, for a training loop of your own. `settings` are as for `--set`.
+
+    It has just what `model` and `guide` train: the experiment's forward networks, in training mode, with no counts.
+    """
+    given = Overrides.from_flags(settings)
+    values = {"directions": "forward", "trainer.thinning": None, **given.values}
+    config = Overrides(experiment, {"counts": "none", **given.options}, values).new_config()
+    is_one_network = config.directions == "forward" and not config.counts
+    require(is_one_network, "build makes one direction and no counts, since model and guide train nothing else")
+    trainer = Trainer(config, Bitext.from_pairs(pairs_from(pairs, None)), progress=False)
+    trainer.read_with_encoder()
+    trainer.aligner.forward.train()
+    return trainer.aligner
 
 
 def from_encoder(name: PathLike = DEFAULT_ENCODER, device: str = "auto", *, settings: Sequence[str] = ()) -> Aligner:

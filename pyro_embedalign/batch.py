@@ -70,7 +70,7 @@ class Words:
         return ids.flatten().sort().values if self.fixed_shapes else ids.unique()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Pyro's JIT keeps a compiled step for each batch, by its identity
 class Batch:
     """L1 has m words and L2 has n. Without `l2`, the model tells the L1 half of the story alone."""
 

@@ -22,7 +22,7 @@ from pyro_embedalign.distributions.hmm import CollapsedHMM, MarkovLinks
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.errors import require
 from pyro_embedalign.model import AlignmentPrior
-from pyro_embedalign.priors import HMMPrior, MarkovHMMPrior
+from pyro_embedalign.priors import HMMPrior, MarkovHMMPrior, observe_hmm
 from pyro_embedalign.vectors import WordVectors
 
 
@@ -56,7 +56,7 @@ class Collocation(AlignmentPrior):
         z, gate = self._split(z, positions)
         if isinstance(self.prior, HMMPrior):
             moves = _without_null(self.prior.moves(z, positions))
-            pyro.sample("y", _CollocationHMM(translations, moves, positions, y, gate), obs=y.ids[:, None, :])
+            observe_hmm(_CollocationHMM(translations, moves, positions, y, gate), y)
         else:
             self._word_by_word(self.prior.log_probs(z, positions, y.mask), gate, translations, y)
 

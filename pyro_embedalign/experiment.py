@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from pyro_embedalign.embeddings.in_context import mean_over_contexts
 from pyro_embedalign.errors import TrainingDiverged, require
 from pyro_embedalign.evaluation.accuracy import word_accuracy
 from pyro_embedalign.evaluation.baselines import Baseline
+from pyro_embedalign.evaluation.likelihood import held_out_likelihood
+from pyro_embedalign.evaluation.tasks import check_tasks, evaluate
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.storage import model_folder
 from pyro_embedalign.storage.checkpoint import CHECKPOINT, check_checkpoint
@@ -28,8 +31,11 @@ from pyro_embedalign.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 
-def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
-    """Returns what it writes to `metrics.json`. Under torchrun the first process does, and the others return {}."""
+def run_experiment(config: Config, folder: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    """Returns what it writes to `metrics.json`, which records the `overrides` that gave `config`.
+
+    Under torchrun the first process does, and the others return {}.
+    """
     choose_device(config.device)
     require(not (folder / "metrics.json").exists(), f"a finished run already exists in {folder}; choose another folder")
     if not (config.resume and (folder / CHECKPOINT).exists()):
@@ -37,6 +43,9 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
         model_folder.check_can_save(folder / "model")
     baseline = component("baseline", config.baseline, Baseline) if config.baseline else None
     require(not baseline or cluster.size() == 1, "a baseline runs in one process")
+    check_tasks(config.evaluation.tasks, config.data.root)
+    has_embeddings = not (baseline or config.counts_only)
+    require(has_embeddings or not config.evaluation.tasks, "evaluation.tasks needs a model with networks")
     corpus = load_corpus(config.data)
     folder.mkdir(parents=True, exist_ok=True)
     with using_threads(available_threads(config.threads)):
@@ -44,7 +53,12 @@ def run_experiment(config: Config, folder: Path) -> dict[str, Any]:
         figures = run(config, corpus, folder)
     if cluster.rank() > 0:
         return {}
-    metrics = {"version": __version__, "data": config.data.name, "seed": config.seed} | figures
+    metrics = {
+        "version": __version__,
+        "data": config.data.name,
+        "seed": config.seed,
+        "overrides": list(overrides),
+    } | figures
     with deferred_signals():  # a run that has this file is finished
         with atomic_write(folder / "metrics.json") as scratch:
             scratch.write_text(json.dumps(metrics, indent=2) + "\n")
@@ -66,13 +80,14 @@ def _run_model(config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
         figures["best_epoch"] = _train_and_select(trainer, dev, folder)
         networks.read(model_folder.read(model))
         if not aligner.forward.encoder.has_own_vectors:
-            with aligner.forward.own_params():
-                model_folder.add_types(model, mean_over_contexts(aligner.forward.encoder, trainer.bitext.l1))
+            with aligner.forward.evaluating():
+                model_folder.add_types(model, mean_over_contexts(aligner.forward, trainer.bitext.l1))
     else:
         trainer.train()
         if not (config.resume and model.exists()):  # the run that stopped saved the same counts
             aligner.save(model)
-    return figures | {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
+    figures |= {name: _evaluate(aligner, gold, folder / f"{name}.links") for name, gold in corpus.gold.items()}
+    return figures | evaluate(aligner, config.evaluation.tasks, data_root=config.data.root)
 
 
 def _train_and_select(trainer: Trainer, dev: GoldSet | None, folder: Path) -> int:
@@ -114,6 +129,9 @@ def _evaluate(aligner: Aligner, gold: GoldSet, links_file: Path) -> dict[str, fl
         links_file.write_text("".join(f"{alignment}\n" for alignment in alignments), newline="\n")
         figures |= score(gold.links, alignments)
     if aligner.networks:
-        with aligner.forward.own_params():
-            figures |= word_accuracy(aligner.forward, aligner.encode(gold.bitext))
+        encoded = aligner.encode(gold.bitext)
+        with aligner.forward.evaluating():
+            figures |= word_accuracy(aligner.forward, encoded)
+        if samples := aligner.config.evaluation.samples:
+            figures |= held_out_likelihood(aligner.forward, encoded, samples, aligner.config.seed)
     return figures

@@ -1,6 +1,6 @@
-"""Our Pyro effect handlers: the closed-form KL, a parameter store for each model, and a name for each language."""
+"""What Pyro lacks for several models in one process, and for several languages in one model."""
 
-import weakref
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,66 +8,26 @@ from urllib.parse import quote
 
 import pyro
 import torch
-from pyro.distributions import Delta
-from pyro.distributions.torch_distribution import MaskedDistribution, TorchDistributionMixin
+from pyro.params import param_with_module_name
 from pyro.poutine.messenger import Messenger
-from pyro.poutine.runtime import Message, effectful
+from pyro.poutine.runtime import Message
 from torch import Tensor, nn
-from torch.distributions import constraints, kl_divergence, transform_to
+from torch.distributions import constraints, transform_to
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.system import private_names
 from pyro_embedalign.system.processes import GLOBAL_STATE
 
 
-class AnalyticKL(Messenger):
-    """Wraps both model and guide, and puts -weight * KL(q || p) in the place of log p(z) - log q(z).
+def free_name(module: nn.Module) -> str:
+    """A name for `pyro.module`: the first of embedalign, embedalign_2 and so on that no other model has taken.
 
-    `TraceEnum_ELBO` would estimate that term from the sample. With a weight of 1 the loss is minus the ELBO.
-    `last` is the unweighted KL of the latest call, summed over the batch.
+    Under a taken name, SVI would train the other model's weights.
     """
-
-    def __init__(self, weight: Tensor | float = 1.0) -> None:
-        super().__init__()
-        self.weight = weight
-        self.last: Tensor | float = 0.0
-        self._posteriors: dict[str, Any] = {}
-
-    def reset(self) -> None:
-        """Forgets a guide's run that no run of the model followed."""
-        self._posteriors.clear()
-
-    def _pyro_sample(self, msg: Message) -> None:
-        name, fn = msg["name"], msg["fn"]
-        if msg["is_observed"] or isinstance(fn, Delta) or not getattr(fn, "has_rsample", False):
-            return
-        assert name is not None and isinstance(fn, TorchDistributionMixin)
-        if name not in self._posteriors:  # the guide runs first
-            self._posteriors[name], self.last = fn, 0.0
-        else:
-            kl = kl_divergence(self._posteriors.pop(name), fn)
-            pyro.factor(f"{name}_kl", -self.weight * kl)  # inside the site's own plates and mask
-            self.last += (kl if msg["mask"] is None else kl * msg["mask"]).detach().sum()
-        msg["fn"] = _Unscored(fn, False)
-
-
-class _Unscored(MaskedDistribution):
-    """`fn.mask(False)`, whose zeros are single precision whatever the model is."""
-
-    def log_prob(self, value: Tensor) -> Tensor:
-        return super().log_prob(value).to(value.dtype)
-
-
-def local_module(module: nn.Module) -> None:
-    """Shows `SVI` the parameters of `module` as param sites."""
-    for name, parameter in module.named_parameters():
-        if parameter.requires_grad:
-            _param_site(parameter, name=name)
-
-
-@effectful(type="param")
-def _param_site(parameter: nn.Parameter) -> nn.Parameter:
-    return _for_svi(parameter, parameter)
+    stored = dict(pyro.get_param_store().named_parameters())
+    own = list(module.named_parameters())
+    names = (f"embedalign_{number}" if number > 1 else "embedalign" for number in itertools.count(1))
+    return next(name for name in names if all(stored.get(param_with_module_name(name, key), p) is p for key, p in own))
 
 
 class ParamStore(nn.Module):
@@ -99,39 +59,25 @@ class ParamStore(nn.Module):
         self.constraints[name] = constraint
 
     def value(self, name: str) -> Tensor:
-        unconstrained = self.get_parameter(_key(name))
-        return _for_svi(transform_to(self.constraints[name])(unconstrained), unconstrained)
+        return transform_to(self.constraints[name])(self.get_parameter(_key(name)))
 
 
 class LocalParams(Messenger):
-    """Answers each `pyro.param` from `store`."""
+    """Answers a component's `pyro.param` from its model's `store`. Pyro's own store would share it between models."""
 
     def __init__(self, store: ParamStore, owner: nn.Module) -> None:
         super().__init__()
         self.store, self.owner = store, owner
 
     def _pyro_param(self, msg: Message) -> None:
-        name, initial = (*msg["args"], None)[:2]
-        if not isinstance(name, str):  # from `local_module`
-            return
+        name, initial = str(msg["name"]), (*msg["args"], None)[1]
+        msg["stop"] = True  # the model has registered the weight already, under its own name
         if isinstance(initial, nn.Parameter) and any(initial is own for own in self.owner.parameters()):
-            msg["value"] = _for_svi(initial, initial)  # from `pyro.module`, on a part that trains already
+            msg["value"] = initial  # from `pyro.module`, on one of the model's own layers
             return
         if name not in self.store.constraints:
             self.store.add(name, initial, msg["kwargs"]["constraint"])
         msg["value"] = self.store.value(name)
-
-
-class _Reference(weakref.ref):
-    """A parameter is pickled with its attributes. This one becomes None, and is set again at the next use."""
-
-    def __reduce__(self) -> tuple:
-        return type(None), ()
-
-
-def _for_svi(value: Any, unconstrained: Tensor) -> Any:
-    value.unconstrained = _Reference(unconstrained)  # where SVI looks
-    return value
 
 
 def _key(name: str) -> str:

@@ -46,7 +46,7 @@ class Likelihood(nn.Module):
     def estimate(self, z: Tensor, words: Words) -> CSS:
         """Sums over the batch's words, and over `choose_negatives` for the rest: equation 6."""
         outside = torch.ones(self.size + 1, dtype=torch.bool, device=z.device)
-        outside = outside.index_fill_(0, words.types.clamp(max=self.size), False)[:-1]
+        outside = outside.index_fill_(0, words.types.clamp(max=self.size), 0)[:-1]
         negatives, count = self.choose_negatives(outside), len(words.types)
         ids, vectors, bias = self.outputs(torch.cat([words.types, negatives]), words.strings)
         kappa = outside.sum().to(z.dtype) / outside[negatives].sum().clamp(min=1)

@@ -8,7 +8,7 @@ y     1d        sentences, l2_words   [batch, n]         CSS: the L2 word, obser
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, cast
 
 import pyro
@@ -21,7 +21,7 @@ from pyro_embedalign.batch import Batch, Words
 from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.links import IndependentLinks, LinkPosterior
 from pyro_embedalign.guides import Guide
-from pyro_embedalign.handlers import LocalParams, ParamStore, Scope, local_module
+from pyro_embedalign.handlers import LocalParams, ParamStore, Scope, free_name
 from pyro_embedalign.latents import Latent
 from pyro_embedalign.likelihoods import Likelihood, NoLikelihood
 from pyro_embedalign.vectors import WordVectors
@@ -43,11 +43,11 @@ class EmbedAlign(nn.Module):
 
     def model(self, batch: Batch) -> None:
         """Equation 1. Each component supplies a distribution."""
-        local_module(self)
+        pyro.module(free_name(self), self)
         with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
             p_z = self.latent(batch)
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
-                z = pyro.sample("z", p_z)  # 1a
+                z = pyro.sample("z", self.latent.at_each_word(p_z))  # 1a
                 if self.generates_l1:
                     pyro.sample("x", self.l1_given_z(z, batch.l1).mask(batch.has_word), obs=batch.x)  # 1b
 
@@ -67,6 +67,7 @@ class EmbedAlign(nn.Module):
 
     def guide(self, batch: Batch) -> None:
         """Equation 3. It reads L1 alone, so that words can be embedded without a translation."""
+        pyro.module(free_name(self), self)
         with LocalParams(self.params, self):
             loc, scale = self.encoder.in_context(batch.l1)
         with LocalParams(self.params, self), pyro.plate("sentences", len(batch), dim=-2):
@@ -74,23 +75,40 @@ class EmbedAlign(nn.Module):
             with pyro.plate("l1_words", batch.x.shape[1], dim=-1), poutine.mask(mask=batch.positions):
                 pyro.sample("z", q_z)
 
+    def mean(self, x: Words) -> Tensor:
+        """[batch, 1 + m, dim]: the z that links and embeddings are read from, which is the posterior mean."""
+        return self.latent.centre(self.encoder.mean(x))
+
     def links(self, batch: Batch) -> LinkPosterior:
         """The posterior over alignments with z at its posterior mean, as in the paper's section 3.1."""
         assert batch.l2 is not None
-        with self.own_params():
-            return self.l2.posterior(self.encoder.mean(batch.l1), batch.positions, batch.l2)
+        with self.evaluating():
+            return self.l2.posterior(self.mean(batch.l1), batch.positions, batch.l2)
 
     def evidence(self, batch: Batch) -> Tensor:
         """[batch, n, 1 + m]: a log weight on each link, for decoding together with the link counts."""
         assert batch.l2 is not None
-        with self.own_params():
-            z = self.l2.prior.sources(self.encoder.mean(batch.l1), batch.l2, self.l2.given_z.vectors)
+        with self.evaluating():
+            z = self.l2.prior.sources(self.mean(batch.l1), batch.l2, self.l2.given_z.vectors)
             emissions = self.l2.given_z(z, batch.l2).log_prob_table(batch.l2.ids)
             return self.l2.prior.evidence(z, emissions, batch.positions, batch.l2.mask)
 
-    def own_params(self) -> AbstractContextManager[Any]:
-        """For calling a component outside `model` and `guide`."""
-        return self.params.serving(self)
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """For calling a component outside `model` and `guide`: no dropout, no sampled softmax, and its own params."""
+        was_training = self.training
+        try:
+            with self.params.serving(self.eval() if was_training else self):
+                yield
+        finally:
+            if was_training:
+                self.train()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pyro leaves a weak reference on each parameter that it has seen, which cannot be pickled."""
+        for parameter in self.parameters():
+            vars(parameter).pop("unconstrained", None)
+        return super().__getstate__()
 
     @property
     def generates_l1(self) -> bool:

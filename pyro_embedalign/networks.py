@@ -68,7 +68,7 @@ class Networks:
         """Shows each new guide the pairs that it will train on. The vocabularies have encoded `bitext`."""
         for members, text in ((self.forwards, bitext), (self.reverses, bitext.flipped())):
             for member in members:
-                with member.own_params():
+                with member.evaluating():
                     member.encoder.prepare(text, indices, member.l2.given_z.vectors)
 
     def read_counts(self, counts: LinkCounts, is_new: bool) -> None:
@@ -138,7 +138,7 @@ def _find_params(direction: EmbedAlign, words: Vocabularies) -> None:
     batch = Batch.of(bitext, np.array([0]), torch.device("cpu"))
     buffers = [(buffer, buffer.clone()) for buffer in direction.buffers()]  # such as a batch norm's
     direction.params.is_open = True
-    with torch.random.fork_rng([]), poutine.block(), pyro.validation_enabled(False), direction.own_params():
+    with torch.random.fork_rng([]), poutine.block(), pyro.validation_enabled(False):
         for is_training in (False, True):
             direction.train(is_training)
             direction.model(batch)

@@ -1,6 +1,7 @@
 """Priors over alignments, p(a). They see z and the lengths, never the guide. Their base class is in model.py."""
 
 import math
+from collections.abc import Callable
 
 import pyro
 import pyro.distributions as dist
@@ -15,13 +16,14 @@ from pyro_embedalign.distributions.css import CSS, IMPOSSIBLE
 from pyro_embedalign.distributions.hmm import CollapsedHMM, MarkovLinks
 from pyro_embedalign.errors import require
 from pyro_embedalign.model import AlignmentPrior
+from pyro_embedalign.system import private_names
 
 
 class UniformPrior(AlignmentPrior):
     """Every position, NULL among them, is as likely as any other: the paper's prior, and IBM 1's."""
 
     def logits(self, z: Tensor, positions: Tensor, l2_mask: Tensor) -> Tensor:
-        return z.new_zeros(1)
+        return torch.zeros(1, dtype=z.dtype, device=z.device)  # `z.new_zeros` would give the graph an edge from z
 
 
 class DiagonalPrior(AlignmentPrior):
@@ -59,8 +61,7 @@ class HMMPrior(AlignmentPrior):
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
         """One site for the whole sentence. `MarkovHMMPrior` tells the same story link by link."""
-        p_y = CollapsedHMM(translations, self.moves(z, positions), positions, y.mask, y.hints)
-        pyro.sample("y", p_y, obs=y.ids[:, None, :])
+        observe_hmm(CollapsedHMM(translations, self.moves(z, positions), positions, y.mask, y.hints), y)
 
     def moves(self, z: Tensor, positions: Tensor) -> Tensor:
         """log P(a_j = i | the last linked position is k), at [b, k, i] of [batch, 1 + m, 1 + m]."""
@@ -86,19 +87,58 @@ class MarkovHMMPrior(HMMPrior):
     """The HMM as an enumerated story. It is the slow reference for `HMMPrior`."""
 
     def forward(self, z: Tensor, translations: CSS, positions: Tensor, y: Words) -> None:
-        # A link to NULL must remember the last position, so a_j has two values for each position i:
-        # i is NULL after position i, and size + i is a link to position i (of which 0 is impossible).
-        moves, size = self.moves(z, positions), positions.shape[1]
-        keep = moves[..., :1].where(torch.eye(size, dtype=torch.bool, device=moves.device), IMPOSSIBLE)
-        logits = torch.cat([keep, F.pad(moves[..., 1:], (1, 0), value=IMPOSSIBLE)], -1)
+        def observe(j: int, link: Tensor) -> None:
+            pyro.sample(f"y_{j}", translations.at(link), obs=y.ids[:, j, None])
+            if y.hints is not None:
+                pyro.factor(f"hint_{j}", Vindex(y.hints[:, j, None])[..., link])
 
-        last: Tensor | int = 0  # indexing by a tensor of one number would wait for the GPU
-        for j in pyro.markov(range(y.ids.shape[1])):
-            with poutine.mask(mask=y.mask[:, j, None]):
-                p_a = dist.Categorical(logits=Vindex(logits[..., None, :, :])[..., last, :])
-                a = pyro.sample(f"a_{j}", p_a, infer={"enumerate": "parallel"})
-                link = (a - size).clamp(min=0)
-                pyro.sample(f"y_{j}", translations.at(link), obs=y.ids[:, j, None])
-                if y.hints is not None:
-                    pyro.factor(f"hint_{j}", Vindex(y.hints[:, j, None])[..., link])
-            last = a % size
+        _link_by_link(self.moves(z, positions), y, observe)
+
+
+def observe_hmm(p_y: CollapsedHMM, y: Words) -> None:
+    """Observes L2 in one site, with the links summed out. Unless Pyro is enumerating, the site `a` then has the links.
+
+    They are a draw from their posterior. `infer_discrete` needs a site to enumerate for each, so it is given those.
+    """
+    words = y.ids[:, None, :]
+    if private_names.is_in_infer_discrete():
+        emissions = p_y.links(words).emissions
+
+        def observe(j: int, link: Tensor) -> None:
+            pyro.factor(f"y_{j}", Vindex(emissions[:, j, None])[..., link])
+
+        _link_by_link(p_y.moves, y, observe)
+        return
+    words = pyro.sample("y", p_y, obs=words)
+    if not private_names.is_enumerating():
+        _links_site(p_y.links(words).sample().view(*words.shape[:-2], -1))
+
+
+def _link_by_link(moves: Tensor, y: Words, observe: Callable[[int, Tensor], None]) -> None:
+    """An enumerated site a_j for each L2 word, which `observe` is then given with its link."""
+    # A link to NULL must remember the last position, so a_j has two values for each position i:
+    # i is NULL after position i, and size + i is a link to position i (of which 0 is impossible).
+    size = moves.shape[-1]
+    is_same_position = torch.eye(size, 2 * size, dtype=torch.bool, device=moves.device)
+    to_null = moves[..., :1].where(is_same_position[:, :size], IMPOSSIBLE)
+    logits = torch.cat([to_null, F.pad(moves[..., 1:], (1, 0), value=IMPOSSIBLE)], -1)
+    at_padding = torch.zeros_like(logits).where(is_same_position, IMPOSSIBLE)  # so that it changes no path's weight
+
+    last: Tensor | int = 0  # indexing by a tensor of one number would wait for the GPU
+    links = []
+    for j in pyro.markov(range(y.ids.shape[1])):
+        next_logits = logits.where(y.mask[:, j, None, None], at_padding)
+        p_a = dist.Categorical(logits=Vindex(next_logits[..., None, :, :])[..., last, :])
+        a = pyro.sample(f"a_{j}", p_a, infer={"enumerate": "parallel"})
+        links.append((a - size).clamp(min=0))
+        with poutine.mask(mask=y.mask[:, j, None]):
+            observe(j, links[-1])
+        last = a % size
+    if not private_names.is_enumerating():
+        _links_site(torch.cat(torch.broadcast_tensors(*links, y.ids[:, :1])[:-1], -1))
+
+
+def _links_site(links: Tensor) -> None:
+    """The site `a`, [batch, n], as a prior that draws each link on its own has it."""
+    with pyro.plate("l2_words", links.shape[-1], dim=-1):
+        pyro.deterministic("a", links, event_dim=0)

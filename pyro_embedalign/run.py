@@ -3,9 +3,11 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from pyro_embedalign.cli.console import console
@@ -13,6 +15,7 @@ from pyro_embedalign.config.components import CONF
 from pyro_embedalign.config.compose import Overrides, hydra_errors
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.storage.checkpoint import CHECKPOINT, stored_config
+from pyro_embedalign.training import cluster
 
 
 @hydra.main(str(CONF), "config", version_base="1.3")
@@ -25,13 +28,27 @@ def run(values: DictConfig) -> None:
         config = Overrides.from_hydra(job.overrides.task, config).resumed_config(checkpoint, stored_config(checkpoint))
     from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds
 
-    metrics = run_experiment(config, folder)
+    metrics = run_experiment(config, folder, list(job.overrides.task))
     label = " (synthetic)" if config.data.name == "sample" else ""
     for split, figures in metrics.items():
         if isinstance(figures, dict):
-            print(f"{split}{label}:", "  ".join(f"{key} {value:.1f}" for key, value in figures.items()))
+            print(
+                f"{split}{label}:",
+                "  ".join(f"{key} {value:.1f}" for key, value in figures.items() if isinstance(value, float)),
+            )
     if metrics and (folder / "model").exists():
         print(f"model: {folder / 'model'}")
+
+
+class Summary(Callback):
+    """conf/config.yaml has Hydra call it."""
+
+    def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        from pyro_embedalign.evaluation.summary import summarize
+
+        folder = Path(config.hydra.sweep.dir)
+        if cluster.rank() == 0 and (table := summarize(folder)):
+            print(f"\n{table}\nsummary: {folder / 'summary.md'}")
 
 
 def main() -> None:

@@ -10,11 +10,10 @@ from torch.distributions import Normal, kl_divergence
 from torch.testing import assert_close
 
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.handlers import AnalyticKL
+from pyro_embedalign.elbo import AnnealedELBO
 from pyro_embedalign.hints.glossary import GLOSSARY_WEIGHT
 from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.step import elbo
 from tests.tiny import PAIRS, batch_of, gradients
 
 PRIORS = ["uniform", "diagonal", "hmm", "hmm_markov"]
@@ -32,9 +31,8 @@ def prior_by_hand(name, i, j, m, n):
 
 def elbo_and_draws(aligner, batch):
     """The ELBO, and the values that the guide drew for it."""
-    kl = AnalyticKL()
-    guide = poutine.trace(kl(aligner.guide))
-    value = -elbo().differentiable_loss(kl(aligner.model), guide, batch)
+    guide = poutine.trace(aligner.guide)
+    value = -AnnealedELBO().differentiable_loss(aligner.model, guide, batch)
     return value, {name: site["value"] for name, site in guide.trace.nodes.items() if name in ("s", "z")}
 
 

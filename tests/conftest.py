@@ -4,6 +4,7 @@ import socket
 import string
 from pathlib import Path
 
+import pyro
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
@@ -49,6 +50,12 @@ def no_downloads(tmp_path):
         monkeypatch.setenv("EMBEDALIGN_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_param_store():
+    with pyro.get_param_store().scope():
         yield
 
 

@@ -9,10 +9,13 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
+import torch
 from omegaconf import OmegaConf
 
+from pyro_embedalign import build
 from pyro_embedalign.cli import main
 from pyro_embedalign.config.components import CONF
+from pyro_embedalign.elbo import AnnealedELBO
 from pyro_embedalign.text import sample
 from tests.cli.conftest import COMMAND_NAMES, flags_of
 
@@ -103,6 +106,28 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
     assert "assert" in code
     (tmp_path / "example.py").write_text(code)
     runpy.run_path("example.py", run_name="example")
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_and_draws_the_readmes_graph(capsys):
+    found = runpy.run_path(str(ROOT / "examples" / "tutorial.py"))
+    assert found["error_rate"](found["diagonal"]) < found["error_rate"](found["aligner"]) < 40
+    assert torch.equal(found["best"].nodes["a"]["value"], found["posterior"].best_path)
+    output = capsys.readouterr().out
+    assert "voiture - car" in output and "'automobile'" in output
+    drawn = re.findall(r"<title>(\w)&#45;&gt;(\w)</title>", (ROOT / "docs" / "model.svg").read_text())
+    assert sorted(drawn) == sorted(re.findall(r"(\w) -> (\w)", found["graph"].source)) != []
+
+
+def test_the_docs_latent_is_the_mixture(tmp_path, monkeypatch):
+    (tmp_path / "clusters.py").write_text(blocks("docs/extending.md", "python")[-1])
+    monkeypatch.syspath_prepend(tmp_path)
+    losses = []
+    for latent in ("clusters.Clusters", "mixture"):
+        aligner = build([("a b", "x")], settings=[f"latent={latent}"])
+        torch.manual_seed(0)
+        losses.append(AnnealedELBO().loss(aligner.model, aligner.guide, aligner.batch(["a b"], ["x"])))
+    assert losses[0] == pytest.approx(losses[1], rel=1e-5)
 
 
 def test_every_flag_is_documented():

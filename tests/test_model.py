@@ -2,19 +2,17 @@ import itertools
 import math
 
 import numpy as np
-import pyro
 import pytest
 import torch
 from pyro import poutine
-from pyro.infer import SVI, Predictive, infer_discrete
+from pyro.infer import Predictive
 from torch.testing import assert_close
 
 from pyro_embedalign import InputError
 from pyro_embedalign.batch import Batch
-from pyro_embedalign.handlers import AnalyticKL
+from pyro_embedalign.elbo import AnnealedELBO
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.training.step import elbo
 from tests.by_hand import PRIORS, assert_same, elbo_and_draws, l1_half, l2_half, prior_by_hand, rows
 from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
 
@@ -27,8 +25,7 @@ def pyro_elbo(aligner, batch, noise, weight=1.0):
         z = loc + scale * noise[: len(batch), : loc.shape[1]]
         poutine.replay(aligner.guide, trace=fixed(z))(batch)
 
-    kl = AnalyticKL(weight)
-    return -elbo().differentiable_loss(kl(aligner.model), kl(guide), batch)
+    return -AnnealedELBO(weight).differentiable_loss(aligner.model, guide, batch)
 
 
 def fixed(z):
@@ -83,18 +80,6 @@ def test_padding_changes_nothing(guide, prior):
     assert_close(gradients(together, aligner.forward), gradients(apart, aligner.forward))
 
 
-def test_the_analytic_kl_is_the_mean_of_pyros_sampled_one():
-    aligner = tiny_aligner("guide=bow")
-    batch, kl, copies = batch_of(aligner, PAIRS * 5000), AnalyticKL(), 5000
-    torch.manual_seed(0)
-    sampled = elbo().loss(aligner.model, aligner.guide, batch)
-    torch.manual_seed(0)  # the same z, so only the KL terms differ
-    analytic = elbo().loss(kl(aligner.model), kl(aligner.guide), batch)
-    assert float(kl.last) / copies > 10
-    assert sampled != analytic
-    assert abs(sampled - analytic) < 0.01 * float(kl.last)
-
-
 def test_the_story_has_its_four_sites_in_their_plates():
     aligner = tiny_aligner()
     trace = poutine.trace(aligner.model).get_trace(batch_of(aligner, PAIRS))
@@ -102,15 +87,6 @@ def test_the_story_has_its_four_sites_in_their_plates():
     l1, l2 = {"sentences", "l1_words"}, {"sentences", "l2_words"}
     assert plates == {"z": l1, "x": l1, "a": l2, "y": l2}
     assert trace.nodes["a"]["infer"]["enumerate"] == "parallel"
-
-
-def test_the_best_links_are_those_that_pyro_infers():
-    aligner = tiny_aligner("prior=diagonal")
-    batch = batch_of(aligner, PAIRS)
-    model = poutine.condition(aligner.model, {"z": aligner.forward.encoder.mean(batch.l1)})
-    trace = poutine.trace(infer_discrete(model, first_available_dim=-3, temperature=0)).get_trace(batch)
-    mask = batch.l2.mask
-    assert trace.nodes["a"]["value"][mask].tolist() == aligner.forward.links(batch).best_path[mask].tolist()
 
 
 @pytest.mark.parametrize("parallel", [False, True])
@@ -125,25 +101,14 @@ def test_predictive_samples_words_from_the_whole_vocabulary(parallel):
     assert set(samples["y"].flatten().tolist()) == set(range(len(aligner.l2)))
 
 
-def test_two_models_in_one_process_train_apart_with_pyros_own_optimiser():
-    first, second = tiny_aligner(), tiny_aligner()
-    before = first.forward.encoder.null.detach().clone()
-    first.model(batch_of(first, PAIRS))
-    SVI(second.model, second.guide, pyro.optim.Adam({"lr": 0.1}), elbo()).step(batch_of(second, PAIRS))
-    assert torch.equal(first.forward.encoder.null, before)
-    assert not torch.equal(second.forward.encoder.null, before)
-    assert not list(pyro.get_param_store())
-
-
 def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
     aligner = tiny_aligner("+experiment=nibm", "guide=bow")
-    aligner.networks.directions.float()  # as the improper prior's zeros are
-    direction, batch, kl = aligner.forward, batch_of(aligner, PAIRS[:1]), AnalyticKL()
+    direction, batch, objective = aligner.forward, batch_of(aligner, PAIRS[:1]), AnnealedELBO(0.5)
     layer, z = direction.l2.given_z, direction.encoder.mean(batch.l1)[0]
     p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
-    for _ in range(2):  # the handler keeps nothing from one step to the next
-        loss = elbo().differentiable_loss(kl(aligner.model), kl(aligner.guide), batch)
-        assert_close(-loss, p_y[:, batch.l2.ids[0]].mean(0).log().sum())
+    loss = objective.differentiable_loss(aligner.model, aligner.guide, batch)
+    assert_close(-loss, p_y[:, batch.l2.ids[0]].mean(0).log().sum())
+    assert objective.kl == 0
 
 
 def test_the_english_only_model_never_reads_l2():

@@ -5,8 +5,7 @@ from pyro.infer import Predictive, infer_discrete
 from torch.testing import assert_close
 
 from pyro_embedalign.priors import HMMPrior
-from pyro_embedalign.training.step import elbo
-from tests.tiny import PAIRS, batch_of, gradients, tiny_aligner
+from tests.tiny import PAIRS, batch_of, gradients, plain_elbo, tiny_aligner
 
 
 def both_hmms(seed):
@@ -19,7 +18,7 @@ def test_the_collapsed_hmm_equals_the_markov_story_in_value_and_gradient(seed):
     results = []
     for aligner in both_hmms(seed):
         torch.manual_seed(seed)
-        loss = elbo().differentiable_loss(aligner.model, aligner.guide, batch_of(aligner, PAIRS))
+        loss = plain_elbo().differentiable_loss(aligner.model, aligner.guide, batch_of(aligner, PAIRS))
         results.append([loss, *gradients(loss, aligner.forward)])
     assert_close(*results)
 
@@ -30,7 +29,7 @@ def test_the_collapsed_hmm_equals_the_markov_story_in_marginals_and_best_path(se
     batch, size = batch_of(collapsed, PAIRS), 4
     links = collapsed.forward.links(batch)
     story = poutine.condition(markov.model, {"z": markov.forward.encoder.mean(batch.l1)})
-    marginals = elbo().compute_marginals(story, lambda batch: None, batch)
+    marginals = plain_elbo().compute_marginals(story, lambda batch: None, batch)
     best = poutine.trace(infer_discrete(story, first_available_dim=-3, temperature=0)).get_trace(batch)
     for j, real in enumerate(batch.l2.mask.T):
         states = marginals[f"a_{j}"].probs[:, 0]

@@ -18,10 +18,19 @@ def run(folder, *arguments):
 
 @pytest.mark.slow
 def test_a_multirun_over_seeds(tmp_path):
-    result = run(tmp_path, "data=sample", "data.limit=200", "trainer.epochs=1", "seed=1,2", "--multirun")
+    sweep = "seed=1,2", "latent=standard,student"
+    result = run(tmp_path, "data=sample", "data.limit=200", "trainer.epochs=1", *sweep, "--multirun")
     assert result.returncode == 0, result.stderr
-    assert sorted(json.loads(path.read_text())["seed"] for path in tmp_path.glob("runs/*/*/metrics.json")) == [1, 2]
-    assert result.stdout.count("test (synthetic): aer") == 2
+    assert sorted(json.loads(path.read_text())["seed"] for path in tmp_path.glob("runs/*/*/metrics.json")) == [
+        1,
+        1,
+        2,
+        2,
+    ]
+    assert result.stdout.count("test (synthetic): aer") == 4
+    (table,) = tmp_path.glob("runs/*/summary.md")
+    assert table.read_text(encoding="utf-8") in result.stdout and table.with_suffix(".png").exists()
+    assert "| latent=student (synthetic) | 2 | " in result.stdout and "test.log_likelihood" in result.stdout
     assert "training: 100%" in result.stderr
 
 
@@ -33,6 +42,7 @@ def test_a_multirun_over_seeds(tmp_path):
         (["data=files", "data.l1=two", "data.l2=latin"], ["latin, line 2", "data.encoding"]),
         (["data=sample", "data.l1=two"], ["data=files"]),
         (["guide=lstm"], ["'lstm'", "birnn, bow"]),
+        (["data=sample", "evaluation.tasks=[lst]"], ["lst", "EMBEDALIGN_DATA"]),
         (["trainer.epoch=3"], ["unknown option 'trainer.epoch'"]),
         (["trainer.epochs=many"], ["trainer.epochs", "many"]),
         (["data.l1=a#b"], ["a#b", "quote"]),

@@ -1,6 +1,9 @@
 """Tiny models and pairs, small enough for brute force."""
 
+from dataclasses import replace
+
 import torch
+from pyro.infer import TraceEnum_ELBO
 
 from pyro_embedalign.config.components import CONF
 from pyro_embedalign.config.compose import compose
@@ -20,9 +23,10 @@ def as_guide(encoder):
     return "guide=pretrained", f"guide.name={encoder}".replace("${", "\\${")
 
 
-def tiny_aligner(*overrides, bitext=None):
+def tiny_aligner(*overrides, bitext=None, **components):
     """An untrained model in double precision, with random weights so that no term is zero."""
     config = compose("dim=3", "words.input_dim=4", "device=cpu", *overrides)
+    config = replace(config, **{group: {"_target_": target} for group, target in components.items()})
     aligner = Trainer(config, bitext or Bitext.from_pairs(PAIRS)).aligner
     aligner.networks.directions.double().train()
     torch.manual_seed(config.seed)
@@ -30,6 +34,10 @@ def tiny_aligner(*overrides, bitext=None):
         for parameter in aligner.networks.directions.parameters():
             parameter.normal_(0, 0.7)
     return aligner
+
+
+def plain_elbo():
+    return TraceEnum_ELBO(max_plate_nesting=2, strict_enumeration_warning=False)
 
 
 def batch_of(aligner, pairs):

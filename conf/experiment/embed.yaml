@@ -22,3 +22,4 @@ trainer:
   row_lr: 0.07
   kl: { max_weight: 0.001 }
 decode: { method: forward }
+evaluation: { samples: 2 } # its exact softmax is large

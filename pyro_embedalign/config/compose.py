@@ -22,7 +22,7 @@ from pyro_embedalign.text.lines import PathLike
 
 _GROUPS = (*COMPONENTS, "trainer")
 _OF_THE_MACHINE = ("data.root", "data.mirror", "device", "threads")
-_FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline")
+_FOR_EXPERIMENTS = ("data", "experiment", "+experiment", "baseline", "evaluation")
 
 
 def compose(*arguments: str) -> Config:

@@ -22,7 +22,17 @@ COMPONENTS = (
     "counts", "similarity", "corrector",
 )  # fmt: skip
 # Training ends the same whatever these are. A checkpoint has a fingerprint of the text itself.
-_FREE = ("data", "decode", "device", "threads", "resume", "experiment", "trainer.checkpoint_seconds", "trainer.capture")
+_FREE = (
+    "data",
+    "decode",
+    "evaluation",
+    "device",
+    "threads",
+    "resume",
+    "experiment",
+    "trainer.checkpoint_seconds",
+    "trainer.capture",
+)
 
 
 @dataclass
@@ -140,6 +150,15 @@ class DecodeConfig:
 
 
 @dataclass
+class EvaluationConfig:
+    samples: int = 10
+    tasks: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        require(self.samples >= 0, "evaluation.samples cannot be negative")
+
+
+@dataclass
 class Config:
     """One run's settings. The defaults here fill in the keys that an older stored config lacks."""
 
@@ -156,6 +175,7 @@ class Config:
     data: DataConfig = field(default_factory=DataConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     decode: DecodeConfig = field(default_factory=DecodeConfig)
+    evaluation: EvaluationConfig = field(default_factory=EvaluationConfig)
     directions: str = "forward"
     dim: int = 100
     max_vocabulary: int = 200_000

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from pyro_embedalign.guides import ConvGuide
+from pyro_embedalign.latents import Latent
 from pyro_embedalign.layers import Layer
 from pyro_embedalign.likelihoods import FrequencyCSSLikelihood
 from pyro_embedalign.model import EmbedAlign
@@ -34,7 +35,8 @@ class CompiledDirection:
         parts = guide, guide.vectors, guide.head, guide.loc, l2.prior, l2.given_z, l2.given_z.decoder
         kinds = ConvGuide, SubwordVectors, Layer, torch.nn.Identity, HMMPrior, FrequencyCSSLikelihood, Layer
         reads_all_of_z = l2.given_z.vectors.dim == guide.z_dim
-        return tuple(map(type, parts)) == kinds and reads_all_of_z and devices.has_kernels(guide.null)
+        z_is_the_mean = type(direction.latent).centre is Latent.centre
+        return tuple(map(type, parts)) == kinds and reads_all_of_z and z_is_the_mean and devices.has_kernels(guide.null)
 
     def __init__(self, direction: EmbedAlign, shortlist: int | None) -> None:
         guide, self.likelihood = direction.encoder, direction.l2.given_z

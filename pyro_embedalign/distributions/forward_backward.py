@@ -30,10 +30,9 @@ class Expectations(NamedTuple):
     moves: Tensor
 
 
-@torch.no_grad()
 def forward_backward(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
     run = fast if devices.has_kernels(emissions) else reference
-    return run(emissions, moves, l1_lengths, l2_lengths)
+    return run(emissions.detach(), moves.detach(), l1_lengths, l2_lengths)
 
 
 def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
@@ -73,9 +72,9 @@ def reference(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: 
 def fast(emissions: Tensor, moves: Tensor, l1_lengths: Tensor, l2_lengths: Tensor) -> Expectations:
     """As `reference`, one sentence at a time and with no work on padding."""
     real = torch.arange(emissions.shape[2]) <= l1_lengths[:, None, None]
-    emit = emissions.detach().where(real, -torch.inf).double()
+    emit = emissions.where(real, -torch.inf).double()
     shift = emit.amax(-1, keepdim=True)
-    emit, move = emit.sub_(shift).mul_(LOG2_E).exp2_(), (moves.detach().double() * LOG2_E).exp2_()  # exp is slower
+    emit, move = emit.sub_(shift).mul_(LOG2_E).exp2_(), (moves.double() * LOG2_E).exp2_()  # exp is slower
     inputs = emit, move, shift[..., 0], l1_lengths, l2_lengths
     arrays, is_long = [tensor.contiguous().numpy() for tensor in inputs], emissions.shape[2] > LONG_SENTENCE
     results = interruptible(_kernel, *arrays) if is_long else _kernel(*arrays)

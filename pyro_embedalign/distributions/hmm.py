@@ -60,6 +60,26 @@ class MarkovLinks:
             state = origin.where(origin >= 0, state)
         return torch.stack(path[::-1], 1)
 
+    @torch.no_grad()
+    def sample(self) -> Tensor:
+        """[batch, n]: a draw from the posterior. A backward pass finds the weight of each state's future."""
+        batch, n, _ = self.emissions.shape
+        live = torch.arange(n, device=self.moves.device) < self.l2_lengths[:, None]
+        futures = [torch.zeros_like(self.moves[:, 0])]  # [batch, states], after each word from the last
+
+        def logits(j: int, future: Tensor) -> Tensor:
+            """[batch, states, 1 + m]: the weight of each link of word j. A link to NULL keeps the state."""
+            after_links = future[:, None, 1:].expand(-1, future.shape[1], -1)
+            return self.moves + self.emissions[:, j, None] + torch.cat([future[..., None], after_links], -1)
+
+        for j in range(n - 1, 0, -1):
+            futures.append(logits(j, futures[-1]).logsumexp(-1).where(live[:, j, None], 0.0))
+        rows, state, path = torch.arange(batch, device=live.device), torch.zeros_like(self.l2_lengths), []
+        for j, future in enumerate(reversed(futures)):
+            path.append(Categorical(logits=logits(j, future)[rows, state]).sample().where(live[:, j], 0))
+            state = path[-1].where(path[-1] > 0, state)
+        return torch.stack(path, 1)
+
     def reweighted(self, log_factor: Tensor) -> "MarkovLinks":
         return replace(self, emissions=self.emissions + log_factor)
 

@@ -30,8 +30,8 @@ class NetworkEmbedder:
 
     def embed(self, sentences: Sequence[Sentence]) -> list[Embedding]:
         tokens = list(checked_tokens(sentences))
-        with self.direction.own_params():
-            embeddings = gaussians(self.guide, self._encoded(tokens), tokens)
+        with self.direction.evaluating():
+            embeddings = gaussians(self.direction, self._encoded(tokens), tokens)
         if self.direction.latent.has_scale:
             return embeddings
         return [replace(embedding, scale=np.zeros_like(embedding.scale)) for embedding in embeddings]
@@ -42,7 +42,7 @@ class NetworkEmbedder:
         for vector, words in zip(vectors, self.embed(sentences), strict=True):
             if words.tokens:
                 mean = torch.tensor(words.mean.mean(0)).to(self.networks.device)
-                with self.direction.own_params():
+                with self.direction.evaluating():
                     vector[:] = self.direction.latent.sentence_mean(mean).cpu()
         return vectors
 
@@ -50,17 +50,18 @@ class NetworkEmbedder:
     def word_types(self, sentences: Iterable[Sentence] | None = None) -> WordTypes:
         if sentences is None and self.networks.training_types:
             return self.networks.training_types
-        with self.direction.own_params():
+        with self.direction.evaluating():
             if sentences is None and self.guide.has_own_vectors:
-                return WordTypes(self.vocabulary.words, self.guide.own_vectors().cpu().numpy())
+                vectors = self.direction.latent.centre(self.guide.own_vectors())
+                return WordTypes(self.vocabulary.words, vectors.cpu().numpy())
             text = [[word] for word in self.vocabulary.words] if sentences is None else checked_tokens(sentences)
-            return mean_over_contexts(self.guide, self._encoded(text))
+            return mean_over_contexts(self.direction, self._encoded(text))
 
     def substitute(
         self, sentence: Sentence, position: int, samples: int, temperature: float, pivot: bool, seed: int
     ) -> list[tuple[str, float]]:
         words = Words.of(self._encoded([_tokens_around(sentence, position)]), np.array([0]), self.networks.device)
-        with isolated(self.networks.device), self.direction.own_params():
+        with isolated(self.networks.device), self.direction.evaluating():
             return self.substituter.sample(words, position, samples, temperature, pivot, seed)
 
     def rank(
@@ -70,7 +71,7 @@ class NetworkEmbedder:
         for candidate in candidates:
             require(list(tokens_of(candidate)) == [candidate], f"the candidate {candidate!r} is not one token")
         word_and_candidates = in_place(self, _tokens_around(sentence, position), position, candidates)
-        with self.direction.own_params():
+        with self.direction.evaluating():
             scores = self.substituter.measure(measure)(word_and_candidates).tolist()
         return sorted(zip(candidates, scores, strict=True), key=lambda scored: -scored[1])
 

@@ -9,6 +9,7 @@ import torch
 from pyro_embedalign.batch import Words
 from pyro_embedalign.embeddings.results import Embedding, WordTypes
 from pyro_embedalign.guides import Guide
+from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.batches import by_length
 from pyro_embedalign.text.bitext import Sentence
 from pyro_embedalign.text.sentences import Sentences
@@ -42,12 +43,14 @@ class Combination:
 
 
 @torch.no_grad()
-def gaussians(guide: Guide, sentences: Sentences, tokens: list[list[str]]) -> list[Embedding]:
+def gaussians(direction: EmbedAlign, sentences: Sentences, tokens: list[list[str]]) -> list[Embedding]:
     """The guide's vocabulary has encoded `sentences`, which spell `tokens`."""
+    guide = direction.encoder
     nothing = np.zeros((0, guide.z_dim), np.float32)
     embeddings = [Embedding(sentence, nothing, nothing) for sentence in tokens]
     for chosen, words in _batches(guide, sentences):
-        loc, scale = (part.cpu().numpy() for part in guide(words))
+        q_loc, q_scale = guide(words)
+        loc, scale = direction.latent.centre(q_loc).cpu().numpy(), q_scale.cpu().numpy()
         for row, k in enumerate(chosen):
             real = slice(1, 1 + len(tokens[k]))
             embeddings[k] = Embedding(tokens[k], loc[row, real], scale[row, real])
@@ -55,11 +58,12 @@ def gaussians(guide: Guide, sentences: Sentences, tokens: list[list[str]]) -> li
 
 
 @torch.no_grad()
-def mean_over_contexts(guide: Guide, sentences: Sentences) -> WordTypes:
+def mean_over_contexts(direction: EmbedAlign, sentences: Sentences) -> WordTypes:
     """Each word of `sentences`, as the mean of its posterior means."""
+    guide = direction.encoder
     totals = guide.null.new_zeros(len(sentences.words), guide.z_dim, dtype=torch.double)
     for _, words in _batches(guide, sentences):
-        totals.index_add_(0, words.ids[words.mask], guide.mean(words)[:, 1:][words.mask].double())
+        totals.index_add_(0, words.ids[words.mask], direction.mean(words)[:, 1:][words.mask].double())
     counts = sentences.counts()
     seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     vectors = totals.cpu().numpy()[seen] / counts[seen, None]

@@ -256,7 +256,7 @@ def _translations(aligner: "Aligner", mean: np.ndarray) -> tuple[list[str], np.n
         return [], np.zeros((len(mean), 0))
     given_z = aligner.forward.l2.given_z
     chunks = torch.from_numpy(mean).to(given_z.bias).split(_CHUNK)
-    with aligner.forward.own_params():
+    with aligner.forward.evaluating():
         translate = given_z.exact()
         totals = torch.stack([translate(z).exp().sum(0) for z in chunks]).sum(0)
         likeliest = totals.topk(min(_L2_WORDS, len(totals))).indices

@@ -22,7 +22,7 @@ def word_accuracy(direction: EmbedAlign, bitext: Bitext) -> dict[str, float]:
     for k in bitext.complete.nonzero()[0]:
         batch = Batch.of(bitext, np.array([k]), device)
         assert batch.l2 is not None
-        z = direction.encoder.mean(batch.l1)
+        z = direction.mean(batch.l1)
         l1_right += int((l1_given_z(z[:, 1:]).argmax(-1) == batch.l1.ids).sum())
         size, z = z.shape[1], direction.l2.prior.sources(z, batch.l2, direction.l2.given_z.vectors)
         no_evidence = z.new_zeros(1, batch.l2.ids.shape[1], z.shape[1])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,17 @@ from platformdirs import user_cache_path
 from pyro_embedalign.embeddings.in_context import Combination, Embedder
 from pyro_embedalign.errors import require
 from pyro_embedalign.evaluation import lst, senteval, words
+from pyro_embedalign.evaluation.files import locate
 from pyro_embedalign.text.lines import PathLike
+
+_TASKS: dict[str, Callable[..., dict[str, Any]]] = {
+    "lst": lst.evaluate_ranking,
+    "lst-inflected": lst.evaluate_inflected,
+    "lst-sampled": lst.evaluate_sampling,
+    "wordsim": words.similarity,
+    "senteval": senteval.senteval,
+    "analogy": words.analogy,
+}
 
 
 def evaluate(
@@ -25,19 +34,18 @@ def evaluate(
 
     With `trial`, the substitution tasks use their trial split, on which settings may be chosen.
     """
-    part = "trial" if trial else "test"
-    evaluations: dict[str, Callable[[Embedder, Path], dict[str, Any]]] = {
-        "lst": partial(lst.evaluate_ranking, part=part),
-        "lst-inflected": partial(lst.evaluate_inflected, part=part),
-        "lst-sampled": partial(lst.evaluate_sampling, part=part),
-        "wordsim": words.similarity,
-        "senteval": senteval.senteval,
-        "analogy": words.analogy,
-    }
-    require(not isinstance(tasks, str), "expected a list of tasks, not one string")
-    for task in tasks:
-        require(task in evaluations, f"there is no task {task!r}; choose from {', '.join(evaluations)}")
+    root = check_tasks(tasks, data_root)
     if isinstance(system, Sequence):
         system = system[0] if len(system) == 1 else Combination(system)
+    split = {"part": "trial" if trial else "test"}
+    return {task: _TASKS[task](system, root, **(split if task.startswith("lst") else {})) for task in tasks}
+
+
+def check_tasks(tasks: Sequence[str], data_root: PathLike | None) -> Path:
+    """Returns the folder that holds their data. Fails now if a task is unknown, or has no folder there."""
+    require(not isinstance(tasks, str), "expected a list of tasks, not one string")
     root = Path(data_root or os.environ.get("EMBEDALIGN_DATA") or user_cache_path("pyro-embedalign")).expanduser()
-    return {task: evaluations[task](system, root) for task in tasks}
+    for task in tasks:
+        require(task in _TASKS, f"there is no task {task!r}; choose from {', '.join(_TASKS)}")
+        locate(root, task.partition("-")[0])
+    return root

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import pyro
 import torch
 
 from pyro_embedalign.errors import require
@@ -68,8 +69,11 @@ def _warn_once(message: str) -> None:
 
 
 def has_kernels(tensor: torch.Tensor) -> bool:
-    """Whether loops that numba compiled can work on `tensor`. Elsewhere their references in torch do."""
-    return tensor.is_cpu
+    """Whether loops that numba compiled can work on `tensor`. Elsewhere their references in torch do.
+
+    torch's JIT cannot see inside such a loop, and would take its result for a constant.
+    """
+    return tensor.is_cpu and not torch.jit.is_tracing()
 
 
 def has_fast_bfloat16(tensor: torch.Tensor) -> bool:
@@ -112,13 +116,15 @@ _CPU = torch.device("cpu")
 def isolated(device: torch.device = _CPU) -> Iterator[None]:
     """For code that draws random numbers, on the CPU or on `device`, or runs a Pyro program.
 
-    The caller's random state and checks are put back. What is made inside can train, whatever the caller's grad mode.
+    The caller's random state, checks and param store are put back. What is made inside can train, whatever the
+    caller's grad mode.
     """
     gpus = [device] if device.type == "cuda" else []
     with (
         GLOBAL_STATE.taken(),
         torch.random.fork_rng(gpus, device_type="cuda"),
         private_names.keeping_torch_validation(),
+        pyro.get_param_store().scope(),
         torch.inference_mode(False),
         torch.enable_grad(),
     ):

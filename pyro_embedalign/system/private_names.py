@@ -1,21 +1,42 @@
 """Every use of a private name of Pyro or torch. A test fails if one of them goes or changes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from pyro.infer import TraceEnum_ELBO, traceenum_elbo
-from pyro.poutine import Trace
+from pyro.infer.discrete import SamplePosteriorMessenger
+from pyro.poutine import Trace, runtime
+from pyro.poutine.enum_messenger import EnumMessenger
 from pyro.poutine.runtime import Message
 from torch import Tensor
 from torch.distributions import Distribution
 
 
-def traces(elbo: TraceEnum_ELBO, model: Callable[..., None], guide: Callable[..., None], *args: Any) -> list[Trace]:
-    """Runs the guide and then the model, with enumeration. Returns the model's trace and the guide's."""
-    return list(next(elbo._get_traces(model, guide, args, {})))
+def traces(elbo: TraceEnum_ELBO, model: Any, guide: Any, args: tuple, kwargs: dict) -> Iterator[tuple[Trace, Trace]]:
+    """Calls the ELBO's `_get_trace` with enumeration turned on. Yields the model's trace and the guide's."""
+    return elbo._get_traces(model, guide, args, kwargs)
+
+
+def dice_elbo(model_trace: Trace, guide_trace: Trace) -> Tensor:
+    """The estimate of `TraceEnum_ELBO`, whose gradient is right for a guide with discrete sites too."""
+    return traceenum_elbo._compute_dice_elbo(model_trace, guide_trace)
+
+
+def is_enumerating() -> bool:
+    """Whether an enumerated site would now get all its values at once."""
+    return any(isinstance(handler, EnumMessenger) for handler in runtime._PYRO_STACK)
+
+
+def is_in_infer_discrete() -> bool:
+    """It runs a model twice: to enumerate, and to replay what it chose. An ELBO's model has no first dimension."""
+    return any(
+        isinstance(handler, SamplePosteriorMessenger)
+        or (isinstance(handler, EnumMessenger) and handler.first_available_dim is not None)
+        for handler in runtime._PYRO_STACK
+    )
 
 
 def model_factors(model_trace: Trace, guide_trace: Trace) -> tuple[Any, Any, Any, Any]:

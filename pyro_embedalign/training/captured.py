@@ -17,7 +17,7 @@ from pyro_embedalign.config.schema import TrainerConfig
 from pyro_embedalign.errors import first_line
 from pyro_embedalign.model import EmbedAlign
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.training.step import Step, loss_without_waiting
+from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.thinning import Thinning
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,7 @@ class CapturedStep(Step):
         def update(x_ids: Tensor, x_mask: Tensor, y_ids: Tensor, y_mask: Tensor, hints: Tensor | None = None) -> Tensor:
             l1 = replace(x, ids=x_ids, mask=x_mask, hints=None)
             l2 = replace(y, ids=y_ids, mask=y_mask, hints=hints)
-            loss = loss_without_waiting(self.model, self.guide, self.thinned(Batch(l1, l2)))
+            loss = self.elbo.differentiable_loss(self.svi.model, self.svi.guide, self.thinned(Batch(l1, l2)))
             loss.backward()
             self.optimizer(None)
             return self.figures(loss.detach())
@@ -132,7 +132,6 @@ class CapturedStep(Step):
 
     def _forget_unfinished_step(self) -> None:
         self.direction.zero_grad()  # these gradients were given memory, but never computed
-        self.kl.reset()
 
 
 def padded_width(length: int) -> int:

@@ -138,7 +138,7 @@ def _training(members: nn.Module) -> Iterator[None]:
     torch.set_flush_denormal(True)
     try:
         with pyro.validation_enabled(False), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Encountered NaN")  # the loop reports it
+            warnings.filterwarnings("ignore", ".* was not registered in the param store")  # a frozen weight
             yield
     finally:
         torch.set_flush_denormal(was_flushing)

@@ -89,7 +89,7 @@ class Trainer:
 
         `aligner` can be used at each yield.
         """
-        self._read_with_encoder()  # before signals are deferred, since it never checks for one
+        self.read_with_encoder()  # before signals are deferred, since it never checks for one
         self._warn_if_guessing()
         with ExitStack() as stack:
             signals = stack.enter_context(deferred_signals(self.checkpointer.file is not None))
@@ -149,7 +149,7 @@ class Trainer:
             elif not self._resumed_networks:
                 aligner.networks.start_from_text(self.bitext, np.flatnonzero(self.is_training_pair))
 
-    def _read_with_encoder(self) -> None:
+    def read_with_encoder(self) -> None:
         """Records the encoder's revision and its fit, and encodes the text."""
         aligner, evidence = self.aligner, self.aligner.encoder
         if not (frozen := aligner.frozen_encoder):

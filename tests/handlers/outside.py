@@ -5,7 +5,7 @@ import pyro.distributions as dist
 import torch
 
 from pyro_embedalign.guides import BowGuide
-from pyro_embedalign.latents import StandardLatent
+from pyro_embedalign.latents import MixtureLatent, StandardLatent
 from pyro_embedalign.model import AlignmentPrior
 
 
@@ -27,6 +27,34 @@ class Shifted(BowGuide):
 class Centred(StandardLatent):
     def forward(self, batch):
         return dist.Normal(pyro.param("centre", torch.zeros_like(self.zeros)), 1.0).to_event(1)
+
+
+class Clustered(MixtureLatent):
+    """The mixture, with a site for each word's component."""
+
+    def at_each_word(self, p_z):
+        cluster = pyro.sample("cluster", dist.Categorical(logits=self.logits))
+        return dist.Normal(self.loc[cluster], self.log_scale[cluster].exp()).to_event(1)
+
+
+class GuidedClusters(Clustered):
+    """Its guide enumerates one component for a whole sentence."""
+
+    def forward(self, batch):
+        cluster = pyro.sample("cluster", dist.Categorical(logits=self.logits))
+        return dist.Normal(self.loc[cluster], self.log_scale[cluster].exp()).to_event(1)
+
+    def at_each_word(self, p_z):
+        return p_z
+
+    def guide(self, loc, scale, positions):
+        pyro.sample("cluster", dist.Categorical(logits=self.logits.flip(0)), infer={"enumerate": "parallel"})
+        return super().guide(loc, scale, positions)
+
+
+class Unguided(StandardLatent):
+    def forward(self, batch):
+        return dist.Normal(pyro.sample("topic", super().forward(batch)), 1.0).to_event(1)
 
 
 class Fickle(Sloped):

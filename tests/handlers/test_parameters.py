@@ -38,7 +38,7 @@ def test_they_are_saved_and_every_use_reads_them(trained, tmp_path):
     assert np.array_equal(loaded.word_types().vectors, trained.word_types().vectors)
     assert loaded.substitute("the car", 1) == trained.substitute("the car", 1)
     assert loaded.rank("the car", 1, ["doctor"]) == trained.rank("the car", 1, ["doctor"])
-    assert not pyro.get_param_store()
+    assert not pyro.get_param_store()  # training and substitutes used a store of their own
 
 
 def test_a_model_of_format_1_keeps_the_initial_values_that_it_had(trained, tmp_path):

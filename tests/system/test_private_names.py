@@ -8,7 +8,7 @@ import pyro
 import pyro.distributions as dist
 import torch
 from pyro import poutine
-from pyro.infer import TraceEnum_ELBO
+from pyro.infer import TraceEnum_ELBO, infer_discrete
 from pyro.ops.contract import contract_tensor_tree
 from torch.testing import assert_close
 
@@ -31,7 +31,7 @@ def guide(y):
 
 
 def traces():
-    return private_names.traces(TraceEnum_ELBO(max_plate_nesting=0), mixture, guide, Y)
+    return next(private_names.traces(TraceEnum_ELBO(max_plate_nesting=0), mixture, guide, (Y,), {}))
 
 
 def test_traces_replay_the_guide_and_enumerate_the_model():
@@ -50,6 +50,26 @@ def test_model_factors_set_the_enumerated_terms_apart_and_leave_them_unscaled():
     ((log_p_y,),) = contract_tensor_tree(factors, summed).values()
     assert_close(log_p_y, (P_A.log() + dist.Normal(MEANS, 1.0).log_prob(Y)).logsumexp(0))
     assert scale == 3
+
+
+def test_the_dice_estimate_is_the_elbo():
+    pyro.set_rng_seed(0)
+    found = private_names.dice_elbo(*traces())
+    pyro.set_rng_seed(0)
+    assert_close(found.item(), -TraceEnum_ELBO(max_plate_nesting=0).loss(mixture, guide, Y))
+
+
+def test_a_model_can_tell_infer_discrete_from_an_elbo_and_from_a_plain_call():
+    seen = []
+
+    def model(y):
+        seen.append((private_names.is_enumerating(), private_names.is_in_infer_discrete()))
+        mixture(y)
+
+    model(Y)
+    TraceEnum_ELBO(max_plate_nesting=0).loss(model, guide, Y)
+    infer_discrete(model, first_available_dim=-1)(Y)
+    assert seen == [(False, False), (True, False), (True, True), (False, True)]
 
 
 def test_a_renamed_markov_chain_still_reuses_its_dimensions():

@@ -10,7 +10,6 @@ from torch.testing import assert_close
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.guides import BowGuide
-from pyro_embedalign.handlers import AnalyticKL
 from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.latents import StandardLatent
 from pyro_embedalign.text import sample
@@ -18,11 +17,11 @@ from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.adagrad import RowAdagrad
 from pyro_embedalign.training.captured import CapturedStep, padded_width
 from pyro_embedalign.training.loop import Loop, _training
-from pyro_embedalign.training.step import Step, elbo, loss_without_waiting
+from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
 from tests.gpu.real import real_gpu
 from tests.gpu.simulator import simulated_gpu
-from tests.tiny import PAIRS, batch_of, gradients, options, tiny_aligner
+from tests.tiny import PAIRS, tiny_aligner
 
 BITEXT = Bitext.from_pairs((p.l1, p.l2) for p in sample.generate(400, 0) if max(map(len, (p.l1, p.l2))) <= 8)
 ALIGNER = "+experiment=align guide.dropout=0 guide.context_dropout=0 likelihood.bfloat16=false"
@@ -161,16 +160,6 @@ def test_a_component_that_waits_is_never_captured(gpu, monkeypatch, caplog):
     train(CapturedStep, trainer_of("guide=bow"), steps=3)
     (warning,) = caplog.messages
     assert "waits for the GPU" in warning and not gpu.graphs
-
-
-@pytest.mark.parametrize("prior", options("prior"))
-def test_the_loss_without_waiting_equals_pyros(prior):
-    aligner, kl, results = tiny_aligner(f"prior={prior}"), AnalyticKL(0.3), []
-    for loss_of in (loss_without_waiting, elbo().differentiable_loss):
-        torch.manual_seed(0)
-        loss = loss_of(kl(aligner.model), kl(aligner.guide), batch_of(aligner, PAIRS))
-        results.append([loss, *gradients(loss, aligner.forward)])
-    assert_close(*results)
 
 
 @pytest.mark.parametrize("likelihood", ["css", "frequency_css"])

@@ -1,0 +1,2 @@
+_target_: pyro_embedalign.latents.MixtureLatent
+components: 8
