@@ -175,7 +175,7 @@ def test_conllu_keeps_parts_of_speech_arcs_and_entities(project):
         "1 Ici _ ADV _ _ 0 root _ _",
         "2 est _ AUX _ _ 1 cop _ _",
         "3 Anne _ PROPN _ _ 1 nsubj _ NER=B-PER|SpaceAfter=No",
-        "4 . _ _ _ _ _ _ _ _",
+        "4 . _ X _ _ 1 dep _ GuessedHead=Yes",
     ]
     assert project(CONLLU, "--columns", 2, 5, l2="Ici Anne", links="0-1 2-0")[0] == "Ici\tRB\nAnne\tNNP\n"
 

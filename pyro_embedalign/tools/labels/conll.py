@@ -14,6 +14,7 @@ from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.tokenizers import split
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.tags import Column, is_span_tag, project_bio, project_words
+from pyro_embedalign.tools.labels.trees import ROOT, Arc, project_tree
 
 CONLLU_WIDTH = 10
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # the id of a multiword token or an empty node, in CoNLL-U
@@ -22,6 +23,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 _EMPTY = "-EMPTY-"  # the token for an empty translation, so that later sentences keep their positions
 
 _UPOS, _HEAD, _DEPREL, _MISC = 3, 6, 7, 9
+_GUESSED_HEAD = "GuessedHead=Yes"  # in MISC
 _L1_TEXT_COMMENT = re.compile(r"#\s*(text|translit)\s*[=:]")
 _ENTITY_KEYS = ("ne", "ner", "name", "entity")
 
@@ -203,23 +205,34 @@ def _format_conllu(comments: Sequence[str], words: Sequence[Sequence[str]], tran
 
     Parts of speech, arcs and entities are projected. Lemmas and features describe the L1 words, so they are left out.
     """
-    tags = project_words([word[_UPOS] for word in words], translation, "_")
-    arcs, misc = _project_arcs(words, translation), _project_misc(words, translation)
-    rows = []
-    for j, token in enumerate(translation.tokens):
-        head, relation = arcs.get(j, ("_", "_"))
-        rows.append([str(j + 1), token, "_", tags[j], "_", "_", head, relation, "_", "|".join(misc[j]) or "_"])
-    text = " ".join(translation.text.split()) if rows else _EMPTY
+    l1_tags = [word[_UPOS] for word in words]
+    unknown_tag = "_" if set(l1_tags) == {"_"} else "X"  # UD forbids "_" among real tags
+    tags = project_words(l1_tags, translation, unknown_tag) or [unknown_tag]
+    misc = _project_misc(words, translation) or [[]]
+    # A sentence that was never parsed has no tree to project, and a wholly guessed one would be of no use.
+    l1_arcs = _read_arcs(words)
+    arcs = project_tree(l1_arcs, translation) if l1_arcs else None
+
+    text = " ".join(translation.text.split()) if translation.tokens else _EMPTY
     lines = [comment for comment in comments if not _L1_TEXT_COMMENT.match(comment)] + [f"# text = {text}"]
-    lines += ["\t".join(row) for row in rows or [["1", _EMPTY, *["_"] * (CONLLU_WIDTH - 2)]]]
+    for j, token in enumerate(translation.tokens or [_EMPTY]):
+        head, relation = (str(arcs[j].head + 1), arcs[j].relation) if arcs else ("_", "_")
+        items = [_GUESSED_HEAD, *misc[j]] if arcs and arcs[j].is_guessed else misc[j]
+        lines.append(
+            "\t".join([str(j + 1), token, "_", tags[j], "_", "_", head, relation, "_", "|".join(items) or "_"])
+        )
     return "\n".join(lines) + "\n\n"
 
 
-def _project_arcs(words: Sequence[Sequence[str]], translation: Translation) -> dict[int, tuple[str, str]]:
-    """The HEAD and DEPREL of each L2 word that gets an arc. An L1 word has at most one partner, so no cycle forms."""
-    partners = translation.partners()
-    ids = {"0": "0"} | {words[i][0]: str(j + 1) for i, j in partners.items()}
-    return {j: (ids[words[i][_HEAD]], words[i][_DEPREL]) for i, j in partners.items() if words[i][_HEAD] in ids}
+def _read_arcs(words: Sequence[Sequence[str]]) -> dict[int, Arc]:
+    """The arc of each word that has a head, by the word's position."""
+    positions = {word[0]: i for i, word in enumerate(words)} | {"0": ROOT}
+    arcs = {}
+    for i, word in enumerate(words):
+        if word[_HEAD] in positions:
+            relation = "dep" if word[_DEPREL] in ("", "_", "root") else word[_DEPREL]  # the root is named later
+            arcs[i] = Arc(positions[word[_HEAD]], relation, _GUESSED_HEAD in word[_MISC].split("|"))
+    return arcs
 
 
 def _project_misc(words: Sequence[Sequence[str]], translation: Translation) -> list[list[str]]:
