@@ -89,6 +89,35 @@ def test_prodigy_gets_new_tokens_and_no_old_hashes(project):
     assert found["tokens"][4] == {"text": "Anne", "start": 13, "end": 17, "id": 4, "ws": False}
 
 
+ANN = {"start": 0, "end": 3, "label": "PER"}
+HASHES = {"_input_hash": 1, "_task_hash": 2}
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"text": L1, "spans": [ANN]},
+        {"text": L1, "spans": []},
+        {"text": L1, "spans": [ANN], "tokens": []},
+        {"text": L1, "spans": [ANN], "tokens": WORDS},
+        {"text": L1, "spans": [ANN | HASHES | {"input_hash": 1}]},
+        {"text": L1, "spans": [ANN], "versions": [{"sessions": ["a"]} | HASHES], "options": [{"id": 1} | HASHES]},
+        {"text": L1, "spans": [ANN], "relations": [{"head_span": ANN | {"input_hash": 1}, "child_span": ANN} | HASHES]},
+        {"text": L1, "label": [[0, 3, "PER"]]},
+        {"tokens": WORDS, "tags": ["B-PER", "O", "O", "O"]},
+        {"context": L1, "answers": {"text": ["Ann"], "answer_start": [0]}},
+    ],
+    ids=range(10),
+)
+@pytest.mark.parametrize("is_array", [False, True])
+def test_no_form_of_task_keeps_a_hash_of_l1(task, is_array, project):
+    task = task | HASHES | {"answer": "accept", "meta": {"file_hash": "f"} | HASHES}
+    found, _ = project([task] if is_array else task)
+    found = found[0] if is_array else found
+    assert found["answer"] == "accept" and found.pop("meta") == {"file_hash": "f"}
+    assert "hash" not in json.dumps(found)
+
+
 @pytest.mark.parametrize(
     "given, wanted",
     [

@@ -13,12 +13,16 @@ from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 from pyro_embedalign.tools.labels import squad
+from pyro_embedalign.tools.labels.json_spans import bounds
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.record import EXPECTED_SHAPE, Record, parse_record, text_key, tokens_key
 from pyro_embedalign.tools.labels.squad import Paragraph
 from pyro_embedalign.tools.labels.tags import TokenLists
 
 log = logging.getLogger(__name__)
+
+_PRODIGY_HASHES = ("_input_hash", "_task_hash")
+_PRODIGY_SPAN_HASH = "input_hash"  # in a span that a model suggested
 
 
 class JsonFile(Scanner):
@@ -43,12 +47,12 @@ class JsonFile(Scanner):
 
     def write(self, records: Iterable[Any]) -> Iterator[str]:
         if not self.is_array and self.key is None:
-            yield from (json.dumps(record) + "\n" for record in records)
+            yield from (_dump_without_hashes(record) + "\n" for record in records)
             return
         members = "".join(f"{json.dumps(key)}: {json.dumps(value)}, " for key, value in self.members.items())
         yield "[" if self.is_array else f"{{{members}{json.dumps(self.key)}: ["
         for k, record in enumerate(records):
-            yield (",\n" if k else "\n") + json.dumps(record)
+            yield (",\n" if k else "\n") + _dump_without_hashes(record)
         yield "\n]\n" if self.is_array else "\n]}\n"
 
     def _read_lines(self) -> Iterator[tuple[int, Any]]:
@@ -173,6 +177,17 @@ def _parse_translation(fields: Any) -> tuple[str | list[str], dict[str, str]]:
     require(key is not None, 'expected a string, or an object with "text", "context" or "tokens"; for pairs, use -i')
     questions = (question for question in squad.questions_of(fields) if "id" in question and "question" in question)
     return fields[key], {str(question["id"]): question["question"] for question in questions}
+
+
+def _dump_without_hashes(record: Any) -> str:
+    """The record as JSON. L1's hashes go, at any depth, or Prodigy would skip a translation as a duplicate task."""
+    text = json.dumps(record)
+    return json.dumps(json.loads(text, object_hook=_without_hashes)) if '_hash"' in text else text
+
+
+def _without_hashes(fields: dict[str, Any]) -> dict[str, Any]:
+    hashes = (*_PRODIGY_HASHES, _PRODIGY_SPAN_HASH) if bounds(fields) else _PRODIGY_HASHES
+    return {key: value for key, value in fields.items() if key not in hashes}
 
 
 def _is_record(line: str) -> bool:

@@ -28,7 +28,6 @@ _RELATION_KEYS = ("relations", "relation", "rels")
 _L1_ONLY_KEYS = ("text", "tokens", "start", "end", "token_start", "token_end")  # our format does not copy these
 _TEXT_KEYS = ("text", "context", "sentence", "content", "data")
 _TOKEN_KEYS = ("tokens", "words", "token")
-_PRODIGY_HASHES = ("_input_hash", "_task_hash")  # left out, or Prodigy would skip a translation as a duplicate task
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Record:
         fields = self._with_sentence(translation)
         if _has_prodigy_tokens(self.fields) and l2.text is not None:
             l2 = _split_tokens_at([*places.values(), *(place for _, place in all_projected)], translation, utf16)
-            fields = _without(fields, _PRODIGY_HASHES) | {"tokens": _prodigy_tokens(l2)}
+            fields["tokens"] = _prodigy_tokens(l2)
         for key, pairs in projected.items():
             fields[key] = [self._span_value(mention, place, l2) for mention, place in pairs]
         for key, relations in self.relations.items():
