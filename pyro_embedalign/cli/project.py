@@ -66,7 +66,7 @@ def project(
     columns: Annotated[
         tuple[Annotated[int, INTEGER], Annotated[int, INTEGER]] | None, Parameter(metavar="TOKEN TAG")
     ] = None,
-    utf16_offsets: Annotated[bool, Parameter(name="--utf16-offsets")] = False,
+    utf16_offsets: Annotated[bool | None, Parameter(name="--utf16-offsets", negative="--no-utf16-offsets")] = None,
     min_score: Annotated[float | None, Parameter(metavar="P")] = None,
     unplaced: Annotated[str | None, FILE] = None,
 ) -> None:
@@ -76,7 +76,7 @@ def project(
         labels: the L1 sentences with their labels; -t FILE translates them
         format: conll is also CoNLL-U, and jsonl any JSON
         columns: in CoNLL, from 1 (default: by the first lines)
-        utf16_offsets: in JSON, read and write offsets as JavaScript counts them
+        utf16_offsets: whether JSON offsets count UTF-16, as in JavaScript (default: Doccano's do)
         min_score: drop the spans whose projection_score, from 0 to 1, is lower
         unplaced: write every span that found no place to a new file, as JSON Lines
     """
@@ -104,7 +104,7 @@ def project(
         require(not columns, "--columns is for CoNLL files")
         label_file = read_records(labels, text.given_encoding, tokenize_l1, utf16_offsets)
     else:
-        require(not utf16_offsets, "--utf16-offsets is for JSON files")
+        require(utf16_offsets is None, "--utf16-offsets is for JSON files")
         label_file = read_conll(labels, text.given_encoding, columns)
 
     pairs = Spool[_LabelledPair]()

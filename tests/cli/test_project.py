@@ -152,12 +152,69 @@ def test_an_array_stays_an_array(frame, indent, project):
     assert json.loads(output) == frame([{"text": L2, "label": [[13, 17, "A"]]}] * 2)
 
 
-def test_utf16_offsets_are_found_by_a_span_s_own_text(project):
-    record = {"text": "😀😀 Ann met Bob", "spans": [{"start": 5, "end": 8, "text": "Ann"}]}
-    found, messages = project(record, l2="😀 Bob vit Anne", links="1-3 2-2")
-    assert without_scores(found["spans"]) == [{"start": 10, "end": 14}] and "UTF-16" in messages
-    record = {"text": record["text"], "label": [[5, 8, "A"]]}
-    assert project(record, "--utf16-offsets", l2="😀 Bob vit Anne", links="1-3 2-2")[0]["label"] == [[11, 15, "A"]]
+EMOJI_L1, EMOJI_L2, EMOJI_LINKS = "😀😀 Ann met Bob", "😀 Bob vit Anne", "1-3 2-2"
+ANN_IN_UTF16, ANN_IN_CHARACTERS = ((5, 8), (11, 15)), ((3, 6), (10, 14))  # in L1, and in L2
+
+
+def triple(start, end):
+    return [start, end, "PER"]
+
+
+def doccano_entity(start, end):
+    return entity(1, start, end)
+
+
+def plain_span(start, end):
+    return {"start": start, "end": end, "label": "PER"}
+
+
+def offsets_in(span):
+    return tuple(
+        span[:2] if isinstance(span, list) else (span[key] for key in span if key.startswith(("start", "end")))
+    )
+
+
+@pytest.mark.parametrize(
+    "key, span, others, flags, offsets",
+    [
+        ("label", triple, {}, [], ANN_IN_UTF16),
+        ("labels", triple, {}, [], ANN_IN_UTF16),
+        ("entities", doccano_entity, {"relations": []}, [], ANN_IN_UTF16),
+        ("annotations", doccano_entity, {}, [], ANN_IN_UTF16),
+        ("entities", triple, {"Comments": []}, [], ANN_IN_UTF16),
+        ("entities", triple, {}, [], ANN_IN_CHARACTERS),
+        ("spans", plain_span, {}, [], ANN_IN_CHARACTERS),
+        ("entities", triple, {}, ["--utf16-offsets"], ANN_IN_UTF16),
+        ("label", triple, {}, ["--no-utf16-offsets"], ANN_IN_CHARACTERS),
+        ("spans", lambda *ends: plain_span(*ends) | {"text": "Ann"}, {}, [], ANN_IN_UTF16),
+        ("entities", lambda *ends: doccano_entity(*ends) | {"text": "Ann"}, {}, [], ANN_IN_CHARACTERS),
+    ],
+    ids=range(11),
+)
+def test_a_span_after_an_emoji_is_read_and_written_in_its_file_s_unit(key, span, others, flags, offsets, project):
+    record = {"text": EMOJI_L1, key: [span(*offsets[0])]} | others
+    found, messages = project(record, *flags, l2=EMOJI_L2, links=EMOJI_LINKS)
+    assert list(map(offsets_in, found[key])) == [offsets[1]] and not messages
+
+
+@pytest.mark.parametrize("key, wanted", [("label", [11, 15, "PER"]), ("entities", [10, 14, "PER"])])
+def test_the_unit_holds_when_only_the_translation_has_an_emoji(key, wanted, project):
+    assert project({"text": L1, key: [triple(0, 3)]}, l2=EMOJI_L2, links="0-3")[0][key] == [wanted]
+
+
+def test_doccano_counts_utf16_where_characters_would_give_a_word_too(project):
+    record = {"text": "😀😀😀😀 Ann met Bob", "label": [triple(9, 12)]}
+    assert project(record, l2=EMOJI_L2, links=EMOJI_LINKS)[0]["label"] == [triple(11, 15)]
+
+
+def test_the_unit_that_one_record_shows_holds_for_the_whole_file(project):
+    records = [
+        {"text": "Oh Ann met Bob", "spans": [plain_span(3, 6)]},
+        {"text": EMOJI_L1, "spans": [plain_span(5, 8) | {"text": "Ann"}]},
+        {"text": "😀😀😀😀 Ann met Bob", "spans": [plain_span(9, 12)]},
+    ]
+    found, _ = project(records, l2="\n".join([EMOJI_L2] * 3), links="\n".join([EMOJI_LINKS] * 3))
+    assert [offsets_in(record["spans"][0]) for record in found] == [(11, 15)] * 3
 
 
 def squad(context, questions):

@@ -13,9 +13,16 @@ from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 from pyro_embedalign.tools.labels import squad
-from pyro_embedalign.tools.labels.json_spans import bounds
+from pyro_embedalign.tools.labels.json_spans import CHOOSE_UNIT, Passage, UnitRule, bounds
 from pyro_embedalign.tools.labels.projection import Translation
-from pyro_embedalign.tools.labels.record import EXPECTED_SHAPE, Record, parse_record, text_key, tokens_key
+from pyro_embedalign.tools.labels.record import (
+    EXPECTED_SHAPE,
+    Record,
+    is_from_doccano,
+    parse_record,
+    text_key,
+    tokens_key,
+)
 from pyro_embedalign.tools.labels.squad import Paragraph
 from pyro_embedalign.tools.labels.tags import TokenLists
 
@@ -80,12 +87,18 @@ class JsonFile(Scanner):
 
 
 class RecordFile:
-    """Reads labelled JSON records, and writes their translations. Iterate to the end once before `write`."""
+    """Reads labelled JSON records, and writes their translations. Iterate to the end once before `write`.
 
-    def __init__(self, source: Source, tokenize: Tokenizer, utf16: bool) -> None:
+    `utf16` says whether offsets count UTF-16 code units. With None, the file decides. It is written as it was read.
+    """
+
+    def __init__(self, source: Source, tokenize: Tokenizer, utf16: bool | None) -> None:
         self.source, self.tokenize, self.utf16 = source, tokenize, utf16
         self.file, self.lists = JsonFile(source), TokenLists()
         self._warned: set[str] = set()
+        # By whether it is UTF-16: the first line whose spans' own text shows a unit, and the first that relies on one.
+        self._shown_units: dict[bool, int] = {}
+        self._assumed_units: dict[bool, int] = {}
 
     def __iter__(self) -> Iterator[Record | Paragraph]:
         has_spans, first_line = False, None
@@ -113,16 +126,33 @@ class RecordFile:
         if squad.is_article(value):
             article = number, value | {"paragraphs": []}
             for fields in value["paragraphs"]:
-                yield squad.parse_paragraph(line, fields, self.tokenize, self.utf16, article)
+                yield squad.parse_paragraph(line, fields, self.tokenize, self._unit_rule(value), article)
         elif squad.is_paragraph(value):
-            yield squad.parse_paragraph(line, value, self.tokenize, self.utf16)
+            yield squad.parse_paragraph(line, value, self.tokenize, self._unit_rule(value))
         else:
-            yield parse_record(line, value, self.tokenize, self.utf16)
+            yield parse_record(line, value, self.tokenize, self._unit_rule(value))
+
+    def _unit_rule(self, fields: dict[str, Any]) -> UnitRule:
+        if self.utf16 is not None:
+            return UnitRule(self.utf16, is_forced=True)
+        if len(self._shown_units) == 1:
+            return UnitRule(True in self._shown_units)
+        return UnitRule(is_from_doccano(fields))
+
+    def _observe_unit(self, passage: Passage, line: int) -> None:
+        """Refuses a file in which one record disproves the unit that was assumed for another."""
+        if passage.unit_is is None:
+            return
+        lines = self._shown_units if passage.unit_is == "shown" else self._assumed_units
+        lines.setdefault(passage.utf16, line)
+        for utf16, assumed_line in self._assumed_units.items():
+            if shown_line := self._shown_units.get(not utf16):
+                shown = "characters" if utf16 else "UTF-16 code units"
+                cause = f"its spans have no text to show their unit, and those of line {shown_line} count {shown}"
+                raise self.source.error(assumed_line, f"{cause}; {CHOOSE_UNIT}")
 
     def _observe(self, item: Record | Paragraph) -> None:
-        if item.passage.utf16 and not self.utf16:
-            advice = "the output counts characters, unless --utf16-offsets is given"
-            self._warn_once(item.line, f"the spans' own text shows that they count UTF-16; {advice}")
+        self._observe_unit(item.passage, item.line)
         if isinstance(item, Record):
             self.lists.observe(item.lists(), len(item.passage.tokens), item.line)
             if any(not relation.arguments for relations in item.relations.values() for relation in relations):
@@ -139,7 +169,9 @@ class RecordFile:
                 yield from values
 
     def _l2_value(self, item: Record | Paragraph, translation: Translation) -> dict[str, Any]:
-        fields = item.to_l2(translation, self.utf16)
+        # L2 may have an emoji where L1 has none, so a record that showed no unit takes that of the whole file.
+        utf16 = item.passage.utf16 if item.passage.unit_is else self._unit_rule(item.fields).utf16
+        fields = item.to_l2(translation, utf16)
         if isinstance(item, Record):
             fields |= self.lists.project(item.lists(), translation)
             return {key: value for key, value in fields.items() if key not in self.lists.left_out}
@@ -154,7 +186,7 @@ class RecordFile:
 
 
 def read_records(
-    path: PathLike, encoding: str | None = None, tokenize: Tokenizer = split, utf16: bool = False
+    path: PathLike, encoding: str | None = None, tokenize: Tokenizer = split, utf16: bool | None = None
 ) -> RecordFile:
     return RecordFile(Source(path, encoding), tokenize, utf16)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.text.offsets import Offsets, offsets_of
@@ -20,9 +20,17 @@ _BOUNDS = (
 )
 _LABEL_KEYS = ("label", "type", "entity_group", "entity", "tag")
 _WORD_KEYS = ("word", "mention", "surface", "value")  # these may repeat a span's text, or hold something else
+CHOOSE_UNIT = "say which the file counts, with --utf16-offsets or --no-utf16-offsets"
 
 
 SpanKey = tuple[int, int, str]  # start, end and label, which identify a span in its record
+
+
+class UnitRule(NamedTuple):
+    """Whether offsets count UTF-16 code units. Unless the user forced that, the spans' own text overrules it."""
+
+    utf16: bool
+    is_forced: bool = False
 
 
 class Mention(NamedTuple):
@@ -50,6 +58,7 @@ class Passage:
     tokens: Sequence[str]
     utf16: bool = False
     known_offsets: Offsets | None = field(default=None, repr=False)  # of the tokens in `text`
+    unit_is: Literal["shown", "assumed"] | None = None  # None if the user chose it, or if it changes no span
 
     @cached_property
     def offsets(self) -> Offsets:
@@ -69,27 +78,45 @@ class Passage:
         """Converts an offset in characters to the file's unit, which may be UTF-16 code units."""
         return _utf16_length(self.text[:offset]) if self.utf16 and self.text else offset
 
-    def with_detected_unit(self, values: Iterable[Any]) -> "Passage":
-        """This passage, switched to UTF-16 if the spans' offsets match their "text" only when counted that way."""
-        if self.utf16 or not self._has_wide_characters:
-            return self
+    def with_unit_of(self, values: Sequence[Any], rule: UnitRule) -> "Passage":
+        """This passage, counting in the unit of the spans in `values`."""
+        characters, utf16 = replace(self, utf16=False), replace(self, utf16=True)
+        if rule.is_forced or not self._has_wide_characters or characters._read_all(values) == utf16._read_all(values):
+            return utf16 if rule.utf16 else characters
+
         with_text = [value for value in values if _stated_text(value) is not None]
-        other = replace(self, utf16=True)
-        return other if not self._can_read(with_text) and other._can_read(with_text) else self
+        fitting = [passage for passage in (characters, utf16) if passage._read_all(with_text) is not None]
+        if len(fitting) == 1:
+            return replace(fitting[0], unit_is="shown")
+
+        # Nothing proves the unit. If only the other one makes sense, the file is not what it seems, so we ask.
+        assumed, other = (utf16, characters) if rule.utf16 else (characters, utf16)
+        mentions, other_mentions = assumed._read_all(values), other._read_all(values)
+        if other_mentions is not None and (mentions is None or not any(map(self._cuts_a_word, other_mentions))):
+            for value, mention in zip(values, other_mentions, strict=True):
+                found = assumed._read_all([value])
+                if found is None or self._cuts_a_word(found[0]):
+                    gives = repr(self.words(*found[0].bounds)[:60]) if found else "no stretch of the text"
+                    raise InputError(
+                        f"the span {json.dumps(value, ensure_ascii=False)[:80]} gives {gives} in {assumed.unit}, "
+                        f"but {self.words(*mention.bounds)[:60]!r} in {other.unit}; {CHOOSE_UNIT}"
+                    )
+        return replace(assumed, unit_is="assumed")
+
+    @property
+    def unit(self) -> str:
+        return "tokens" if self.text is None else "UTF-16 code units" if self.utf16 else "characters"
 
     def read_mention(self, value: Any) -> Mention:
         """Reads a span. Its offsets must be inside the passage, and must match its "text" if it has one."""
         start, end = (self._characters_before.get(n) if self.utf16 and self.text else n for n in self._bounds(value))
         size = len(self.tokens if self.text is None else self.text)
-        may_be_utf16 = self._has_wide_characters and not self.utf16
         if start is None or end is None or not 0 <= start < end <= size:
-            unit = "tokens" if self.text is None else "UTF-16 code units" if self.utf16 else "characters"
             rule = f'each span needs a "start" before its "end", as whole numbers within the {self.file_offset(size)}'
-            hint = "; if it counts UTF-16, give --utf16-offsets" if may_be_utf16 else ""
-            raise InputError(f"{rule} {unit}, unlike {json.dumps(value, ensure_ascii=False)[:80]}{hint}")
+            raise InputError(f"{rule} {self.unit}, unlike {json.dumps(value, ensure_ascii=False)[:80]}")
         stated, found = _stated_text(value), self.words(start, end)
         if stated is not None and "".join(stated.split()) != "".join(found.split()):
-            hint = ", whether they count characters or UTF-16" if may_be_utf16 else ""
+            hint = f" in {self.unit}" if self._has_wide_characters else ""
             raise InputError(f"a span's text is {stated[:60]!r}, but its offsets give {found[:60]!r}{hint}")
         return Mention(start, end, label_of(value), value)
 
@@ -99,13 +126,16 @@ class Passage:
             return start, start + (_utf16_length(stated) if self.utf16 else len(stated))
         return bounds(value) or (-1, -1)
 
-    def _can_read(self, values: Iterable[Any]) -> bool:
+    def _read_all(self, values: Iterable[Any]) -> list[Mention] | None:
+        """The spans, or None if one of them does not fit."""
         try:
-            for value in values:
-                self.read_mention(value)
+            return [self.read_mention(value) for value in values]
         except InputError:
-            return False
-        return True
+            return None
+
+    def _cuts_a_word(self, mention: Mention) -> bool:
+        text = self.text or ""
+        return any(0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum() for edge in mention.bounds)
 
     @cached_property
     def _has_wide_characters(self) -> bool:

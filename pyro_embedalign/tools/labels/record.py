@@ -12,6 +12,7 @@ from pyro_embedalign.tools.labels.json_spans import (
     Mention,
     Passage,
     SpanKey,
+    UnitRule,
     bounds,
     place_on_characters,
     place_on_tokens,
@@ -27,6 +28,7 @@ _SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "annotations")
 _RELATION_KEYS = ("relations", "relation", "rels")
 _L1_ONLY_KEYS = ("text", "tokens", "start", "end", "token_start", "token_end")  # our format does not copy these
 _TEXT_KEYS = ("text", "context", "sentence", "content", "data")
+_DOCCANO_FIELDS = ("Comments", "annotation_approver")
 _TOKEN_KEYS = ("tokens", "words", "token")
 
 
@@ -122,7 +124,7 @@ class Record:
                 translation.lost_relations.append(relation.report_entry(self.passage))
 
 
-def parse_record(line: int, fields: dict[str, Any], tokenize: Tokenizer, utf16: bool) -> Record:
+def parse_record(line: int, fields: dict[str, Any], tokenize: Tokenizer, unit: UnitRule) -> Record:
     text, tokens = text_key(fields), tokens_key(fields)
     if tokens and "text" not in fields and (text != "sentence" or "spans" in fields):
         text = None  # a field such as "context" beside tokens is not their text
@@ -130,20 +132,35 @@ def parse_record(line: int, fields: dict[str, Any], tokenize: Tokenizer, utf16: 
     # Spans point into the text, so we may tokenise it ourselves. Per-token tags need the record's own tokens.
     has_own_tokens = tokens is not None and (not text or not values or _has_tags(fields, tokens))
     if tokens and has_own_tokens:
-        written, passage = fields[tokens], Passage(fields[text] if text else None, fields[tokens], utf16)
+        written, passage = fields[tokens], Passage(fields[text] if text else None, fields[tokens])
     elif text:
         written = one_line(fields[text])
-        passage = Passage(fields[text], tokenize(written), utf16)
+        passage = Passage(fields[text], tokenize(written))
     else:
         raise InputError(EXPECTED_SHAPE)
     require(isinstance(fields.get("spans", []), list | None), EXPECTED_SHAPE)
-    passage = passage.with_detected_unit(value for items in values.values() for value in items)
+    passage = passage.with_unit_of([value for items in values.values() for value in items], unit)
     spans = {key: [passage.read_mention(value) for value in items] for key, items in values.items()}
     if text and tokens and "spans" not in spans:
         all_mentions = [mention for mentions in spans.values() for mention in mentions]
         _require_character_offsets(all_mentions, fields[text], fields[tokens])
     is_plain = _is_plain(fields, text or tokens) and not (text and has_own_tokens)
     return Record(line, fields, written, passage, spans, _read_relations(fields, spans, passage), is_plain)
+
+
+def is_from_doccano(fields: dict[str, Any]) -> bool:
+    """Whether the record has spans in one of Doccano's forms, which count UTF-16 code units.
+
+    Triples under a key such as "entities" are spaCy's, and count characters, unless a field is one that Doccano adds.
+    """
+    has_doccano_field = any(key in fields for key in _DOCCANO_FIELDS)
+    for key in fields:
+        for span in fields[key] if _holds_spans(fields, key) else ():
+            if isinstance(span, dict) and "start_offset" in span:
+                return True
+            if isinstance(span, list) and (key in ("label", "labels") or has_doccano_field):
+                return True
+    return False
 
 
 def one_line(text: str) -> str:

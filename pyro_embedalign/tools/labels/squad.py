@@ -6,7 +6,7 @@ from typing import Any
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.tokenizers import Tokenizer
-from pyro_embedalign.tools.labels.json_spans import Mention, Passage, place_on_tokens, trim
+from pyro_embedalign.tools.labels.json_spans import Mention, Passage, UnitRule, place_on_tokens, trim
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.record import one_line
 
@@ -77,13 +77,13 @@ def questions_of(paragraph: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def parse_paragraph(
-    line: int, fields: Any, tokenize: Tokenizer, utf16: bool, article: tuple[int, dict[str, Any]] | None = None
+    line: int, fields: Any, tokenize: Tokenizer, unit: UnitRule, article: tuple[int, dict[str, Any]] | None = None
 ) -> Paragraph:
     require(isinstance(fields, dict) and is_paragraph(fields), 'each paragraph needs a "context" and "qas"')
     questions = questions_of(fields)
     given = [{key: _answer_list(question[key]) for key in _ANSWER_KEYS if key in question} for question in questions]
     all_answers = [answer for answers in given for items in answers.values() for answer in items]
-    passage = Passage(fields["context"], tokenize(one_line(fields["context"])), utf16).with_detected_unit(all_answers)
+    passage = Passage(fields["context"], tokenize(one_line(fields["context"]))).with_unit_of(all_answers, unit)
     mentions = [
         {key: [_read_answer(answer, question, passage) for answer in items] for key, items in answers.items()}
         for question, answers in zip(questions, given, strict=True)

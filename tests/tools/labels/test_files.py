@@ -89,7 +89,7 @@ def test_character_spans_become_the_tokens_that_they_touch(tmp_path):
         ('{"tokens": ["a"], "spans": [{"start": 0, "end": 2}]}', "within the 1 tokens"),
         ('{"text": "a", "spans": [{"start": 0}]}', 'needs a "start"'),
         ('{"text": "ab", "spans": [{"start": 0, "end": 1, "text": "b"}]}', "text is 'b', but its offsets give 'a'"),
-        ('{"text": "😀 a", "label": [[3, 4, "X"]]}', "--utf16-offsets"),
+        ('{"text": "😀 a", "entities": [[3, 4, "X"]]}', "--utf16-offsets"),
         ('{"tokens": ["a"], "tags": ["O", "B-X"]}', "'tags' has 2 tags for 1 tokens"),
         ('{"tokens": ["a", "b"], "tags": ["B-X", "X"]}', "'X' in 'tags' is not a tag"),
         ('{"text": "a", "entities": [], "relations": [{"from_id": 1, "to_id": 2}]}', "1 names no span"),
@@ -101,6 +101,27 @@ def test_character_spans_become_the_tokens_that_they_touch(tmp_path):
 def test_a_bad_record_is_named(line, cause, tmp_path):
     with pytest.raises(InputError, match=f"labels, line 2: .*{cause}"):
         list(read_records(written(tmp_path, '{"text": "", "spans": []}\n' + line)))
+
+
+@pytest.mark.parametrize(
+    "spans, cause",
+    [
+        ({"label": [[7, 10, "X"]]}, "'n m' in UTF-16 code units, but 'met' in characters.*--no-utf16-offsets"),
+        ({"label": [[3, 6, "X"]]}, "no stretch of the text in UTF-16 code units, but 'Ann' in characters"),
+        ({"entities": [[5, 8, "X"]]}, "'n m' in characters, but 'Ann' in UTF-16 code units.*--utf16-offsets"),
+        ({"entities": [{"start_offset": 5, "end_offset": 8, "text": "Bob"}]}, "text is 'Bob', but .* 'Ann' in UTF-16"),
+    ],
+)
+def test_offsets_that_do_not_fit_their_form_s_unit_are_refused(spans, cause, tmp_path):
+    with pytest.raises(InputError, match=f"labels, line 1: .*{cause}"):
+        list(read_records(written(tmp_path, json.dumps({"text": "😀😀 Ann met Bob"} | spans))))
+
+
+def test_a_unit_that_a_later_record_disproves_is_refused(tmp_path):
+    spans = [{"start": 9, "end": 12}, {"start": 9, "end": 12, "text": "Ann"}]
+    text = "\n".join(json.dumps({"text": "😀😀😀😀 Ann met Bob", "spans": [span]}) for span in spans)
+    with pytest.raises(InputError, match=r"labels, line 1: .* line 2 count UTF-16"):
+        list(read_records(written(tmp_path, text)))
 
 
 @pytest.mark.parametrize(
