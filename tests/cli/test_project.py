@@ -73,6 +73,13 @@ def test_relations_by_position_token_or_offset(given, wanted, project):
     assert found["relations"] == [wanted]
 
 
+def test_bare_names_of_relations_are_classes_or_tags(project):
+    found, messages = project({"text": L1, "label": [[0, 3, "A"]], "relations": ["met"]})
+    assert found["relations"] == ["met"] and not messages
+    found, _ = project({"tokens": WORDS, "rels": ["nsubj", "root", "obj", "flat"]})
+    assert found["rels"] == ["obj", "flat", "_", "root", "nsubj"]
+
+
 def test_prodigy_gets_new_tokens_and_no_old_hashes(project):
     def span(start, end, first, last):
         return {"start": start, "end": end, "token_start": first, "token_end": last, "label": "PER"}
@@ -232,6 +239,14 @@ def test_squad_takes_paragraphs_and_questions_from_its_translation(project):
     answer = {"text": "Bob Lee", "answer_start": 6, "projection_score": 1.0}
     assert found == squad("Voici\nBob Lee", [{"id": "a", "question": "Qui ?", "answers": [answer]}, questions[2]])
     assert "b 'met' has no links" in messages and "questions stay in L1" in messages
+
+
+def test_a_translation_of_another_paragraph_is_refused(embedalign, files):
+    question = {"id": "a", "question": "Who?", "answers": [{"text": "Ann", "answer_start": 0}]}
+    files(labels=json.dumps(squad(L1, [question])), links=LINKS)
+    files(**{"l2.json": json.dumps(squad(L2, [{"id": "z", "question": "Où ?"}]))})
+    status, lines, messages = embedalign("project", "labels", "-t", "l2.json", "--links", "links")
+    assert status and not lines and "labels, line 1: question a" in messages
 
 
 def test_a_row_of_squad_keeps_its_lists(project):

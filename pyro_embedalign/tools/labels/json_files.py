@@ -155,8 +155,6 @@ class RecordFile:
         self._observe_unit(item.passage, item.line)
         if isinstance(item, Record):
             self.lists.observe(item.lists(), len(item.passage.tokens), item.line)
-            if any(not relation.arguments for relations in item.relations.values() for relation in relations):
-                self._warn_once(item.line, "a relation that names no span by id, token or offset is copied as it is")
 
     def _l2_values(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[dict[str, Any]]:
         """The JSON values for L2, with SQuAD's paragraphs put back into their articles."""
@@ -175,7 +173,11 @@ class RecordFile:
         if isinstance(item, Record):
             fields |= self.lists.project(item.lists(), translation)
             return {key: value for key, value in fields.items() if key not in self.lists.left_out}
-        if any(str(question.get("id")) not in translation.questions for question in squad.questions_of(item.fields)):
+        ids = {str(question.get("id")) for question in squad.questions_of(item.fields)}
+        if ids and translation.questions and ids.isdisjoint(translation.questions):
+            cause = f"question {min(ids)} and the others of its paragraph are not among the ids of its translation"
+            raise self.source.error(item.line, f"{cause}; -t needs the same paragraphs in order, with the same ids")
+        if ids - translation.questions.keys():
             self._warn_once(item.line, "questions stay in L1, unless -t is a SQuAD file that has their ids")
         return fields
 

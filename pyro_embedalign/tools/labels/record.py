@@ -20,7 +20,7 @@ from pyro_embedalign.tools.labels.json_spans import (
     trim,
 )
 from pyro_embedalign.tools.labels.projection import Place, Translation
-from pyro_embedalign.tools.labels.relations import Relation, RelationReader
+from pyro_embedalign.tools.labels.relations import Relation, RelationReader, is_class_name
 from pyro_embedalign.tools.labels.tags import is_span_tag
 
 EXPECTED_SHAPE = 'expected an object with "text" or a list of "tokens", and with "spans", "entities", "label" or tags'
@@ -116,9 +116,7 @@ class Record:
         translation: Translation,
     ) -> Iterator[Any]:
         for relation in relations:
-            if not relation.arguments:
-                yield relation.value
-            elif (value := relation.to_l2(places, positions, self.passage, l2)) is not None:
+            if (value := relation.to_l2(places, positions, self.passage, l2)) is not None:
                 yield value
             else:
                 translation.lost_relations.append(relation.report_entry(self.passage))
@@ -192,6 +190,11 @@ def _holds_spans(fields: dict[str, Any], key: str) -> bool:
     return bool(items) and is_labelled and all(map(bounds, items))
 
 
+def _holds_relations(items: Any) -> bool:
+    """A list of bare names holds the classes of the whole text, or a tag for each token."""
+    return isinstance(items, list) and not (items and all(map(is_class_name, items)))
+
+
 def _has_tags(fields: dict[str, Any], tokens: str) -> bool:
     """Whether the record has a list with a tag for each of the tokens under the key `tokens`."""
     lists = (items for key, items in fields.items() if key != tokens and isinstance(items, list))
@@ -219,7 +222,7 @@ def _is_plain(fields: dict[str, Any], sentence_key: str | None) -> bool:
 def _read_relations(
     fields: dict[str, Any], spans: dict[str, list[Mention]], passage: Passage
 ) -> dict[str, list[Relation]]:
-    keys = [key for key in _RELATION_KEYS if isinstance(fields.get(key), list)]
+    keys = [key for key in _RELATION_KEYS if _holds_relations(fields.get(key))]
     if not keys:
         return {}
     tokens: list[Any] = passage.offsets

@@ -1,6 +1,7 @@
 """Relations between spans in JSON. An argument names its span by id, position in the list, token or offsets."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -59,14 +60,22 @@ class RelationReader:
         self.ids = {str(m.value["id"]): m for m in mentions if isinstance(m.value, dict) and "id" in m.value}
 
     def read(self, value: Any) -> Relation:
-        """Reads a relation. One that refers to its spans in no known way gets no arguments."""
+        """Reads a relation. One that refers to its spans in no known way is refused: a copy would point into L1."""
+        if arguments := self._read_arguments(value):
+            return Relation(value, arguments)
+        raise InputError(
+            f"the relation {json.dumps(value, ensure_ascii=False)[:80]} names no span by id, position, token or "
+            'offset; use keys such as "head" and "tail", or move it to another field to have it copied'
+        )
+
+    def _read_arguments(self, value: Any) -> list[Argument]:
         if isinstance(value, dict):
-            return Relation(value, [argument for key in value if (argument := self._read_argument(value, key))])
+            return [argument for key in value if (argument := self._read_argument(value, key))]
         if bounds(value) and bounds(value[2:]):
-            return Relation(value, [Argument("offsets", (k, k + 1), self._span_at(value[k : k + 2])) for k in (0, 2)])
+            return [Argument("offsets", (k, k + 1), self._span_at(value[k : k + 2])) for k in (0, 2)]
         if bounds(value):
-            return Relation(value, [self._argument_by_name(value, 0), self._argument_by_name(value, 1)])
-        return Relation(value, [])
+            return [self._argument_by_name(value, 0), self._argument_by_name(value, 1)]
+        return []
 
     def _read_argument(self, relation: dict[str, Any], key: str) -> Argument | None:
         value = relation[key]
@@ -112,6 +121,11 @@ class RelationReader:
         if not self.ids and 0 <= name < len(self.mentions):
             return Argument("position", (key,), self.mentions[name])
         raise _dangling_error(relation, key, "span")
+
+
+def is_class_name(value: Any) -> bool:
+    """Whether an item only names a kind of relation. A string with two numbers, as in brat, points at spans."""
+    return type(value) is int or (isinstance(value, str) and len(re.findall(r"\d+", value)) < 2)
 
 
 def _dangling_error(relation: Any, key: Any, kind: str) -> InputError:

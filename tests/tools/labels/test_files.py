@@ -95,8 +95,10 @@ def test_character_spans_become_the_tokens_that_they_touch(tmp_path):
         ('{"text": "a", "entities": [], "relations": [{"from_id": 1, "to_id": 2}]}', "1 names no span"),
         ('{"text": "abc d e", "tokens": ["abc", "d", "e"], "entities": [[1, 2, "X"]]}', "seem to count tokens"),
         ('{"context": "a b", "qas": [{"id": "q", "answers": [{"text": "b", "answer_start": 0}]}]}', "question q"),
+        ('{"text": "a b", "entities": [], "relations": [{"left": 0, "right": 1}]}', "names no span by id"),
+        ('{"text": "a b", "entities": [], "relations": ["met Arg1:T1 Arg2:T2"]}', "names no span by id"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_a_bad_record_is_named(line, cause, tmp_path):
     with pytest.raises(InputError, match=f"labels, line 2: .*{cause}"):
