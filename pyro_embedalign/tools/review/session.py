@@ -11,7 +11,7 @@ from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.errors import require
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, as_gold, excerpt, hints_without, known_pairs
 from pyro_embedalign.hints.user_hints import Texts
-from pyro_embedalign.links.files import Gold, Link, format_links
+from pyro_embedalign.links.files import Gold, Link, format_gold, format_links
 from pyro_embedalign.storage import model_folder
 from pyro_embedalign.text.bitext import Bitext, Pair
 from pyro_embedalign.text.lines import PathLike
@@ -126,11 +126,10 @@ class Review:
             self._teach(aligner)
 
     def lines(self) -> Iterator[str]:
-        """A Pharaoh line for every pair: as corrected, or else from the aligner once it has learned."""
+        """A Pharaoh line for every pair: as accepted, with `i?j` for possible, or else from the taught aligner."""
         reviewed = self.reviewed
         for k, alignment in enumerate(self.learn().align_bitext(self.text)):
-            links = set(alignment.scores)
-            yield format_links(reviewed[k].sure | (links & reviewed[k].possible) if k in reviewed else links)
+            yield format_gold(reviewed[k]) if k in reviewed else format_links(alignment.scores)
 
     @property
     def can_save(self) -> bool:

@@ -336,11 +336,13 @@ def test_the_page_follows_the_training_and_a_download_waits_for_it(tab):
 
 def test_downloading_the_links_and_saving_the_model(tab, server, tmp_path):
     tab.go(15).press("x")
+    tab.click(1, 4)
+    tab.press("p")
     tab.accept()
     with tab.page.expect_download(timeout=120_000) as download:
         tab.press("l")
     lines = download.value.path().read_text().splitlines()
-    assert len(lines) == len(LINES) and set(lines[14].split()) == SUGGESTED - {"0-0"} and lines[-1]
+    assert len(lines) == len(LINES) and set(lines[14].split()) == SUGGESTED - {"0-0"} | {"1?4"} and lines[-1]
 
     tab.enter("m", server.gold.parent)
     expect(tab.find("#outcome")).to_contain_text("not saved")

@@ -92,12 +92,12 @@ def test_a_refused_file_is_not_left_locked(aligner, tmp_path):
         assert kept.traceback and list(review.reviewed) == [0]
 
 
-def test_lines_have_the_sure_links_and_the_possible_ones_that_the_aligner_finds(review, aligner):
+def test_lines_have_every_accepted_link_whether_or_not_the_aligner_finds_it(review, aligner):
     assert (0, 0) in aligner.align(PAIRS[:1])[0].links
     review.accept(0, "0?0 0?2 1-0")
     review.accept(1, [])
     lines = list(review.lines())
-    assert lines == ["0-0 1-0", "", *map(str, review.aligner.align(PAIRS[2:]))]
+    assert lines == ["0?0 0?2 1-0", "", *map(str, review.aligner.align(PAIRS[2:]))]
 
 
 @pytest.mark.slow
