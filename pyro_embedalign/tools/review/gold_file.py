@@ -15,6 +15,7 @@ from pyro_embedalign.links.files import Gold, format_gold, parse_links
 from pyro_embedalign.system.files import atomic_write
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import COMPRESSIONS, STANDARD_INPUT, PathLike, decode_lines
+from pyro_embedalign.tools.review.edits_file import EditsFile
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Notes:
 
 
 class GoldFile:
-    """The two files of a review. It is locked until `close`, so a second review is refused before it reads text."""
+    """The files of a review. It is locked until `close`, so a second review is refused before it reads text."""
 
     def __init__(self, path: PathLike, encoding: str = "utf-8-sig") -> None:
         self.name, self.path, self.encoding = str(path), Path(path).resolve(), encoding
@@ -70,6 +71,7 @@ class GoldFile:
             self.pairs.setdefault(line - 1, Gold(frozenset(), frozenset()))
         if lost := sorted(line for line, _ in self.notes.recent if line - 1 not in self.pairs):
             log.warning("%s, line %d: reviewed before, but empty now (%d in all)", self.name, lost[0], len(lost))
+        self.edits = EditsFile(self._sidecar_path("edits.json"), self.path, bitext, self.notes.fingerprint)
         if self._on_disk[self.path] is None:
             self._write_lines(self._lines)
         if self._on_disk[self.notes_path] is None:

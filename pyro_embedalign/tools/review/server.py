@@ -1,12 +1,15 @@
 """Serves a `Review` to the page in static/, for the user who started it and no one else. Pairs count from 0."""
 
 import gc
+import hashlib
 import importlib
 import mimetypes
+import os
 import secrets
 import socket
 import sys
 from collections.abc import Callable
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,6 +23,7 @@ from pyro_embedalign.hints.known_links import as_gold
 from pyro_embedalign.links.files import Gold
 from pyro_embedalign.links.page import STYLE, direction
 from pyro_embedalign.tools.review.background import Background
+from pyro_embedalign.tools.review.edits_file import parse_edits
 from pyro_embedalign.tools.review.gold_file import Conflict
 from pyro_embedalign.tools.review.session import Draft, Review
 
@@ -97,7 +101,7 @@ def create_app(background: Background) -> Flask:
     app, review = Flask(__name__), background.review
 
     def answer(index: int | None) -> Json:
-        pair = None if index is None else _draft_json(review.draft(index))
+        pair = None if index is None else _draft_json(review.draft(index)) | {"edits": _latest_edits(review, index)}
         return {"pair": pair, "status": _status_json(review, background)}
 
     def change(index: int, save: Callable[[], None]) -> tuple[Json, int]:
@@ -144,6 +148,14 @@ def create_app(background: Background) -> Flask:
     @app.delete("/api/pairs/<int:index>")
     def withdraw(index: int) -> tuple[Json, int]:
         return change(index, lambda: review.withdraw(index, replaces=_field("saved", str, None)))
+
+    @app.put("/api/edits")
+    def keep_edits() -> Json:
+        if _field("source", str, "") != _source(review):
+            abort(409, "the program now has another review open; start this one again, and open its address")
+        edits, earlier = parse_edits(_field("edits", dict, {}), review.text), _field("replaces", dict, None)
+        review.keep_edits(edits, earlier and (earlier.get("id"), earlier.get("revision")))
+        return answer(None)
 
     @app.get("/links")
     def links() -> Response:
@@ -194,6 +206,17 @@ def _draft_json(draft: Draft) -> Json:
     }
 
 
+def _latest_edits(review: Review, index: int) -> Json | None:
+    """If two tabs left edits to a pair, the older ones come up once the newer are accepted or undone."""
+    versions = [edits for edits in review.pending_edits if edits.line == index + 1]
+    return asdict(versions[-1]) if versions else None
+
+
+def _source(review: Review) -> str:
+    """Names the gold file and its text, since a tab may outlive this review and meet another."""
+    return hashlib.sha256(os.fsencode(review.file.path) + review.file.notes.fingerprint.encode()).hexdigest()[:16]
+
+
 def _status_json(review: Review, background: Background) -> Json:
     recent = [(line - 1, corrections) for line, corrections in review.file.notes.recent if line - 1 in review.reviewed]
     folders = (f"{review.file.name}.model{k if k > 1 else ''}" for k in count(1))
@@ -208,6 +231,7 @@ def _status_json(review: Review, background: Background) -> Json:
         "surveyed": review.survey.done,
         "problem": background.problem,
         "gold": review.file.name,
-        "fingerprint": review.file.notes.fingerprint,
+        "source": _source(review),
+        "edited": list(dict.fromkeys(edits.line - 1 for edits in reversed(review.pending_edits))),  # latest first
         "folder": next(name for name in folders if not Path(name).exists()) if review.can_save else None,
     }

@@ -16,6 +16,7 @@ from pyro_embedalign.storage import model_folder
 from pyro_embedalign.text.bitext import Bitext, Pair
 from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.tools.review import survey as orders
+from pyro_embedalign.tools.review.edits_file import Edits
 from pyro_embedalign.tools.review.gold_file import Conflict, GoldFile
 from pyro_embedalign.tools.review.survey import Survey, Usage
 from pyro_embedalign.training.correcting import learn_known_links
@@ -112,6 +113,16 @@ class Review:
         """Makes a pair unreviewed again."""
         self._check_index(index)
         self._put(index, None, replaces, 0)
+
+    @property
+    def pending_edits(self) -> list[Edits]:
+        """The page's edits that are not accepted yet, oldest first."""
+        return self.file.edits.pending(self.reviewed)
+
+    def keep_edits(self, edits: Edits, replaces: tuple[str, int] | None = None) -> None:
+        """Saves the page's edits to disk, without making their pair reviewed. See `EditsFile.put`."""
+        with self._write_lock:
+            self.file.edits.put(edits, replaces, self.reviewed)
 
     def learn(self) -> Aligner:
         """Brings `self.aligner` up to date. It starts afresh each time, so a withdrawn pair leaves no trace."""

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -60,6 +61,12 @@ class Server:
         self.address = self.process.stdout.readline().strip()
         assert self.address, "the server did not start"
         self.port = urlsplit(self.address).port
+
+    def start_on_another_port(self) -> None:
+        """To a browser that is another origin, with none of the storage of the first."""
+        with socket.create_server(("127.0.0.1", self.port)):
+            self.port = 0
+            self.start()
 
     def kill(self) -> None:
         """As `kill -9` does."""

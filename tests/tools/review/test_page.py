@@ -3,6 +3,8 @@
 The tests share a server, so each accepts only lines of its own.
 """
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -83,6 +85,17 @@ class Tab:
         self.ready().press("Enter")
         expect(self.find("#note")).to_contain_text("is saved")
 
+    def sent(self):
+        """Waits until the server has every edit."""
+        while any(cookie["name"].startswith("embedalign-edits") for cookie in self.page.context.cookies()):
+            self.page.wait_for_timeout(20)
+
+    def versions(self):
+        """The two lists of a conflict, in Pharaoh's form: mine, and theirs."""
+        expect(self.find("#versions")).to_be_in_viewport(ratio=1)
+        read = "all => all.map(({dataset: {link, kind}}) => kind === 'possible' ? link.replace('-', '?') : link)"
+        return [set(self.find(f"#{whose}-links li").evaluate_all(read)) for whose in ("my", "their")]
+
     def links(self):
         """As drawn, in Pharaoh's form."""
         drawn = self.find("#drawing g:not(.ghost), #drawing td.link").evaluate_all(
@@ -102,8 +115,10 @@ def open_tab(chromium):
     """No page may raise an error, break its security policy, or ask anything of another address."""
     origins, requests, errors = set(), [], []
 
-    def opened(server):
+    def opened(server, tab=None):
         origins.add(f"http://127.0.0.1:{server.port}/")
+        if tab:
+            return tab.open(server.address)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
@@ -212,10 +227,20 @@ def test_two_tabs_cannot_overwrite_each_other_unnoticed(open_tab, server, line, 
     second.ready().press("End x Enter")
     expect(second.find("#alert")).to_contain_text("NOT saved: another tab")
     assert second.links() == mine and server.line(line) == theirs
+    assert second.versions() == [mine, theirs]
+    expect(second.find("#versions mark")).to_have_text(["the1 – le1", "cat5 – chat5"])
     second.button(choice).click()
+    expect(second.find("#versions")).to_be_hidden()
     if choice == "Take theirs":
         expect(second.find("#state")).to_have_text("Reviewed")
         assert second.links() == server.line(line) == theirs
+        second.page.reload()
+        second.at(line).press("z")
+        assert second.links() == mine and server.line(line) == theirs
+        second.accept()
+        assert server.line(line) == mine
+        second.press("z")
+        assert second.at(line).links() == mine and server.line(line) == theirs
     else:
         expect(second.find("#note")).to_contain_text("is saved")
         first.press("z")
@@ -251,8 +276,59 @@ def test_a_killed_server_loses_nothing(open_tab, start_server, model):
     assert fresh.at(1).links() == accepted
 
 
+def test_edits_come_back_after_a_restart_on_another_port(open_tab, start_server):
+    server = start_server(LINES, "--counts-only")
+    tab, other = open_tab(server), open_tab(server).go(2)
+    tab.go(1).press("x ArrowRight p")
+    tab.go(2).press("x")
+    tab.sent()
+    other.press("End x")
+    other.sent()
+    tab.go(3).press("x")
+    tab.sent()
+    server.kill()
+    tab.press("End p Enter")  # an edit that no server has heard of
+    expect(tab.find("#unsent")).to_contain_text("wait in this browser")
+    server.start_on_another_port()
+
+    assert open_tab(server, tab).at(3).links() == {"1-1", "2-2", "3-3", "4?4"}
+    expect(tab.find("#edited")).to_have_text("3 pairs edited, not accepted")
+    expect(tab.find("#done")).to_contain_text("0 of")
+    assert not server.gold.read_text().strip()
+    tab.accept()
+    tab.press("e")
+    assert tab.at(1).links() == {"1?1", "2-2", "3-3", "4-4"}
+    tab.press("z z")
+    assert tab.links() == SUGGESTED
+
+    # Each tab's version of line 2 is there.
+    tab.press("e")
+    assert tab.at(2).links() == SUGGESTED - {"4-4"}
+    tab.accept()
+    tab.press("e")
+    assert tab.at(2).versions() == [SUGGESTED - {"0-0"}, SUGGESTED - {"4-4"}]
+    tab.press("t")
+    tab.sent()
+    expect(tab.find("#edited")).to_be_hidden()
+    assert not server.gold.with_name("gold.review.edits.json").exists()
+
+
+def test_markup_is_text_in_both_versions_of_a_pair(open_tab, start_server):
+    server = start_server([f"{SCRIPT} ||| {IMAGE}"], "--counts-only")
+    first, second = open_tab(server), open_tab(server)
+    for tab, keys in ((first, "v s"), (second, "v p")):
+        tab.press(keys)
+    first.accept()
+    second.ready().press("Enter")
+    assert second.versions() == [{"0?0"}, {"0-0"}]
+    expect(second.find("#versions bdi")).to_have_text([SCRIPT, IMAGE] * 2)
+    assert second.find("body script, img").count() == 0
+
+
 def test_what_a_tab_remembers_of_another_text_is_dropped(tab):
+    tab.page.route("**/api/edits", lambda route: route.abort())  # so that only the tab has the edit
     tab.go(13).press("x")
+    tab.page.context.clear_cookies(name=re.compile("embedalign-edits"))
     tab.page.evaluate("Object.entries(sessionStorage).map(([k, v]) => sessionStorage[k] = v.replaceAll('dog', 'fox'))")
     tab.page.reload()
     assert tab.idle().go(13).links() == SUGGESTED

@@ -1,7 +1,7 @@
 // Requests to the server. A failure is thrown as a `Refusal`, whose message is for the user.
 
-const GONE = "The program does not answer. Start “embedalign review” again, and open its address in this tab.";
-const RESTARTED = "The program was started again. Open the new address that it printed, in this tab.";
+const GONE = "The program does not answer. Start “embedalign review” again, and open the address that it prints.";
+const RESTARTED = "The program was started again. Open the new address that it printed.";
 
 export class Refusal extends Error {
   constructor(message, code = null, pair = null) {
@@ -30,6 +30,7 @@ export const pair = (index) => ask("GET", `/api/pairs/${index}`);
 export const next = (query) => ask("POST", "/api/next", query);
 export const accept = (index, links) => ask("PUT", `/api/pairs/${index}`, links);
 export const withdraw = (index, saved) => ask("DELETE", `/api/pairs/${index}`, { saved });
+export const keepEdits = (message) => ask("PUT", "/api/edits", message);
 export const saveModel = (folder) => ask("POST", "/api/model", { folder });
 
 export async function links() {

@@ -19,6 +19,7 @@ const KEYS = {
   L: "download",
   M: "model",
   A: "unskip",
+  E: "edited",
   T: "theirs",
   W: "overwrite",
   Delete: "remove",

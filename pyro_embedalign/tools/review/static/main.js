@@ -20,6 +20,7 @@ const ACTIONS = {
   skip: request(() => review.skip()),
   back: request(() => review.back()),
   unskip: request(() => review.unskip()),
+  edited: request(() => review.nextEdited()),
   theirs: request(() => review.takeTheirs()),
   overwrite: request(() => review.overwrite()),
   order: request(() => review.reorder(ORDERS[(ORDERS.indexOf(memory.order) + 1) % ORDERS.length])),
@@ -75,6 +76,7 @@ $("drawing").addEventListener("wheel", (event) => {
   drawing.scrollBy(drawing.dir === "rtl" ? -event.deltaY : event.deltaY, 0);
 });
 addEventListener("resize", () => board.draw());
+addEventListener("beforeunload", (event) => review.outbox.isAtRisk && event.preventDefault());
 
 $("order").addEventListener("change", async () => {
   if ($("order").value === "search") return $("word").select();

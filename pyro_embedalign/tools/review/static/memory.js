@@ -1,4 +1,4 @@
-// What this tab remembers over a reload. Accepted pairs are the server's to keep.
+// What this tab remembers over a reload. Accepted pairs are the server's to keep, and it has a copy of the edits.
 
 const KEY = "embedalign-review";
 
@@ -9,7 +9,7 @@ const blank = () => ({
   word: "",
   view: "rows",
   reversed: false,
-  drafts: {}, // edits that are not accepted yet, by the pair's index
+  drafts: {}, // this tab's own edits that are not accepted yet, by the pair's index
   skipped: [],
   trail: [], // the pairs that Back returns to
   deeds: [], // the accepts and skips that Undo takes back

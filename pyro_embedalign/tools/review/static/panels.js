@@ -3,10 +3,13 @@
 import { $, button, count, enable, isolated, make, number, write } from "./dom.js";
 
 export function showStatus(status) {
-  const { done, total, recent, training, learning, learned, surveyed, problem } = status;
+  const { done, total, recent, training, learning, learned, surveyed, problem, edited } = status;
   write("done", `${number(done)} of ${count(total, "pair")} done`);
   write("gold", `in ${status.gold}`);
   showRecent(recent);
+  write("edited", `${count(edited.length, "pair")} edited, not accepted`);
+  button("edited").hidden = !edited.length;
+  enable("edited", edited.length > 0);
   const work = training ? "Training a better model…" : learning ? "Learning…" : "";
   const model = work || (learned ? `Has learned from ${count(learned, "pair")}` : "");
   const survey = surveyed < total ? `${number(surveyed)} of ${number(total)} scored so far` : "";
@@ -62,11 +65,14 @@ export function showTranslations(sought, word) {
 
 export const note = (message) => write("note", message);
 
-// Stays until the next thing that the reviewer asks of the server. A conflict offers the choice of whose links stand.
-export function warn(message, conflict = false) {
+// Stays until the next thing that the reviewer asks of the server.
+export function warn(message) {
   write("trouble", message ?? "");
   $("alert").hidden = !message;
-  $("choices").hidden = !conflict;
-  enable("theirs", conflict);
-  enable("overwrite", conflict);
+}
+
+// Stays until the server has taken the edits.
+export function showUnsent(message) {
+  write("unsent", message ?? "");
+  $("unsent").hidden = !message;
 }

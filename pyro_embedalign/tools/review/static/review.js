@@ -3,19 +3,25 @@
 import * as api from "./api.js";
 import { Board } from "./board.js";
 import { $, enable, number } from "./dom.js";
-import { Draft, textOf } from "./draft.js";
+import { Draft, editsOf, textOf } from "./draft.js";
 import { forget, memory, remember } from "./memory.js";
-import { note, showEnd, showHeading, showStatus, showTranslations, warn } from "./panels.js";
+import { Outbox } from "./outbox.js";
+import { note, showEnd, showHeading, showStatus, showTranslations, showUnsent, warn } from "./panels.js";
+import { showVersions } from "./versions.js";
 
 const GLANCE_MS = 400; // an Accept that comes sooner was meant for the pair before
 const MOST_REMEMBERED = 200;
 const OTHER_TEXT = "The program now has another text open. Reload this page to review that one.";
+const CONFLICT = "This pair was NOT saved: another tab has changed it meanwhile. The differences are highlighted.";
 
-const sourceOf = (status) => JSON.stringify([status.gold, status.fingerprint]);
 const lineOf = (index) => `Line ${number(index + 1)}`;
 
 export class Review {
   board = new Board(() => this.#refresh());
+  outbox = new Outbox(
+    (answer) => this.#editsSent(answer),
+    (error) => this.#editsNotSent(error),
+  );
   busy = false;
   #seen = false;
   #glance = null;
@@ -37,6 +43,7 @@ export class Review {
     note("");
     this.#refresh();
     try {
+      await this.outbox.flush(); // so that the server's answers have the latest edits
       await task();
     } catch (error) {
       warn(error.message);
@@ -48,18 +55,19 @@ export class Review {
   }
 
   async start() {
+    await this.outbox.open((await api.status()).source);
     const status = await api.status();
     const { current } = memory;
-    const same = memory.source === sourceOf(status);
+    const same = memory.source === status.source;
     const found = same && current && (await api.pair(current.index).catch(unlessRefused));
     if (!same || (current && !(found && textOf(found.pair) === current.text))) {
       forget();
-      Object.assign(memory, { source: sourceOf(status), trail: status.history });
+      Object.assign(memory, { source: status.source, trail: status.history });
     }
     showStatus(status);
     $("order").value = memory.order;
     $("word").value = memory.word;
-    if (!memory.current) return this.next();
+    if (!memory.current) return status.edited.length ? this.goTo(status.edited[0]) : this.next();
     if (memory.order === "search") await this.#ask();
     this.#show(found.pair);
   }
@@ -67,7 +75,9 @@ export class Review {
   // Quietly: if the server is gone, the next thing that the reviewer does will say so.
   async poll() {
     const status = await api.status().catch(() => null);
-    if (status && !this.busy && sourceOf(status) === memory.source) showStatus(status);
+    if (status?.source !== memory.source) return;
+    if (!this.busy) showStatus(status);
+    await this.outbox.flush();
   }
 
   async next() {
@@ -82,6 +92,14 @@ export class Review {
 
   async goTo(index) {
     this.#leaveFor(this.#take(await api.pair(index)).pair);
+  }
+
+  async nextEdited() {
+    const { status } = this.#take({ status: await api.status() });
+    const edited = status.edited.sort((a, b) => a - b);
+    if (!edited.length) return;
+    const { pair } = this.#take(await api.pair(edited.find((index) => index > (this.#index ?? -1)) ?? edited[0]));
+    this.#leaveFor(pair);
   }
 
   async back() {
@@ -112,7 +130,7 @@ export class Review {
       await this.#checkText();
       pair = this.#take(await api.accept(index, draft.result)).pair;
       const before = saved === null ? null : { sure, possible, corrections };
-      this.#record({ index, before, after: pair.saved, draft: draft.toJSON() });
+      this.#record({ index, before, after: pair.saved, draft: { ...draft.toJSON(), copy: null } });
     } catch (error) {
       if (!error.pair || error.pair.saved === draft.saved) {
         return warn(`This pair was NOT saved, but your edits are still here: ${error.message}`);
@@ -122,17 +140,25 @@ export class Review {
       pair = error.pair;
     }
     memory.skipped = memory.skipped.filter((other) => other !== index);
+    draft.adopt(pair);
+    this.#keepEdits(); // none are left, so the server drops its copy
     this.#show(pair, null);
+    await this.outbox.flush();
     note(`${lineOf(index)} is saved.`);
     await this.next();
   }
 
   takeTheirs() {
-    this.#show(this.#theirs, null);
+    const { draft } = this;
+    draft.adopt(this.#theirs);
+    this.#keepEdits();
+    this.#show(draft.pair, draft.toJSON());
+    note("These are the other tab's links. Undo brings yours back.");
   }
 
   async overwrite() {
-    this.#show(this.#theirs, { ...this.draft.toJSON(), saved: this.#theirs.saved });
+    this.draft.rebase(this.#theirs);
+    this.#theirs = null;
     await this.accept();
   }
 
@@ -162,7 +188,26 @@ export class Review {
 
   #conflict(theirs) {
     this.#theirs = theirs;
-    warn("This pair was NOT saved: another tab has changed it meanwhile. The links below are still yours.", true);
+    warn(CONFLICT);
+  }
+
+  #keepEdits() {
+    const { draft } = this;
+    const message = draft.nextMessage();
+    if (message) this.outbox.put(message);
+    if (draft.untouched) delete memory.drafts[this.#index];
+    else memory.drafts[this.#index] = draft.toJSON();
+  }
+
+  #editsSent({ status }) {
+    showStatus(status);
+    if (this.outbox.isEmpty) showUnsent(null);
+  }
+
+  #editsNotSent(error) {
+    const isKept = !this.outbox.isEmpty && !this.outbox.isAtRisk;
+    const fate = isKept ? "wait in this browser until the program can store them" : "could NOT be stored";
+    showUnsent(`Your latest edits ${fate}: ${error.message}`);
   }
 
   // A newer tab's cookie lets this one in too, though the server on this port may have another text by then.
@@ -171,7 +216,7 @@ export class Review {
   }
 
   #take(answer) {
-    if (sourceOf(answer.status) !== memory.source) throw new api.Refusal(OTHER_TEXT);
+    if (answer.status.source !== memory.source) throw new api.Refusal(OTHER_TEXT);
     showStatus(answer.status);
     return answer;
   }
@@ -193,11 +238,15 @@ export class Review {
     this.#show(pair);
   }
 
-  #show(pair, kept = memory.drafts[pair?.index]) {
+  #show(pair, kept = keptFor(pair)) {
     memory.current = pair && { index: pair.index, text: textOf(pair) };
     const why = memory.order === "search" ? "No pair with this word is left to review." : "No pair is left to review.";
     showEnd(pair ? null : why, pair ? 0 : memory.skipped.length);
-    this.board.show(pair && new Draft(pair, kept));
+    const draft = pair && new Draft(pair, kept);
+    this.#theirs = null;
+    if (draft?.agreesWith(pair) && draft.saved !== pair.saved) draft.adopt(pair);
+    if (draft && draft.saved !== pair.saved) this.#conflict(pair);
+    this.board.show(draft);
     this.#seen = false;
     clearTimeout(this.#glance);
     this.#glance = setTimeout(() => {
@@ -209,9 +258,9 @@ export class Review {
 
   #refresh() {
     const { draft, busy } = this;
-    if (draft?.untouched) delete memory.drafts[this.#index];
-    else if (draft) memory.drafts[this.#index] = draft.toJSON();
+    if (draft) this.#keepEdits();
     remember();
+    showVersions(draft, this.#theirs);
     if (draft || !$("end").hidden) showHeading(draft);
     document.querySelector("main").ariaBusy = busy;
     enable("accept", !busy && Boolean(draft) && this.#seen);
@@ -219,6 +268,12 @@ export class Review {
     enable("back", !busy && memory.trail.length > 0);
     enable("undo", !busy && Boolean(draft?.steps.length || memory.deeds.length));
   }
+}
+
+// This tab's own edits come first. If it has only steps to undo, edits from elsewhere matter more.
+function keptFor(pair) {
+  const own = memory.drafts[pair?.index];
+  return own?.copy ? own : (editsOf(pair) ?? own);
 }
 
 // For a line that this text does not have.
