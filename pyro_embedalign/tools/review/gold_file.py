@@ -140,6 +140,12 @@ class GoldFile:
             require(line is not None, f"{self.name}, line {number}: too long to be the links of one pair")
             lines.append((line or "").strip())
             require(number <= size or not lines[-1], f"{self.name}, line {number} has links, but the text has {size}")
+        last = max((line for line, _ in self.notes.recent if line not in self.notes.no_links), default=0)
+        require(
+            len(lines) >= last,
+            f"{self.name} has been cut short: line {last} was reviewed, but the file has {len(lines)} line(s); "
+            f"put it back, or remove {self.notes_path} to go on with what is left",
+        )
         return lines[:size] + [""] * (size - len(lines))
 
     def _write_lines(self, lines: list[str]) -> None:

@@ -129,11 +129,24 @@ def test_notes_that_cannot_be_trusted_are_refused(change, cause):
         lines_on_disk()
 
 
-def test_a_file_that_was_emptied_gets_a_warning(caplog):
+@pytest.mark.parametrize("left", ["", "0-0\n"])
+def test_a_file_that_was_cut_short_is_refused_and_left_alone(left):
+    with opened() as file:
+        put(file, 0, "0-0")
+        put(file, 1, "0-0")
+    GOLD.write_text(left)
+    with pytest.raises(InputError, match="cut short: line 2 was reviewed"):
+        lines_on_disk()
+    assert GOLD.read_text() == left
+    NOTES.unlink()
+    assert lines_on_disk() == [left.strip() or None, None, None]
+
+
+def test_a_line_that_was_blanked_is_unreviewed_again(caplog):
     with opened() as file:
         put(file, 1, "0-0")
     assert lines_on_disk()[1] and not caplog.text
-    GOLD.write_text("")
+    GOLD.write_text("\n\n\n")
     assert lines_on_disk() == [None] * 3 and "line 2: reviewed before, but empty now" in caplog.text
 
 
