@@ -46,7 +46,7 @@ def measure(guide: str, data: str, steps: int) -> dict[str, float]:
         plain_loss(direction, batch).backward()
         optimizer(None)
 
-    indices = trainable(bitext, config.trainer.max_length).nonzero()[0]
+    indices = trainable(bitext, config.trainer).nonzero()[0]
     batches = pair_batches(bitext, indices, config.trainer.batch_size, np.random.default_rng(0))[: steps + 2]
     seconds = {"pyro": [], "plain": []}
     for pairs in batches:

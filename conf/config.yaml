@@ -25,6 +25,7 @@ decode: { method: forward, threshold: 0.5, shortlist: null, rule: mean, calibrat
 evaluation: { samples: 10, tasks: [] }
 dim: 100
 max_vocabulary: 200000
+bare_words: true
 seed: 0
 device: auto
 threads: null

@@ -15,6 +15,7 @@ directions: forward
 dim: 384
 words: { input_dim: 256 }
 trainer:
+  distinct: false
   thinning: 0.00001
   effort: null
   share: 0.8

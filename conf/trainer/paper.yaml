@@ -9,6 +9,7 @@ thinning: null
 lr: 0.001
 lr_decay: false
 row_lr: null
+distinct: false
 max_length: 50
 known_repeats: 1
 sync_every: 25

@@ -10,4 +10,5 @@ lr_decay: true
 row_lr: 0.1
 max_length: 200
 known_repeats: 6
+distinct: true
 kl: { ramp: 0.33, max_weight: 0.05 }

@@ -21,7 +21,7 @@ from pyro_embedalign.cli.writing import new_file_or_none, new_file_or_stdout
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.bitext import MAX_TOKENS
 from pyro_embedalign.text.lines import describe, read_lines
-from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
+from pyro_embedalign.text.odd_tokens import check_tokens
 from pyro_embedalign.text.tokenizers import Tokenizer, split
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class EmbedderFlags:
 
 @contextmanager
 def _l1_tokenizer(flags: EmbedderFlags, aligner: "Aligner", text_name: str) -> Iterator[Tokenizer]:
-    """At the end, warns of any odd tokens that it made."""
+    """At the end, checks the tokens that it made."""
     text = TextFlags(raw=flags.raw, tokenize=flags.tokenize)
     tokenizer = choose_tokenization(text, model=aligner.config).l1
     seen = Counter[str]()
@@ -70,7 +70,7 @@ def _l1_tokenizer(flags: EmbedderFlags, aligner: "Aligner", text_name: str) -> I
         return tokens
 
     yield tokenize
-    warn_of_odd_tokens(list(seen), list(seen.values()), describe(text_name), flags.raw or flags.tokenize)
+    check_tokens(list(seen), list(seen.values()), describe(text_name), flags.raw or flags.tokenize)
 
 
 def embed(

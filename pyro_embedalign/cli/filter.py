@@ -14,11 +14,12 @@ from cyclopts import Parameter
 from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags, TextFlags
 from pyro_embedalign.cli.link_source import LinkSource
 from pyro_embedalign.cli.reading import keeping, open_input, side_names
-from pyro_embedalign.cli.writing import new_file_or_none, write_table
+from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.fields import checked
+from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.formats.readers import read_source
 from pyro_embedalign.formats.records import list_causes
 from pyro_embedalign.text.bitext import MAX_TOKENS, Sentence
@@ -39,7 +40,6 @@ def filter(
     hints: HintFlags = HintFlags(),
     min_score: Annotated[float | None, Parameter(metavar="S")] = None,
     rejected: Annotated[str | None, FILE] = None,
-    spreadsheet: bool = False,
     kept: Annotated[tuple[str, str] | None, Parameter(metavar="L1 L2")] = None,
 ) -> None:
     """Prints the pairs that are worth keeping.
@@ -47,12 +47,10 @@ def filter(
     Args:
         min_score: a pair under this is misaligned (default: chosen from the text)
         rejected: write the other pairs to a new TSV file, each with its reason
-        spreadsheet: in --rejected, put ' before text that a spreadsheet would take for a formula
         kept: with -s and -t, the two new files for the pairs that are kept
     """
     text.require_bitext()
     require(min_score is None or 0 <= min_score <= 1, "--min-score must be between 0 and 1")
-    require(bool(rejected) or not spreadsheet, "--spreadsheet is for --rejected; kept pairs are not changed")
     if text.input:
         require(not kept, "--kept is for -s and -t; what is kept of -i is printed")
     else:
@@ -67,7 +65,7 @@ def filter(
         require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
         verdicts, originals = _judge(source, records, min_score)
         if rejected_file:
-            write_table(rejected_file, _rejected_rows(verdicts, originals), spreadsheet)
+            write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
             input_file.copy(records.format, is_kept, sys.stdout.buffer)

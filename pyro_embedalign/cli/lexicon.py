@@ -10,8 +10,8 @@ from cyclopts import Parameter
 
 from pyro_embedalign.cli.flags import FILE, INTEGER, HintFlags, LinkFileFlags, ModelFlags, TextFlags
 from pyro_embedalign.cli.link_source import LinkSource
-from pyro_embedalign.cli.writing import write_table
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.tools.lexicon import Entry, l1_given_l2, l2_given_l1, lexical_table
 from pyro_embedalign.tools.lexicon import lexicon as word_pairs
@@ -38,7 +38,6 @@ def lexicon(
     keep_case: bool = False,
     format: Literal["tsv", "marian", "moses"] = "tsv",
     output_prefix: Annotated[str | None, Parameter(metavar="PREFIX")] = None,
-    spreadsheet: bool = False,
 ) -> None:
     """Prints a bilingual dictionary.
 
@@ -50,7 +49,6 @@ def lexicon(
         keep_case: count The and the apart
         format: marian is a shortlist, and moses is lex tables (default: tsv)
         output_prefix: for --format moses, write the new files PREFIX.f2e and PREFIX.e2f
-        spreadsheet: put ' before text that a spreadsheet would take for a formula
     """
     text.require_bitext()
     is_pruned = min_count > 1 or min_probability > 0
@@ -61,8 +59,8 @@ def lexicon(
     require(terms != "", "--terms needs the name of a file")
     require(not (terms and is_pruned), f"--terms shows rare translations too, {no_pruning}")
     if format != "tsv":
-        message = f"--format {format} is a table of words, so it takes no --phrases, --terms or --spreadsheet"
-        require(not (phrases or terms or spreadsheet), message)
+        message = f"--format {format} is a table of words, so it takes no --phrases or --terms"
+        require(not (phrases or terms), message)
     if format == "moses":
         require(bool(output_prefix), "--format moses writes two files; name them with --output-prefix, as in model/lex")
         require(not is_pruned, f"--format moses has every pair, {no_pruning}")
@@ -89,7 +87,7 @@ def lexicon(
         rows = _phrase_rows(source, phrases, min_count, min_probability, keep_case)
     else:
         rows = _word_rows(source, min_count, min_probability, keep_case)
-    write_table(sys.stdout, rows, spreadsheet)
+    write_table(sys.stdout, rows)
 
 
 def _word_rows(source: LinkSource, min_count: int, min_probability: float, keep_case: bool) -> Rows:
@@ -114,8 +112,7 @@ def _phrase_rows(source: LinkSource, max_words: int, min_count: int, min_probabi
 def _term_rows(source: LinkSource, terms: list[str], keep_case: bool) -> Rows:
     found = usages(source.alignments(), terms, _wordings(source, keep_case))
     if missing := [usage.term for usage in found if not usage.counts]:
-        advice = "a term must match whole tokens, so raw text needs --raw"
-        log.warning("%d of %d terms are not in L1, such as %r; %s", len(missing), len(found), missing[0], advice)
+        log.warning("%d of %d terms are not in L1 as whole tokens, such as %r", len(missing), len(found), missing[0])
     yield _TERMS_HEADER
     for usage in found:
         if not usage.counts:

@@ -104,6 +104,10 @@ class Overrides:
         config = _editable(model)
         if "corrector" in self.options:
             config.corrector = compose(f"corrector={self.options['corrector']}").corrector
+        config.bare_words, config.trainer.distinct = (
+            True,
+            model.trainer.distinct or bool(model.counts),
+        )  # for an older one
         if model.trainer.kl.ramp:  # the model has reached the final weight
             config.trainer.kl.anneal = False
         OmegaConf.set_struct(config, True)

@@ -125,6 +125,7 @@ class TrainerConfig:
     batch_cells: int = 1_000_000
     processes: int = 2
     thinning: float | None = None
+    distinct: bool = False
 
     def __post_init__(self) -> None:
         _require_positive(self, "trainer.", "epochs", "batch_size", "batch_scale", "batch_cells", "share", "effort")
@@ -187,6 +188,7 @@ class Config:
     counts_only: bool = False
     similarity: Component = field(default_factory=dict)
     corrector: Component = field(default_factory=dict)
+    bare_words: bool = False
 
     # A run records these, and conf/ has none of them.
     experiment: str | None = None  # that it was composed from, for a resumed run to compare

@@ -58,7 +58,7 @@ class Features:
 
 class _Side:
     def __init__(self, sentences: Sentences, vocabulary: Vocabulary, frequent: Sequence[str]) -> None:
-        sentences = sentences.normalized(vocabulary.normalization)
+        sentences = sentences.normalized(vocabulary.normalization).renamed(vocabulary.word)
         self.sentences, words, known = sentences, sentences.words, vocabulary.ids
         numbers = {word: k for k, word in enumerate(frequent, 1)}
         self.ids = np.array([numbers.get(word, 0) for word in words], np.int64)

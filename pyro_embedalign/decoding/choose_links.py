@@ -69,12 +69,14 @@ def _choose(
     probabilities: LinkProbabilities,
 ) -> tuple[np.ndarray, "LinkArrays", np.ndarray | float]:
     """Of one batch: its `pairs`, their links and their sentence scores."""
-    m, n = decoder.bitext.l1.lengths[pairs], decoder.bitext.l2.lengths[pairs]
+    m, n = decoder.encoded.l1.lengths[pairs], decoder.encoded.l2.lengths[pairs]
     scores = decoder.corrected_scores(pairs, probabilities)
     if config.method == "posterior":
         is_link = scores > np.float32(uncalibrated(config.threshold, decoder.calibration))
     else:
         is_link = _symmetrized(probabilities, m, n, config.method)
+    if decoder.is_swapped:
+        scores, is_link = scores.swapaxes(1, 2), is_link.swapaxes(1, 2)
     places = np.flatnonzero(is_link)
     row, i, j = np.unravel_index(places, scores.shape)
     links = LinkArrays(pairs[row], (i * MAX_TOKENS + j).astype(np.int32), scores.ravel()[places])

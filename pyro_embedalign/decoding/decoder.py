@@ -14,6 +14,7 @@ from pyro_embedalign.links.probabilities import LinkProbabilities
 from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.sides import is_swapped, require_same_languages, swapped
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
@@ -28,6 +29,8 @@ class Decoder:
 
     The counts give the probabilities, with any networks and any encoder as evidence. Without counts the networks
     give them, and without either the encoder does. Then an encoder's own scores are mixed in.
+
+    If the text `is_swapped`, `encoded` and the probabilities have the sides in the model's order, and `bitext` has not.
     """
 
     def __init__(self, aligner: "Aligner", bitext: Bitext) -> None:
@@ -37,6 +40,11 @@ class Decoder:
         self.threads = config.threads or available_cores()
         text = with_copies(bitext) if config.data.raw else bitext  # favours links between identical names and numbers
         text = without_required_links(text)  # choose_links.py adds those afterwards
+        self.is_swapped = aligner.is_trained and is_swapped(bitext, aligner.vocabularies)
+        if self.is_swapped:
+            text = swapped(text)
+        elif aligner.is_trained:
+            require_same_languages(text, aligner.vocabularies)
 
         self.similarities, self.encoder_share = None, 0.0
         if aligner.encoder and aligner.encoder.is_used:
@@ -53,7 +61,7 @@ class Decoder:
 
             self.network_links = network_links(self.networks, self.encoded, config.decode.shortlist, bool(self.counts))
             self.threads = available_threads(config.threads) if self.network_links.is_thread_safe else 1
-        self.correct = aligner.corrector.scorer(bitext, aligner.vocabularies) if aligner.corrector else None
+        self.correct = aligner.corrector.scorer(text, aligner.vocabularies) if aligner.corrector else None
 
     @property
     def calibration(self) -> float:
@@ -69,7 +77,7 @@ class Decoder:
         runs_torch = bool(self.network_links and self.network_links.runs_torch)
         is_on_gpu = bool(self.networks and self.networks.device.type == "cuda")
         size, cells = _GPU_BATCH if is_on_gpu else _CPU_BATCH, MAX_CELLS if runs_torch else CACHED_CELLS
-        batches = pair_batches(self.bitext, pairs, size, max_cells=cells)
+        batches = pair_batches(self.encoded, pairs, size, max_cells=cells)
         with _one_torch_thread(runs_torch or bool(self.correct)), ThreadPoolExecutor(self.threads) as pool:
             each = pool.map if self.threads > 1 and len(batches) > 1 else map
             return list(each(lambda batch: function(batch, self.probabilities(batch)), batches))

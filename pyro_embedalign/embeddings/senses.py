@@ -15,7 +15,7 @@ import torch
 from pyro_embedalign.embeddings import senses_page
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import MAX_TOKENS, Sentence, tokens_of
-from pyro_embedalign.text.normalization import NORMALIZERS
+from pyro_embedalign.text.normalization import NORMALIZERS, bare
 
 log = logging.getLogger(__name__)
 
@@ -197,7 +197,7 @@ def find_senses(
     require(seed >= 0, "the seed cannot be negative")
     found, total = _sample(_occurrences(sentences, word, aligner.l1.normalization), occurrences, seed)
     require(total > 0, f"{word!r} is not a token of the text")
-    if NORMALIZERS[aligner.l1.normalization](word) not in aligner.l1.ids:
+    if aligner.l1.word(NORMALIZERS[aligner.l1.normalization](word)) not in aligner.l1.ids:
         log.warning("%r is not in the model's vocabulary, so the model knows little of it", word)
 
     mean, scale = _gaussians(aligner, found)
@@ -216,7 +216,7 @@ def find_senses(
 
 
 def _occurrences(sentences: Iterable[Sentence], word: str, normalization: str) -> Iterator[Occurrence]:
-    normalize = lru_cache(100_000)(NORMALIZERS[normalization])
+    normalize = lru_cache(100_000)(lambda token: bare(NORMALIZERS[normalization](token)))
     wanted = normalize(word)
     for line, sentence in enumerate(sentences):
         tokens = list(tokens_of(sentence))

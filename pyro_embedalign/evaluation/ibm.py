@@ -33,7 +33,7 @@ class IBM(Baseline):
         self.positions: dict[Shape, np.ndarray] = {}  # each [n, 1 + m]
 
     def run(self, config: Config, corpus: Corpus, folder: Path) -> dict[str, Any]:
-        self.fit(corpus.train, trainable(corpus.train, config.trainer.max_length))
+        self.fit(corpus.train, trainable(corpus.train, config.trainer))
         metrics = {}
         for name, gold in corpus.gold.items():
             links = self.align(gold.bitext)

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.formats import own_tables
 from pyro_embedalign.formats.cells import BadRow
 from pyro_embedalign.formats.fields import Column, Fields, choose, id_column, languages_of, matches, number_of
 from pyro_embedalign.formats.layout import Layout, find_layout, looks_like_a_header
@@ -61,6 +62,7 @@ def _records(
         dialect = replace(dialect, is_spreadsheet=False)
     rows = dialect.rows(islice(enumerate(source.lines(keep_ends=True), 1), layout.first_line - 1, None))
     has_warned = False
+    is_ours = layout.has_header and own_tables.is_header(layout.rows[0])
     try:
         for line, cells, may_go_on, line_count in islice(rows, layout.has_header, None):
             if may_go_on and not has_warned:
@@ -76,6 +78,8 @@ def _records(
             is_too_wide = any(map(str.strip, cells[width:])) and (layout.has_header or not may_be_wider)
             if is_too_wide or len(cells) <= max(sides):
                 raise source.error(line, f"expected {width} columns, found {len(cells)}")
+            if is_ours:
+                cells = list(map(own_tables.unescaped, cells))
             label = cells[identifier] if identifier is not None and identifier < len(cells) else ""
             yield Record(one_line(cells[x]), one_line(cells[y]), label or None)
     except BadRow as error:

@@ -3,21 +3,23 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats import own_tables
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
-from pyro_embedalign.text.normalization import NORMALIZERS, lower
-from pyro_embedalign.text.phrases import Phrase, atoms, end_of, spans_of
+from pyro_embedalign.text.normalization import NORMALIZERS, bare, lower
+from pyro_embedalign.text.phrases import Phrase, atoms, end_of, phrases_of, spans_of
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.tokenizers import split
 
 log = logging.getLogger(__name__)
 
-GLOSSARY_WEIGHT = 3.0  # a link in the glossary is about 20 times as likely as it would be
+GLOSSARY_WEIGHT = 3.0  # a link between rare words is about 20 times as likely as it would be
+_COMMON_SHARE, _COMMON_COUNT = 0.001, 20  # a word that has both is common enough for half the weight
 
 Span = tuple[int, int]
 Entries = Mapping[str, list[tuple[Phrase, Phrase]]]  # under the first part of the L1 phrase
@@ -45,15 +47,17 @@ class Glossary:
 
     def add(self, grids: np.ndarray, l1: Sentences, l2: Sentences, indices: np.ndarray) -> None:
         for grid, k in zip(grids, indices.tolist(), strict=True):
-            listed = np.zeros(grid.shape, bool)
+            weights = np.zeros(grid.shape, np.float32)
             for (i, i_end), (j, j_end) in self._matches(l1, l2, k):
-                listed[1 + i : 1 + i_end, 1 + j : 1 + j_end] = True
-            grid[listed] += GLOSSARY_WEIGHT
+                share = min(_rarity(l1, l1.ids(k)[i:i_end]), _rarity(l2, l2.ids(k)[j:j_end]))
+                cells = weights[1 + i : 1 + i_end, 1 + j : 1 + j_end]
+                np.maximum(cells, GLOSSARY_WEIGHT * share, out=cells)
+            grid += weights
 
     def matches(self, bitext: Bitext) -> bool:
         """Whether any pair has both sides of an entry."""
         l1, l2 = bitext.l1, bitext.l2
-        x, y = ({part for word in side.words for part in atoms(word)} for side in (l1, l2))
+        x, y = ({part for word in side.words for part in atoms(bare(word))} for side in (l1, l2))
         entries = chain.from_iterable(self._entries_for(l1, l2).values())
         if not any(x.issuperset(source) and y.issuperset(target) for source, target in entries):
             return False  # with no need to read a large text
@@ -70,7 +74,7 @@ class Glossary:
 
     def _matches(self, l1: Sentences, l2: Sentences, k: int) -> Iterator[tuple[Span, Span]]:
         entries = self._entries_for(l1, l2)
-        x, y = ([atoms(side.words[word]) for word in side.ids(k).tolist()] for side in (l1, l2))
+        x, y = ([atoms(bare(side.words[word])) for word in side.ids(k).tolist()] for side in (l1, l2))
         y_starts = {word[0] for word in y}
         for i, word in enumerate(x):
             for source, target in entries.get(word[0], ()):
@@ -87,22 +91,37 @@ class Glossary:
 def _entries(written: Iterable[tuple[str, str]], l1_normalization: str, l2_normalization: str) -> Entries:
     entries = defaultdict(list)
     for x, y in written:
-        source = _phrase(x, l1_normalization)
-        entries[source[0]].append((source, _phrase(y, l2_normalization)))
+        for source, target in product(_phrases(x, l1_normalization), _phrases(y, l2_normalization)):
+            entries[source[0]].append((source, target))
     return dict(entries)
 
 
-def _phrase(text: str, normalization: str) -> Phrase:
-    words = map(NORMALIZERS[normalization], split(text))
-    return tuple(part for word in words for part in atoms(word))
+def _phrases(text: str, normalization: str) -> list[Phrase]:
+    return phrases_of(map(NORMALIZERS[normalization], split(text)))
+
+
+def _rarity(side: Sentences, words: np.ndarray) -> float:
+    """From 1 down to 0, by the rarest of some `words`.
+
+    A model knows a common word better than a glossary does: `the` is not `le` wherever a pair has both.
+    """
+    counts = side.training_counts
+    count = min(counts[word] if word < len(counts) else 0 for word in words.tolist())
+    common = max(_COMMON_COUNT, _COMMON_SHARE * side.training_tokens)
+    return 1 / (1 + (count / common) ** 2)
 
 
 def read_glossary(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[tuple[str, str]]:
-    """The first two columns of a TSV file."""
+    """The first two columns of a TSV file, such as a lexicon of ours."""
+    is_ours = False
     for number, line in enumerate(read_lines(path, encoding), 1):
         if line is not None and not split(line):
             continue
         cells = (line or "").split("\t")
+        if number == 1 and (is_ours := own_tables.is_header(cells)):
+            continue
+        if is_ours:
+            cells = list(map(own_tables.unescaped, cells))
         if len(cells) < 2 or not all(map(split, cells[:2])):
             raise InputError(f"{describe(path)}, line {number}: expected an L1 word, a tab and an L2 word")
         yield cells[0], cells[1]

@@ -28,6 +28,9 @@ class Gold:
     sure: frozenset[Link]
     possible: frozenset[Link]
 
+    def flipped(self) -> "Gold":
+        return Gold(*(frozenset((j, i) for i, j in links) for links in (self.sure, self.possible)))
+
 
 def format_links(links: Iterable[Link], scores: Mapping[Link, float] | None = None) -> str:
     """One Pharaoh line: `0-0 1-2`, or with scores `0-0:0.998 1-2:0.731`."""

@@ -14,8 +14,8 @@ import numpy as np
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike, describe, read_lines
-from pyro_embedalign.text.odd_tokens import warn_of_odd_tokens
-from pyro_embedalign.text.sentences import Sentences, SentencesBuilder
+from pyro_embedalign.text.odd_tokens import check_tokens
+from pyro_embedalign.text.sentences import Sentences, SentencesBuilder, scrambled
 from pyro_embedalign.text.tokenizers import Pair, Sentence, split
 
 log = logging.getLogger(__name__)
@@ -68,8 +68,9 @@ class Bitext:
         _warn_of_lines(empty, "an empty side")
         _warn_of_lines(too_long, f"over {MAX_TOKENS:,} tokens a side or {MAX_LINE_CHARACTERS:,} characters")
         bitext = cls(l1.finish(), l2.finish())
-        for side, name, is_spaced in zip((bitext.l1, bitext.l2), names, spaced, strict=True):
-            warn_of_odd_tokens(side.words, side.counts().tolist(), name, cut=not is_spaced)
+        sides = bitext.l1, bitext.l2
+        for side, other, name, is_spaced in zip(sides, sides[::-1], names, spaced, strict=True):
+            check_tokens(side.words, side.counts().tolist(), name, not is_spaced, other.offsets[-1])
         return bitext
 
     def __len__(self) -> int:
@@ -93,6 +94,14 @@ class Bitext:
     def languages(self) -> np.ndarray:
         """For each pair, a number whose bits say which of L2 and the others it has."""
         return np.sum([(side.lengths > 0) << k for k, side in enumerate([self.l2, *self.others.values()])], 0)
+
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """[pairs]: 64 bits that are equal for copies of a pair."""
+        found = np.zeros(len(self), np.uint64)
+        for side in (self.l1, self.l2, *self.others.values()):
+            found = scrambled(found) + side.hashes()
+        return found
 
     def with_hints(self, *hints: Hint) -> "Bitext":
         return replace(self, hints=self.hints + hints)

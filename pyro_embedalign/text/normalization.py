@@ -14,7 +14,11 @@ _FEWEST_TURKIC = 5  # more than one name has
 _IGNORED = re.compile(f"[{INVISIBLE}{VARIATION_SELECTORS}]|^[\u200c\u200d]|\u200c$")
 _APOSTROPHE = re.compile(r"[’ʼ]|(?<=\w)[‘´](?=\w)")
 _HYPHEN = re.compile("[\u2010\u2011]")
+_ENTITY = re.compile(r"&#?\w+;$")  # as Moses writes an apostrophe
+_INITIALS = re.compile(r"[^\W\d]{1,2}(\.[^\W\d]{1,2})+")
 _TURKIC_LETTER = re.compile("[ıİğĞ]")
+# Sentence punctuation, quotation marks and brackets. An apostrophe or a hyphen may be part of a word's spelling.
+PUNCTUATION = ',.;:!?…¿¡，。、；：！？،؛؟۔।॥።፣։"“”„«»‹›()[]（）「」『』【】《》'
 
 
 def lower(token: str) -> str:
@@ -36,6 +40,15 @@ def turkic(token: str) -> str:
 
 
 NORMALIZERS: dict[str, Callable[[str], str]] = {LOWER: lower, FOLDED: folded, TURKIC: turkic}
+
+
+def bare(word: str) -> str:
+    """A word without the punctuation around it: `(car),` is `car`. `U.S.`, `&amp;` and `...` stay as they are."""
+    inside = word.strip(PUNCTUATION)
+    if inside == word or not any(map(str.isalnum, inside)) or _ENTITY.search(word):
+        return word
+    is_abbreviation = _INITIALS.fullmatch(inside) and f"{inside}." in word
+    return f"{inside}." if is_abbreviation else inside
 
 
 def normalization_of(forms: Collection[str]) -> str:

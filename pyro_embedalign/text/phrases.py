@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 
+from pyro_embedalign.text.normalization import PUNCTUATION, bare
 from pyro_embedalign.text.scripts import HANGUL, JOINERS, UNSPACED
 
 Phrase = tuple[str, ...]
@@ -21,6 +22,14 @@ def atoms(word: str) -> Phrase:
         run = "".join(characters)
         parts += [run] if kind else [character for character in run if not character.isspace()]
     return tuple(parts) or (word,)
+
+
+def phrases_of(words: Iterable[str]) -> list[Phrase]:
+    """The parts of normalised `words`: as written, and as `bare` leaves them, whether or not they were tokenised."""
+    written = list(words)
+    stripped = [bare(word) for word in written if word.strip(PUNCTUATION)]
+    phrases = (tuple(part for word in some for part in atoms(word)) for some in (written, stripped))
+    return list(dict.fromkeys(filter(None, phrases)))
 
 
 def end_of(phrase: Phrase, words: Sequence[Phrase], start: int) -> int | None:

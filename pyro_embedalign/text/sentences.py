@@ -3,7 +3,7 @@
 import tempfile
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -14,7 +14,7 @@ import numpy as np
 from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS, normalization_of
 
 MAX_IN_MEMORY = 1_000_000
-_CHUNK = 50_000  # sentences whose tokens are in memory at once
+_CHUNK = 20_000  # sentences whose tokens are in memory at once
 
 
 class TokenFile:
@@ -73,6 +73,7 @@ class Sentences:
     words: list[str]
     word_of: np.ndarray
     normalization: str = FOLDED  # which made the words from the forms
+    training_counts: Sequence[int] = ()  # of the words that a model knows, once its vocabulary has encoded these
 
     @classmethod
     def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "Sentences":
@@ -87,6 +88,10 @@ class Sentences:
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
+
+    @cached_property
+    def training_tokens(self) -> int:
+        return sum(self.training_counts)
 
     def ids(self, start: int, stop: int | None = None) -> np.ndarray:
         """The word ids of sentence `start`, or of those from `start` to `stop` end to end."""
@@ -117,8 +122,23 @@ class Sentences:
         """The same tokens, as the words that a model with this normalisation takes them for."""
         if normalization == self.normalization:
             return self
-        words, word_of = _words(self.forms, normalization)
+        words, word_of = _numbered(map(NORMALIZERS[normalization], self.forms))
         return replace(self, words=words, word_of=word_of, normalization=normalization)
+
+    def renamed(self, rename: Callable[[str], str]) -> "Sentences":
+        """Words that get the same new name become one word."""
+        words, new_ids = _numbered(map(rename, self.words))
+        return replace(self, words=words, word_of=new_ids[self.word_of])
+
+    def hashes(self) -> np.ndarray:
+        """[sentences]: 64 bits that are equal for sentences of the same words."""
+        found = np.zeros(len(self), np.uint64)
+        for start, stop in self._chunks():
+            offsets = self.offsets[start : stop + 1] - self.offsets[start]
+            positions = np.arange(offsets[-1]) - np.repeat(offsets[:-1], self.lengths[start:stop])
+            tokens = scrambled((positions + 1 << 32 | self.ids(start, stop)).view(np.uint64))
+            found[start:stop] = np.diff(np.append(np.uint64(0), tokens.cumsum())[offsets])
+        return found
 
     def placed(self, start: int, size: int) -> "Sentences":
         """These sentences from number `start` on, among empty ones that make `size` in all."""
@@ -142,10 +162,19 @@ class SentencesBuilder:
         self._tokens.finish()
         forms = list(self._numbers)
         normalization = normalization_of(forms)
-        return Sentences(self._tokens, np.asarray(self._offsets), forms, *_words(forms, normalization), normalization)
+        words, word_of = _numbered(map(NORMALIZERS[normalization], forms))
+        return Sentences(self._tokens, np.asarray(self._offsets), forms, words, word_of, normalization)
 
 
-def _words(forms: list[str], normalization: str) -> tuple[list[str], np.ndarray]:
+def scrambled(numbers: np.ndarray) -> np.ndarray:
+    """The hash function of SplitMix64, on unsigned 64-bit integers."""
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        numbers = (numbers ^ numbers >> np.uint64(shift)) * np.uint64(multiplier)
+    return numbers ^ numbers >> np.uint64(31)
+
+
+def _numbered(words: Iterable[str]) -> tuple[list[str], np.ndarray]:
+    """The distinct words, and the number of each of `words` among them."""
     numbers: dict[str, int] = {}
-    word_of = [numbers.setdefault(word, len(numbers)) for word in map(NORMALIZERS[normalization], forms)]
-    return list(numbers), np.array(word_of, np.int32)
+    ids = [numbers.setdefault(word, len(numbers)) for word in words]
+    return list(numbers), np.array(ids, np.int32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
+from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS, bare
 from pyro_embedalign.text.sentences import Sentences
 
 
@@ -46,19 +46,31 @@ class Vocabulary:
     def ids(self) -> dict[str, int]:
         return {word: k for k, word in enumerate(self.words)}
 
+    @cached_property
+    def tokens(self) -> int:
+        return max(1, sum(self.counts))
+
+    def share(self, word: str) -> float:
+        """Of the training text's tokens."""
+        return self.counts[self.ids[word]] / self.tokens if word in self.ids else 0.0
+
     def thinned(self, threshold: float | None) -> np.ndarray:
         """The counts of a text in which a word with over `threshold` of the tokens is thinned, as by word2vec."""
         counts = np.array(self.counts, float)
         return np.minimum(counts, np.sqrt(counts * threshold * counts.sum())) if threshold else counts
 
+    def word(self, normalized: str) -> str:
+        """What the model takes a normalised token for. An older model may know `car.` as a word of its own."""
+        return normalized if normalized in self.ids else bare(normalized)
+
     def encode(self, sentences: Sentences) -> Sentences:
         """The same sentences with this vocabulary's ids. Words that it lacks are numbered after its own."""
         sentences = sentences.normalized(self.normalization)
-        unseen = {word: k for k, word in enumerate((w for w in sentences.words if w not in self.ids), len(self))}
-        new_ids = np.array([unseen[w] if w in unseen else self.ids[w] for w in sentences.words], np.int32)
-        return replace(
-            sentences, words=self.words + list(unseen) if unseen else self.words, word_of=new_ids[sentences.word_of]
-        )
+        words = list(map(self.word, sentences.words))
+        unseen = {word: k for k, word in enumerate(dict.fromkeys(w for w in words if w not in self.ids), len(self))}
+        new_ids = np.array([unseen[word] if word in unseen else self.ids[word] for word in words], np.int32)
+        all_words = self.words + list(unseen) if unseen else self.words
+        return replace(sentences, words=all_words, word_of=new_ids[sentences.word_of], training_counts=self.counts)
 
 
 @dataclass(frozen=True)
@@ -71,12 +83,19 @@ class Vocabularies:
 
     @classmethod
     def from_bitext(
-        cls, bitext: Bitext, chosen: np.ndarray, max_size: int, normalizations: Sequence[str | None] = ()
+        cls,
+        bitext: Bitext,
+        chosen: np.ndarray,
+        max_size: int,
+        normalizations: Sequence[str | None] = (),
+        bare_words: bool = True,
     ) -> "Vocabularies":
         """`normalizations` are for L1, L2 and the others. A side that is given none has the one that suits its text."""
         sides = [bitext.l1, bitext.l2, *bitext.others.values()]
         for k, normalization in enumerate(normalizations[: len(sides)]):
             sides[k] = sides[k].normalized(normalization or sides[k].normalization)
+        if bare_words:
+            sides = [side.renamed(bare) for side in sides]
         l1, l2, *others = (Vocabulary.from_sentences(side, chosen, max_size) for side in sides)
         return cls(l1, l2, dict(zip(bitext.others, others, strict=True)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.text.normalization import NORMALIZERS, normalization_of
+from pyro_embedalign.text.normalization import NORMALIZERS, bare, normalization_of
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +38,7 @@ def lexicon(
     """
     require(0 <= min_probability <= 1, "the least probability must be between 0 and 1")
     pairs = Counter((a.l1[i], a.l2[j]) for a in alignments for i, j in a.scores)
-    if not keep_case:
-        pairs = _normalize_pairs(pairs, normalizations)
-    kept = make_entries(pairs, min_count, min_probability)
+    kept = make_entries(_as_words(pairs, normalizations, keep_case), min_count, min_probability)
     return sorted(kept, key=lambda entry: (-entry.links, entry.l1, entry.l2))
 
 
@@ -55,13 +53,15 @@ def make_entries(pairs: Counter[tuple[str, str]], min_count: int, min_probabilit
     return (entry for entry in entries if min(entry.p_l2_given_l1, entry.p_l1_given_l2) >= min_probability)
 
 
-def _normalize_pairs(pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None]) -> Counter[tuple[str, str]]:
-    """Normalises both words of each pair, and adds up the counts of pairs that become equal."""
+def _as_words(
+    pairs: Counter[tuple[str, str]], normalizations: Sequence[str | None], keep_case: bool
+) -> Counter[tuple[str, str]]:
+    """Turns both tokens of each pair into words, and adds up the counts of pairs that become equal."""
     words = []
     for side in (0, 1):
         forms = {pair[side] for pair in pairs}
         normalize = NORMALIZERS[normalizations[side] or normalization_of(forms)]
-        words.append({form: normalize(form) for form in forms})
+        words.append({form: bare(form if keep_case else normalize(form)) for form in forms})
     merged: Counter[tuple[str, str]] = Counter()
     for (x, y), count in pairs.items():
         merged[words[0][x], words[1][y]] += count

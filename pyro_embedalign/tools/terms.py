@@ -10,13 +10,13 @@ from functools import cache
 from itertools import pairwise
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.formats import readers
+from pyro_embedalign.formats import own_tables, readers
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike
-from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS
-from pyro_embedalign.text.phrases import Phrase, atoms, end_of
+from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS, bare
+from pyro_embedalign.text.phrases import Phrase, atoms, end_of, phrases_of
 from pyro_embedalign.text.scripts import UNSPACED
 from pyro_embedalign.text.tokenizers import is_word
 from pyro_embedalign.tools.lexicon import Entry, make_entries
@@ -28,12 +28,13 @@ class Wording:
     """How one language's tokens are normalised. `word` gives the form that a model with this `normalization` uses."""
 
     def __init__(self, normalization: str = FOLDED, keep_case: bool = False) -> None:
-        self.word: Callable[[str], str] = cache(NORMALIZERS[normalization])
+        self.normalize = NORMALIZERS[normalization]
+        self.word: Callable[[str], str] = cache(lambda token: bare(self.normalize(token)))
         self.keep_case = keep_case
 
     def for_output(self, tokens: Sequence[str]) -> list[str]:
         """The tokens as the output shows them."""
-        return list(tokens if self.keep_case else map(self.word, tokens))
+        return list(map(bare if self.keep_case else self.word, tokens))
 
 
 def joined(tokens: Sequence[str]) -> str:
@@ -65,7 +66,7 @@ def phrase_pairs(
         l2.count(alignment.l2, {j for _, j in alignment.scores})
         x, y = l1.wording.for_output(alignment.l1), l2.wording.for_output(alignment.l2)
         for l1_span, l2_span in linked_spans(alignment.scores, len(x), len(y), longest):
-            if _may_be_term(x[l1_span]) and _may_be_term(y[l2_span]):
+            if _may_be_term(alignment.l1[l1_span]) and _may_be_term(alignment.l2[l2_span]):
                 pairs[l1.phrase(x[l1_span]), l2.phrase(y[l2_span])] += 1
     scored = [(entry, _score(entry, l1, l2)) for entry in make_entries(pairs, min_count, min_probability)]
     return sorted(scored, key=lambda item: (-item[1], item[0]))
@@ -135,7 +136,9 @@ def _score(entry: Entry, l1: _WordCounts, l2: _WordCounts) -> float:
 
 def _may_be_term(tokens: Sequence[str]) -> bool:
     """No term starts or ends with punctuation, or runs over the end of a clause."""
-    return is_word(tokens[0]) and is_word(tokens[-1]) and _CLAUSE_BREAKS.isdisjoint(tokens)
+    if not (is_word(tokens[0]) and is_word(tokens[-1]) and _CLAUSE_BREAKS.isdisjoint(tokens)):
+        return False
+    return all(left.endswith(bare(left)) and right.startswith(bare(right)) for left, right in pairwise(tokens))
 
 
 _MAX_GAP = 3  # the most unlinked words in a row inside a translation, such as `de la` in `chef de la délégation`
@@ -155,20 +158,22 @@ def usages(alignments: Iterable[Alignment], terms: Iterable[str], wordings: Sequ
     """Counts how each distinct term is translated, in the terms' order. Matching ignores case and tokenisation."""
     l1, l2 = wordings
     found: dict[Phrase, Usage] = {}
-    for term in terms:
-        found.setdefault(tuple(part for token in term.split() for part in atoms(l1.word(token))), Usage(term))
     starting_with = defaultdict(list)
-    for phrase in found:
-        starting_with[phrase[0]].append(phrase)
+    for term in terms:
+        spellings = phrases_of(map(l1.normalize, term.split()))
+        if spellings[0] not in found:
+            found[spellings[0]] = Usage(term)
+            for first in {phrase[0] for phrase in spellings}:
+                starting_with[first].append((spellings, found[spellings[0]]))
 
     for k, alignment in enumerate(alignments):
         words = [atoms(l1.word(token)) for token in alignment.l1]
         for start, word in enumerate(words):
-            for phrase in starting_with.get(word[0], ()):
-                if end := end_of(phrase, words, start):
+            for spellings, usage in starting_with.get(word[0], ()):
+                if end := max(end_of(phrase, words, start) or 0 for phrase in spellings):
                     translation = joined(l2.for_output(_translation_of(alignment, range(start, end))))
-                    found[phrase].counts[translation] += 1
-                    found[phrase].examples.setdefault(translation, k)
+                    usage.counts[translation] += 1
+                    usage.examples.setdefault(translation, k)
     return list(found.values())
 
 
@@ -199,10 +204,14 @@ def _first_cells(source: Source) -> Iterator[str]:
     if readers.by_name(source) == "csv":
         separator = max(",;\t", key=lambda mark: sum(mark in line for line in source.first_lines()))
     rows = csv.reader(_lines(source), delimiter=separator, strict=True)
+    read: Callable[[str], str] = str
     line = 1  # on which the next row starts
     try:
         for row in rows:
-            yield from row[:1]
+            if line == 1 and own_tables.is_header(row):
+                read = own_tables.unescaped
+            else:
+                yield from map(read, row[:1])
             line = rows.line_num + 1
     except csv.Error as error:
         cause = "a cell that starts with a quotation mark must end with one, and double those inside it"

@@ -13,10 +13,11 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.decoding.decoder import Decoder
-from pyro_embedalign.hints.known_links import hints_without, known_pairs
+from pyro_embedalign.hints.known_links import KnownLinks, hints_without, known_pairs
 from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.sides import is_swapped, swapped
 from pyro_embedalign.text.vocabulary import Vocabularies
 
 log = logging.getLogger(__name__)
@@ -76,6 +77,10 @@ def learn_known_links(trained: Aligner, bitext: Bitext) -> Aligner:
     """A copy of an aligner, whose corrector and counts have learned from the known links of `bitext`."""
     aligner = replace(trained, counts=copy.deepcopy(trained.counts))
     is_complete = bitext.complete
+    if aligner.is_trained and is_swapped(bitext, aligner.vocabularies):
+        known = KnownLinks({k: gold.flipped() for k, gold in known_pairs(bitext).items()})
+        other_hints = tuple(hint for hint in bitext.hints if not isinstance(hint, KnownLinks))
+        bitext = swapped(replace(bitext, hints=other_hints)).with_hints(known)
     if not aligner.is_trained:  # an encoder alone has met no text
         aligner.vocabularies = Vocabularies.from_bitext(bitext, is_complete, aligner.config.max_vocabulary)
     held_out = HeldOutPairs(aligner.config, bitext, quiet=True)

@@ -7,6 +7,7 @@ import numpy as np
 from pyro_embedalign.config.schema import KLConfig, TrainerConfig
 from pyro_embedalign.errors import require
 from pyro_embedalign.hints.known_links import known_pairs
+from pyro_embedalign.hints.partial_links import partial_pairs
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
@@ -23,11 +24,22 @@ def kl_weight(config: KLConfig, step: int, progress: float) -> float:
     return min(config.max_weight, config.increment * (step // config.every))
 
 
-def trainable(bitext: Bitext, max_length: int) -> np.ndarray:
-    """A mask of the pairs to train on. The limit rises where it would leave out more than half of them."""
+def trainable(bitext: Bitext, config: TrainerConfig) -> np.ndarray:
+    """A mask of the pairs to train on. The limit on length rises where it would leave out more than half of them."""
     require(bool(bitext.translated.any()), "no pair has words on both sides, so there is nothing to train on")
     lengths = np.maximum(bitext.l1.lengths, bitext.longest_translation)
-    return bitext.translated & (lengths <= max(max_length, np.median(lengths[bitext.translated])))
+    fits = lengths <= max(config.max_length, np.median(lengths[bitext.translated]))
+    return bitext.translated & fits & (distinct(bitext) if config.distinct else True)
+
+
+def distinct(bitext: Bitext) -> np.ndarray:
+    """A mask of one copy of each pair, since a pair's copies would vouch for its links. One with hints comes first."""
+    has_no_hints = np.ones(len(bitext), bool)
+    has_no_hints[[*known_pairs(bitext), *partial_pairs(bitext)]] = False
+    order = has_no_hints.argsort(kind="stable")
+    is_chosen = np.zeros(len(bitext), bool)
+    is_chosen[order[np.unique(bitext.hashes[order], return_index=True)[1]]] = True
+    return is_chosen
 
 
 def epochs_and_batch_size(config: TrainerConfig, pairs: int, tokens_a_word: float, ranks: int = 1) -> tuple[int, int]:
@@ -45,12 +57,9 @@ class Plan:
 
     def __init__(self, bitext: Bitext, config: TrainerConfig, seed: int, rank: int = 0, ranks: int = 1) -> None:
         self.bitext, self.seed, self.rank, self.ranks = bitext, seed, rank, ranks
-        self.indices = trainable(bitext, config.max_length).nonzero()[0]
-        tokens_a_word = min(
-            side.lengths.sum() / np.count_nonzero(side.counts())
-            for side in (bitext.l1, bitext.l2)
-            if side.lengths.any()
-        )
+        self.indices = trainable(bitext, config).nonzero()[0]
+        counts = [side.counts(distinct(bitext) if config.distinct else None) for side in (bitext.l1, bitext.l2)]
+        tokens_a_word = min(some.sum() / np.count_nonzero(some) for some in counts if some.any())
         self.epochs, self.batch_size = epochs_and_batch_size(config, len(self.indices), tokens_a_word, ranks)
         self.batch_cells = config.batch_cells
         known = np.intersect1d(self.indices, np.fromiter(known_pairs(bitext), int))

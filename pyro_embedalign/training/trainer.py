@@ -23,6 +23,7 @@ from pyro_embedalign.system.processes import release_freed
 from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.system.signals import deferred_signals
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.sides import is_swapped
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpointer import Checkpointer
@@ -61,14 +62,15 @@ class Trainer:
         self.config, self.start = replace(config, resume=False), start
         self.progress = progress and cluster.rank() == 0
         self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
-        self.is_training_pair = trainable(bitext, config.trainer.max_length)  # [pairs]
-        self.aligner = Aligner(self.config, self._vocabularies(bitext))
+        is_trainable = trainable(bitext, config.trainer)
+        self.aligner = Aligner(self.config, self._vocabularies(bitext, is_trainable))
         self.checkpointer = Checkpointer(checkpoint, config.resume, self.config, bitext)
 
-        tokens = (bitext.l1.lengths + bitext.l2.lengths)[self.is_training_pair].sum()
+        tokens = (bitext.l1.lengths + bitext.l2.lengths)[is_trainable].sum()
         self._has_too_little_text = not start and tokens < _TOO_LITTLE_TEXT
         self.held_out = HeldOutPairs(self.config, bitext, self._has_too_little_text and not config.similarity)
         self.bitext = self.aligner.encode(self.held_out.text)
+        self.is_training_pair = trainable(self.bitext, config.trainer)  # [pairs], as the networks will find it
         self._sweeps: dict[str, Sweeps] = {}  # under the name of each one's part of a checkpoint
 
         # A run that stopped while it was counting has no weights yet.
@@ -122,14 +124,18 @@ class Trainer:
         """Call it once the run's results are safe."""
         self.checkpointer.remove()
 
-    def _vocabularies(self, bitext: Bitext) -> Vocabularies:
-        size = self.config.max_vocabulary
+    def _vocabularies(self, bitext: Bitext, is_trainable: np.ndarray) -> Vocabularies:
+        size, bare_words = self.config.max_vocabulary, self.config.bare_words
         if not self.start:
-            return Vocabularies.from_bitext(bitext, self.is_training_pair, size, self.config.normalizations())
+            return Vocabularies.from_bitext(bitext, is_trainable, size, self.config.normalizations(), bare_words)
         earlier = self.start.vocabularies
         require(not earlier.others, "a model of several L2 languages cannot be trained further")
+        require(
+            not is_swapped(bitext, earlier),
+            "the text's sides are the other way round from those of the model to start from; swap them",
+        )
         return earlier.joined(
-            Vocabularies.from_bitext(bitext, self.is_training_pair, size, earlier.normalizations), size
+            Vocabularies.from_bitext(bitext, is_trainable, size, earlier.normalizations, bare_words), size
         )
 
     def _build_networks(self) -> None:

@@ -11,7 +11,7 @@ from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.hints.known_links import excerpt
 from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.normalization import NORMALIZERS
+from pyro_embedalign.text.normalization import NORMALIZERS, bare
 from pyro_embedalign.training.correcting import LONGEST
 
 _PART, _ENCODED_PART = 2_000, 100  # pairs that `extend` scores at once; a pretrained encoder is far slower
@@ -97,7 +97,7 @@ class Survey:
     def _find_uncached(self, word: str) -> _Occurrences:
         words, has_it = {}, np.zeros(len(self.bitext), bool)
         for number, side in enumerate(self.sides):
-            if (normal := NORMALIZERS[side.normalization](word.strip())) in side.words:
+            if (normal := bare(NORMALIZERS[side.normalization](word.strip()))) in side.words:
                 words[number] = side.words.index(normal)
                 tokens = np.flatnonzero((side.word_of == words[number])[side.tokens.array[: side.offsets[-1]]])
                 has_it[np.searchsorted(side.offsets, tokens, "right") - 1] = True
