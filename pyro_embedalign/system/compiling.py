@@ -2,11 +2,31 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+
+
+class _MendingCache(FunctionCache):
+    """A crash or a full disk can leave a file empty or cut, and numba's own cache would then fail in every run."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # a damaged pickle can raise anything, and compiling is always right
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """This writes over a damaged data file, but has to read the index first."""
+        try:
+            super().save_overload(sig, data)
+        except Exception:  # any cause but a damaged index is raised again below
+            self.flush()
+            super().save_overload(sig, data)
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -14,10 +34,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     A cache notices a change to its function's own file alone, so a compiled function calls none in another file.
     """
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # nowhere to write at all
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # nowhere to write at all
+        dispatcher._cache = _MendingCache(function)  # as `cache=True` does. A test fails if this private name goes
+    return dispatcher
 
 
 def available_cores() -> int:
