@@ -1,6 +1,7 @@
 """The SVI step as CUDA graphs. On a GPU, running Python takes far longer than the arithmetic does."""
 
 import logging
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -21,6 +22,8 @@ from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.thinning import Thinning
 
 log = logging.getLogger(__name__)
+
+_WAIT = "called a synchronizing"  # how torch's warning starts
 
 
 class Graphs:
@@ -93,16 +96,30 @@ class Graphs:
 
     @contextmanager
     def _watching_for_waits(self) -> Iterator[None]:
-        """Gives up capturing if the work inside waits for the GPU, as a user's own component may."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+        """Gives up capturing if the work inside waits for the GPU, as a user's own component may.
+
+        torch warns of the waits of every thread, each in its own thread. Only ours would spoil a capture.
+        """
+        waits: list[str] = []
+        our_thread, show = threading.get_ident(), warnings.showwarning
+
+        def note(message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any) -> None:
+            if _WAIT not in str(message):
+                show(message, category, filename, lineno, *rest)
+            elif threading.get_ident() == our_thread:
+                waits.append(f"{filename}, line {lineno}")
+
+        with warnings.catch_warnings():
+            warnings.filterwarnings("always", f".*{_WAIT}")
+            warnings.filterwarnings("ignore", "Synchronization debug mode is a prototype")
+            warnings.showwarning = note  # type: ignore[assignment]
             torch.cuda.set_sync_debug_mode("warn")
             try:
                 yield
             finally:
                 torch.cuda.set_sync_debug_mode("default")
-        if wait := next((w for w in caught if "called a synchronizing" in str(w.message)), None):
-            self._give_up(f"{wait.filename}, line {wait.lineno} waits for the GPU")
+        if waits:
+            self._give_up(f"{waits[0]} waits for the GPU")
 
 
 class CapturedStep(Step):

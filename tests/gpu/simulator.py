@@ -3,12 +3,13 @@
 Its tensors are the CPU's, with a mark on their memory. They say that they are on `cuda:0`, and keep CUDA's rules:
 
 - An operator takes tensors of one device, but for single numbers, indices and copies. numpy cannot read them.
-- A capture records operators and changes nothing. It fails if the host waits for the device.
+- A capture records operators and changes nothing. It fails if its own thread waits for the device.
 - A replay runs those operators on the same memory, and fails if some of it has been freed.
 
 It knows nothing of CUDA's kernels, their rounding, or work that overlaps.
 """
 
+import threading
 import warnings
 import weakref
 from contextlib import contextmanager
@@ -51,9 +52,25 @@ class GPU:
 
     def __init__(self):
         self.default_stream = self.stream = Stream()
-        self.capturing, self.graphs, self.backward_streams = None, [], []
+        self.graphs, self.backward_streams = [], []
+        self._thread = threading.local()
         self.sync_debug_mode, self.can_draw = "default", True
         self.allocating = False  # whether the call in progress makes its new tensors here
+
+    @property
+    def capturing(self):
+        """The graph that this thread is capturing, as in CUDA's "thread_local" mode. `sync_debug_mode` is shared."""
+        return getattr(self._thread, "graph", None)
+
+    @capturing.setter
+    def capturing(self, graph):
+        self._thread.graph = graph
+
+    @contextmanager
+    def in_this_thread(self):
+        """torch's modes hold in one thread, so each thread that uses the GPU enters this."""
+        with _Functions(self), _Operators(self):
+            yield
 
     def wait(self, what):
         if self.capturing:
@@ -123,7 +140,8 @@ class Graph:
         self.gpu, self.calls, self.valid, self.replays = gpu, [], True, 0
         self.own, self.overwritten = set(), {}
 
-    def capture_begin(self, pool=None, **options):
+    def capture_begin(self, pool=None, capture_error_mode="global", **options):
+        assert capture_error_mode == "thread_local", "in another mode, any thread's wait would spoil the capture"
         assert self.gpu.stream is not self.gpu.default_stream, "a graph cannot be captured on the default stream"
         self.gpu.capturing, self.gpu.can_draw, self.random_state = self, True, torch.get_rng_state()
 
@@ -323,5 +341,5 @@ def simulated_gpu():
         # An LSTM is then made of plain operators.
         patch.setattr(torch.backends.mkldnn, "enabled", False)
         patch.setattr(torch.backends.cudnn, "enabled", False)
-        with _Functions(gpu), _Operators(gpu):
+        with gpu.in_this_thread():
             yield gpu

@@ -1,6 +1,8 @@
 """The captured step, on the simulated GPU and on a real one if there is one."""
 
 import copy
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,7 +17,7 @@ from pyro_embedalign.latents import StandardLatent
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.adagrad import RowAdagrad
-from pyro_embedalign.training.captured import CapturedStep, padded_width
+from pyro_embedalign.training.captured import CapturedStep, Graphs, padded_width
 from pyro_embedalign.training.loop import Loop, _training
 from pyro_embedalign.training.step import Step
 from pyro_embedalign.training.trainer import Trainer
@@ -160,6 +162,33 @@ def test_a_component_that_waits_is_never_captured(gpu, monkeypatch, caplog):
     train(CapturedStep, trainer_of("guide=bow"), steps=3)
     (warning,) = caplog.messages
     assert "waits for the GPU" in warning and not gpu.graphs
+
+
+@pytest.mark.parametrize("kind_of_gpu", [simulated_gpu])
+def test_another_threads_waits_leave_the_step_captured(gpu, nothing_random, monkeypatch, caplog, recwarn):
+    theirs, encode, copies = torch.ones(2, device="cuda"), BowGuide.encode, []
+
+    def copy_to_host():
+        with gpu.in_this_thread():
+            return theirs.cpu().tolist()
+
+    def encode_while_another_thread_waits(*args):
+        with ThreadPoolExecutor(1) as pool:
+            copies.append(pool.submit(copy_to_host).result())
+        return encode(*args)
+
+    monkeypatch.setattr(BowGuide, "encode", encode_while_another_thread_waits)
+    assert was_replayed(check_equals_eager(trainer_of("guide=bow"), steps=4))
+    assert copies[:3] == [[1, 1]] * 3  # in the first call, the watched one and the captured one
+    assert not caplog.messages and not any("synchronizing" in str(warning.message) for warning in recwarn)
+
+
+def test_watching_for_waits_hides_no_other_warning(gpu):
+    graphs = Graphs(torch.device("cuda"), lambda: None)
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="of the user's own"):
+            graphs.run(lambda: warnings.warn("of the user's own", stacklevel=1))
+    assert graphs.can_capture
 
 
 @pytest.mark.parametrize("likelihood", ["css", "frequency_css"])
