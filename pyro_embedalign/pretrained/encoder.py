@@ -1,7 +1,7 @@
 """A Hugging Face encoder that gives one state for each of the user's tokens."""
 
 import hashlib
-import logging
+import os
 import pickle
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,17 +15,16 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import InputError, as_device_error, first_line, optional, require
+from pyro_embedalign.pretrained.final_norm import skip_final_norm
+from pyro_embedalign.pretrained.splitting import Splitter, has_words
 from pyro_embedalign.system.devices import isolated
-from pyro_embedalign.system.processes import GLOBAL_STATE, ForkSafeLock
-
-log = logging.getLogger(__name__)
+from pyro_embedalign.system.processes import GLOBAL_STATE
 
 MAX_CACHE_BYTES = 2 * 2**30
-_MAX_CHARACTERS = 64  # of a token that are read
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
 _SAMPLED = 4096  # numbers of each tensor that tell a revision
-_TOKENIZING = ForkSafeLock()  # a tokenizer cannot be used by two threads
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
 
@@ -43,8 +42,12 @@ class Encoder(nn.Module):
     def __init__(self, name: str, layers: int, with_head: bool = False) -> None:
         """`with_head`, its `network` is the masked language model, and only that can be called."""
         super().__init__()
-        self.config = read_config(name, layers)
-        self.tokenizer = _fetch("AutoTokenizer", name, add_prefix_space=True)
+        self.config = read_config(name)
+        is_cut = 0 < layers < self.config.num_hidden_layers
+        if is_cut:
+            self.config.num_hidden_layers = layers
+        self.tokenizer = _read_tokenizer(name)
+        self.splitter = Splitter(self.tokenizer)
         self.network = _read_network(name, self.config, "AutoModelForMaskedLM" if with_head else "AutoModel")
         probe = self.tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
@@ -53,6 +56,8 @@ class Encoder(nn.Module):
         positions = getattr(self.config, "max_position_embeddings", _MAX_WINDOW + 2) - 2
         limit = min(_MAX_WINDOW, self.tokenizer.model_max_length, positions)
         self.window = limit - len(self.before) - len(self.after)
+        if is_cut:
+            skip_final_norm(self.network, ids)
 
     def forward(self, text: Text) -> list[Tensor]:
         """[tokens, width] for each sentence. A long one is read in windows that overlap by half."""
@@ -99,11 +104,7 @@ class Encoder(nn.Module):
         return flat, [(k, start) for k, pieces in enumerate(flat) for start in self._starts(len(pieces))]
 
     def pieces_of(self, sentence: Sequence[str]) -> list[list[int]]:
-        # A lone surrogate is no text to the tokenizer, and "[SEP]" in a sentence is no separator.
-        tokens = [token[:_MAX_CHARACTERS].encode(errors="replace").decode() for token in sentence]
-        with _TOKENIZING.taken():
-            found = self.tokenizer(tokens, add_special_tokens=False, split_special_tokens=True)["input_ids"]
-        return [pieces or [self.tokenizer.unk_token_id or 0] for pieces in found]
+        return self.splitter.in_sentence(sentence)
 
     def _starts(self, length: int) -> list[int]:
         last = max(0, length - self.window)
@@ -123,66 +124,110 @@ class Encoder(nn.Module):
         return [states[k] for k in range(len(windows))]
 
 
-class FrozenEncoder:
-    """An `Encoder` that never trains, so it remembers its results. Get one from `frozen`, which shares them."""
+class _Shared:
+    """An encoder and its results, held once for all the models of a process that name it."""
 
-    def __init__(self, name: str, layers: int, device: str) -> None:
-        self.key, self.cache, self.size = (name, layers, device), dict[tuple[str, ...], np.ndarray](), 0
-        self.expected: set[str] = set()
+    def __init__(self, key: tuple[str, int, str]) -> None:
+        self.key, self.cache, self.size = key, dict[tuple[str, ...], np.ndarray](), 0
+        self._encoder: Encoder | None = None
 
-    @cached_property
+    @property
+    def is_loaded(self) -> bool:
+        return self._encoder is not None
+
+    @property
     def encoder(self) -> Encoder:
         """Loaded late: a process that was sent the results may never need it."""
-        return Encoder(*self.key[:2]).to(self.key[2]).eval()
+        if self._encoder is None:  # or else it need not wait for a thread that is training
+            name, layers, device = self.key
+            with isolated():  # loading draws numbers, in some runs and not others
+                self._encoder = self._encoder or Encoder(name, layers).to(device).eval()
+        return self._encoder
 
-    def loaded(self) -> Encoder:
-        if "encoder" in vars(self) and not self.expected:  # and so need not wait for a thread that is training
-            return self.encoder
-        with isolated():  # loading draws numbers, in some runs and not others
-            encoder = self.encoder
-            if changed := self.expected and self.expected - {encoder.revision}:
-                message = "the encoder %s has changed since the model was trained (revision %s, now %s), %s"
-                log.warning(message, self.key[0], min(changed), encoder.revision, "so its results may differ")
-            self.expected = set()
-        return encoder
+    @cached_property
+    def revision(self) -> str:
+        return self.encoder.revision
+
+
+_SHARED: WeakValueDictionary[tuple[str, int, str], _Shared] = WeakValueDictionary()
+
+
+class FrozenEncoder:
+    """One model's use of an `Encoder` that never trains, and so remembers its results. Get one from `frozen`.
+
+    `expected` is the revision that the model was trained with. It is not shared, since another model may fit.
+    """
+
+    def __init__(self, shared: _Shared, expected: str | None) -> None:
+        self.shared, self.key, self.expected = shared, shared.key, expected
 
     def expect(self, revision: str | None) -> None:
-        """Warns when the encoder is next used, if it is not the one that a model was trained with."""
-        self.expected |= {revision} if revision else set()
+        """From now on, every use is an error if the encoder has another revision."""
+        self.expected = revision
+
+    def require_unchanged(self) -> None:
+        if not self.expected or self.expected == self.shared.revision:
+            return
+        if _SHARED.get(self.key) is self.shared:
+            _SHARED.pop(self.key, None)  # so that a model that is loaded later reads the files, which may be put back
+        raise InputError(
+            f"the encoder {self.key[0]} has changed since the model was trained "
+            f"(revision {self.expected}, now {self.shared.revision}); "
+            "put back the encoder that it was trained with, or train a new model"
+        )
+
+    def loaded(self) -> Encoder:
+        self.require_unchanged()
+        return self.shared.encoder
 
     def __call__(self, text: Text) -> list[np.ndarray]:
-        sentences = list(map(tuple, text))
-        missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in self.cache]
-        encoder = self.loaded() if missing else None
+        self.require_unchanged()  # even if another model has left all the results
+        sentences, shared = list(map(tuple, text)), self.shared
+        missing = [sentence for sentence in dict.fromkeys(sentences) if sentence not in shared.cache]
+        encoder = shared.encoder if missing else None
         with torch.no_grad():
             states = encoder(missing) if encoder else []
         fresh = {sentence: state.cpu().numpy() for sentence, state in zip(missing, states, strict=True)}
-        if self.size < MAX_CACHE_BYTES:
-            self.cache |= fresh
-            self.size += sum(state.nbytes for state in fresh.values())
-        return [fresh[sentence] if sentence in fresh else self.cache[sentence] for sentence in sentences]
+        if shared.size < MAX_CACHE_BYTES:
+            shared.cache |= fresh
+            shared.size += sum(state.nbytes for state in fresh.values())
+        return [fresh[sentence] if sentence in fresh else shared.cache[sentence] for sentence in sentences]
 
     def __reduce__(self) -> tuple:
         """With a copy of the cache, which another thread may be adding to."""
-        return frozen, self.key, {"cache": dict(self.cache), "size": self.size}
+        return frozen, (*self.key, self.expected), (dict(self.shared.cache), self.shared.size)
+
+    def __setstate__(self, results: tuple[dict[tuple[str, ...], np.ndarray], int]) -> None:
+        if not self.shared.is_loaded:  # one that is loaded may have other weights than the sender's
+            self.shared.cache, self.shared.size = results
 
     def __deepcopy__(self, memo: object) -> "FrozenEncoder":
         return self
 
 
-_FROZEN: WeakValueDictionary[tuple, FrozenEncoder] = WeakValueDictionary()
+def frozen(name: str, layers: int, device: str, expected: str | None = None) -> FrozenEncoder:
+    key = name, layers, device
+    return FrozenEncoder(_SHARED.setdefault(key, _Shared(key)), expected)
 
 
-def frozen(name: str, layers: int, device: str) -> FrozenEncoder:
-    return _FROZEN.setdefault((name, layers, device), FrozenEncoder(name, layers, device))
-
-
-def read_config(name: str, layers: int) -> Any:
+def read_config(name: str) -> Any:
     config = _fetch("AutoConfig", name)
     require(not config.is_encoder_decoder, f"{name} is an encoder-decoder; name an encoder, such as BERT")
-    require(layers >= 0, "guide.layers cannot be negative")
-    config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+    require(hasattr(config, "num_hidden_layers"), f"{name} is no plain text encoder; name one, such as BERT")
     return config
+
+
+def _read_tokenizer(name: str) -> Any:
+    advice = "save the tokenizer in the same folder as the weights, with its save_pretrained"
+    problem = f"cannot load the encoder {name}: its tokenizer's files are missing or damaged"
+    try:
+        tokenizer = _from_pretrained("AutoTokenizer", name, add_prefix_space=True)
+    except Exception as error:  # each kind fails in its own way, and the tokenizers library with a bare Exception
+        if as_device_error(error):
+            raise
+        raise InputError(f"{problem} ({first_line(error)}); {advice}") from None
+    require(has_words(tokenizer), f"{problem}, so every word would be unknown; {advice}")
+    return tokenizer
 
 
 def _read_network(name: str, config: Any, kind: str) -> Any:
@@ -198,10 +243,9 @@ def _read_network(name: str, config: Any, kind: str) -> Any:
 
 
 def _fetch(kind: str, name: str, **options: Any) -> Any:
-    transformers = optional("transformers", "pretrained")
+    optional("transformers", "pretrained")  # its error is a ValueError too, and is not to be reworded
     try:
-        with GLOBAL_STATE.taken(), _quiet(transformers.logging):
-            return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+        return _from_pretrained(kind, name, **options)
     except pickle.UnpicklingError:
         raise InputError(
             f"cannot load the encoder {name}: its weights are damaged, or hold more than tensors"
@@ -210,6 +254,26 @@ def _fetch(kind: str, name: str, **options: Any) -> Any:
         if as_device_error(error):
             raise
         raise InputError(f"cannot load the encoder {name}: {first_line(error)}") from None
+
+
+def _from_pretrained(kind: str, name: str, **options: Any) -> Any:
+    transformers = optional("transformers", "pretrained")
+    with GLOBAL_STATE.taken(), _quiet(transformers.logging), _without_conversion():
+        return getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+
+
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    """For a hub model with only .bin weights, transformers would start a thread that asks the hub to convert it."""
+    before = os.environ.get(_NO_CONVERSION)
+    os.environ[_NO_CONVERSION] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_NO_CONVERSION]
+        else:
+            os.environ[_NO_CONVERSION] = before
 
 
 @contextmanager

@@ -68,7 +68,8 @@ class EncoderEvidence:
 
     def __init__(self, config: Config, device: str) -> None:
         self.settings = component("similarity", config.similarity, EncoderSimilarity)
-        self.frozen = frozen(self.settings.name, max(self.settings.layers), str(choose_device(device)))
+        name, layers = self.settings.name, max(self.settings.layers)
+        self.frozen = frozen(name, layers, str(choose_device(device)), config.revision)
         self.cosines = Cosines(self.frozen, self.settings.layers)
 
     @property

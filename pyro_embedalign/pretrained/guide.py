@@ -48,6 +48,8 @@ class ReadsEncoder(Guide):
 
     name: str
     layers: int
+    _frozen: FrozenEncoder | None = None
+    _expected: str | None = None  # the revision, in a copy that has not yet used its encoder
 
     @property
     def frozen_encoder(self) -> FrozenEncoder | None:
@@ -55,12 +57,18 @@ class ReadsEncoder(Guide):
 
     @property
     def frozen(self) -> FrozenEncoder:
-        self._frozen = frozen(self.name, self.layers, str(self.null.device))  # held, so that its results are kept
+        key = self.name, self.layers, str(self.null.device)
+        if not self._frozen or self._frozen.key != key:  # the guide may have moved to another device
+            self._frozen = frozen(*key, self._revision)
         return self._frozen
+
+    @property
+    def _revision(self) -> str | None:
+        return self._frozen.expected if self._frozen else self._expected
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the frozen encoder's results, which can be gigabytes."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_frozen"}
+        return super().__getstate__() | {"_frozen": None, "_expected": self._revision}
 
     def word_means(self, sentences: Sentences, indices: np.ndarray) -> tuple[Tensor, Tensor]:
         """The ids [k] of the words of some sentences, and their states averaged over contexts [k, width]."""
@@ -93,10 +101,11 @@ class PretrainedGuide(ReadsEncoder):
         gain: float = 3.0,
     ) -> None:
         require(min(tune, similarity) >= 0 and 0 <= dropout < 1, "guide.tune, similarity or dropout is out of range")
+        require(layers >= 0, "guide.layers cannot be negative")
         super().__init__(vectors, dim, vectors.dim)
         self.name, self.layers, self.multilingual, self.dropout = name, layers, multilingual, dropout
         self.similarity, self.gain = similarity * multilingual, gain
-        self.projection = nn.Linear(read_config(name, layers).hidden_size, vectors.dim)
+        self.projection = nn.Linear(read_config(name).hidden_size, vectors.dim)
         self.tuned = Encoder(name, layers) if tune else None
         self.lr_scales = {"tuned": tune, "projection": 0.1}
         for table in self.tuned.modules() if self.tuned else ():

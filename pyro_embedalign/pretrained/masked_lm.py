@@ -25,7 +25,7 @@ _MASKED = 0.5  # the weight of the guess that does not see the token
 class Filler:
     def __init__(self, name: str, device: torch.device) -> None:
         self.encoder = Encoder(name, 0, with_head=True).to(device).eval()
-        self._known: tuple[Sequence[str], Tensor] = (), torch.zeros(0)
+        self._known: dict[bool, tuple[Sequence[str], Tensor]] = {}  # by whether the words start a sentence
 
     @torch.no_grad()
     def __call__(self, tokens: Sequence[str], position: int, words: Sequence[str]) -> Tensor:
@@ -37,7 +37,7 @@ class Filler:
         room = (encoder.window - len(own)) // 2
         before, after = encoder.before + sum(left, [])[-room:], sum(right, [])[:room] + encoder.after
         seen, masked = self._guesses(before, [own, [encoder.tokenizer.mask_token_id]], after)
-        ids = self._ids(words)
+        ids = self._ids(words, position == 0 and encoder.splitter.needs_spaces)
         return seen[ids].where(ids >= 0, _FLOOR) + _MASKED * masked[ids].where(ids >= 0, _FLOOR)
 
     def _guesses(self, before: list[int], middles: list[list[int]], after: list[int]) -> Tensor:
@@ -54,13 +54,14 @@ class Filler:
         with network.get_output_embeddings().register_forward_pre_hook(one_position):
             return network(**padded.to(network.device)).logits[:, 0].log_softmax(-1)
 
-    def _ids(self, words: Sequence[str]) -> Tensor:
+    def _ids(self, words: Sequence[str], is_first: bool) -> Tensor:
         """Each word's piece, or -1 if it has several or is unknown."""
-        if self._known[0] is not words:
+        if is_first not in self._known or self._known[is_first][0] is not words:
             unknown = [self.encoder.tokenizer.unk_token_id]
-            ids = [own[0] if len(own) == 1 and own != unknown else -1 for own in self.encoder.pieces_of(words)]
-            self._known = words, torch.tensor(ids, device=self.encoder.network.device)
-        return self._known[1]
+            pieces = self.encoder.splitter.each_alone(words, is_first)
+            ids = [own[0] if len(own) == 1 and own != unknown else -1 for own in pieces]
+            self._known[is_first] = words, torch.tensor(ids, device=self.encoder.network.device)
+        return self._known[is_first][1]
 
 
 _SAMPLE = 2_000  # sentences that the components are estimated from
@@ -95,11 +96,12 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         fragments: float = 0.3,
     ) -> None:
         require(weight > 0, "guide.weight must be positive")
+        require(layers >= 0, "guide.layers cannot be negative")
         super().__init__(
             vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, word_rate, fragments
         )
         self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
-        config = read_config(name, layers)
+        config = read_config(name)
         self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())
         self.register_buffer("centre", torch.zeros(config.hidden_size))
         self.register_buffer("projection", torch.zeros(dim - dim // 2, len(self.centre)))
@@ -119,7 +121,10 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         return F.pad(super().own_vectors(), (0, len(self.projection)))
 
     def outside_fit(self, tokens: Sequence[str], position: int, words: Sequence[str]) -> Tensor | None:
-        return self._filler(tokens, position, words) if self.fills_masks else None
+        if not self.fills_masks:
+            return None
+        self.frozen.require_unchanged()  # the filler reads the same files
+        return self._filler(tokens, position, words)
 
     @torch.no_grad()
     def prepare(self, bitext: Bitext, indices: np.ndarray, l2_outputs: WordVectors) -> None:

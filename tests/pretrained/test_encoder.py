@@ -1,6 +1,8 @@
 import copy
+import os
 import pickle
 import shutil
+import threading
 
 import numpy as np
 import pytest
@@ -43,11 +45,11 @@ def test_every_token_gets_a_state_and_none_is_special(encoder):
 def test_a_frozen_encoder_is_shared_and_sends_its_results_to_another_process(encoder):
     ours = frozen(str(encoder), 2, "cpu")
     (states,) = ours([["a", "b"]])
-    assert frozen(str(encoder), 2, "cpu") is copy.deepcopy(ours) is ours
+    assert frozen(str(encoder), 2, "cpu").loaded() is copy.deepcopy(ours).loaded() is ours.loaded()
     message = pickle.dumps(ours)
     del ours
     theirs = pickle.loads(message)
-    assert np.array_equal(theirs([["a", "b"]])[0], states) and "encoder" not in vars(theirs)
+    assert np.array_equal(theirs([["a", "b"]])[0], states) and not theirs.shared.is_loaded
 
 
 def test_the_l2_vectors_start_where_the_same_words_z_does(encoder):
@@ -109,3 +111,61 @@ def test_pytorch_model_bin_may_hold_nothing_but_tensors(emptied):
 def test_a_folder_that_is_no_encoder_is_refused(tmp_path):
     with pytest.raises(InputError, match="cannot load the encoder"):
         train(PAIRS, encoder=tmp_path, progress=False)
+
+
+@pytest.mark.parametrize("kept", [[], ["tokenizer_config.json"]], ids=["no files", "no vocabulary"])
+def test_a_folder_without_its_tokenizer_is_refused(kept, encoder, tmp_path):
+    for name in ("config.json", "model.safetensors", *kept):
+        shutil.copy(encoder / name, tmp_path)
+    with pytest.raises(InputError, match="its tokenizer's files are missing or damaged"):
+        train(PAIRS, encoder=tmp_path, progress=False)
+
+
+@pytest.mark.parametrize("kind", ["xlm-roberta", "roberta", "camembert", "deberta-v2", "modernbert", "gemma", "xlm"])
+def test_no_kind_of_encoder_gets_a_tokenizer_from_nothing(kind, tmp_path):
+    from transformers import AutoConfig
+
+    AutoConfig.for_model(kind).save_pretrained(tmp_path)
+    with pytest.raises(InputError, match="its tokenizer's files are missing or damaged"):
+        Encoder(str(tmp_path), 0)
+
+
+@pytest.mark.parametrize("text", ["", "{}"])
+def test_a_damaged_tokenizer_is_refused(text, emptied):
+    (emptied[0] / "tokenizer.json").write_text(text)
+    with pytest.raises(InputError, match="its tokenizer's files are missing or damaged"):
+        Encoder(str(emptied[0]), 0)
+
+
+def test_the_hub_is_not_asked_to_convert_bin_weights(encoder, emptied, monkeypatch):
+    from transformers import AutoModel, modeling_utils
+
+    folder, weights = emptied
+    torch.save(weights, folder / "pytorch_model.bin")
+    find_weights, asked = modeling_utils._get_resolved_checkpoint_files, []
+
+    def find_on_the_hub(pretrained_model_name_or_path, **options):
+        return find_weights("someone/tiny", **options)
+
+    def download(name, file, **options):
+        return str(folder / file) if (folder / file).exists() else None
+
+    def requests():
+        for thread in threading.enumerate():
+            if "conversion" in thread.name:
+                thread.join()
+        return asked
+
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    expected = Encoder(str(encoder), 0)([["a", "cat"]])
+    monkeypatch.setattr(modeling_utils, "_get_resolved_checkpoint_files", find_on_the_hub)
+    monkeypatch.setattr(modeling_utils, "is_offline_mode", lambda: False)
+    monkeypatch.setattr(modeling_utils, "cached_file", download)
+    monkeypatch.setattr(modeling_utils, "has_file", lambda name, file, **options: (folder / file).exists())
+    monkeypatch.setattr(modeling_utils, "auto_conversion", lambda name, **options: asked.append(name))
+
+    assert_close(Encoder(str(folder), 0)([["a", "cat"]]), expected)
+    assert requests() == []
+    assert "DISABLE_SAFETENSORS_CONVERSION" not in os.environ
+    AutoModel.from_pretrained(folder)  # the mock does see the request that transformers makes by itself
+    assert requests() == ["someone/tiny"]

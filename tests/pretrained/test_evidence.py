@@ -1,13 +1,11 @@
 """An encoder as evidence of links, with and without training. The text is synthetic, and the encoders are tiny."""
 
 import codecs
-import shutil
 
 import numpy as np
 import pytest
 import torch
 from numpy.testing import assert_allclose
-from safetensors.torch import load_file, save_file
 
 from pyro_embedalign import InputError, from_encoder, load, score, train
 from pyro_embedalign.config.compose import Overrides
@@ -121,20 +119,11 @@ def test_a_fit_that_was_too_soon_to_tell_is_measured_when_training_goes_on(bilin
     assert train(CIPHER, init=first, progress=False).config.similarity["fit"] < 0.1
 
 
-def test_a_saved_model_repeats_its_links_and_says_if_its_encoder_has_changed(bilingual, tmp_path, caplog):
-    folder = shutil.copytree(bilingual, tmp_path / "encoder")
-    aligner = train(PAIRS, encoder=folder, **QUICK)
+def test_a_saved_model_repeats_its_links(bilingual, tmp_path, caplog):
+    aligner = train(PAIRS, encoder=bilingual, **QUICK)
     aligner.save(tmp_path / "model")
     links = list(map(str, aligner.align(PAIRS)))
     assert list(map(str, load(tmp_path / "model").align(PAIRS))) == links and not caplog.records
-
-    weights = load_file(folder / "model.safetensors")
-    weights["encoder.layer.0.output.dense.weight"] += 0.01
-    (folder / "model.safetensors").unlink()
-    save_file(weights, folder / "model.safetensors")
-    del aligner.encoder.frozen.encoder  # as in a new process
-    load(tmp_path / "model").align(PAIRS)
-    assert caplog.text.count(f"has changed since the model was trained (revision {aligner.config.revision}") == 1
 
 
 def test_a_model_trains_on_with_its_encoder_or_as_counts_alone(trained):

@@ -9,6 +9,7 @@ from pyro_embedalign import InputError, load
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.training.trainer import Trainer
+from tests.pretrained.changing import change_weights
 from tests.tiny import PAIRS
 
 
@@ -64,6 +65,16 @@ def test_words_that_leave_it_no_room_are_refused(masked_lm):
 def test_substitutes_do_not_run_the_encoder_for_the_half_of_z_that_nothing_reads(masked_lm):
     aligner = trainer(masked_lm).train()
     assert aligner.substitute("c b a e", 1) and aligner.substitute("c b a e", 1, pivot=True)
-    assert ("c", "b", "a", "e") not in aligner.forward.encoder.frozen.cache
+    assert ("c", "b", "a", "e") not in aligner.forward.encoder.frozen.shared.cache
     aligner.embed(["c b a e"])
-    assert ("c", "b", "a", "e") in aligner.forward.encoder.frozen.cache
+    assert ("c", "b", "a", "e") in aligner.forward.encoder.frozen.shared.cache
+
+
+def test_substitutes_are_refused_if_the_encoder_has_changed(masked_lm, tmp_path):
+    folder = shutil.copytree(masked_lm, tmp_path / "lm")
+    trainer(folder).train().save(tmp_path / "model")
+    change_weights(folder)
+    aligner = load(tmp_path / "model", "cpu")
+    for _ in range(2):
+        with pytest.raises(InputError, match="has changed since the model was trained"):
+            aligner.substitute("a b c", 1)

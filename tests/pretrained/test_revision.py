@@ -1,0 +1,66 @@
+"""A model whose encoder has changed since it was saved."""
+
+import copy
+import pickle
+import shutil
+
+import pytest
+
+from pyro_embedalign import InputError, load, train
+from pyro_embedalign.text import sample
+from tests.pretrained.changing import change_weights
+from tests.tiny import as_guide
+
+PAIRS = [(pair.l1, pair.l2) for pair in sample.generate(30, 0)]
+SMALL = ["trainer.processes=1", "trainer.epochs=1", "dim=8"]
+CHANGED = "has changed since the model was trained .* put back the encoder .* or train a new model"
+
+
+@pytest.fixture
+def folder(bilingual, tmp_path):
+    return shutil.copytree(bilingual, tmp_path / "encoder")
+
+
+@pytest.fixture(params=["evidence", "guide"])
+def new_model(request, folder):
+    if request.param == "guide":
+        return lambda: train(PAIRS, settings=[*SMALL, *as_guide(folder)], progress=False)
+    return lambda: train(PAIRS, settings=SMALL, encoder=folder, progress=False)
+
+
+def links(aligner):
+    return list(map(str, aligner.align(PAIRS)))
+
+
+def test_every_use_is_an_error_until_the_encoder_is_put_back(new_model, folder, bilingual, tmp_path):
+    trained = new_model()
+    trained.save(tmp_path / "model")
+    before, pickled = links(trained), pickle.dumps(trained)
+    change_weights(folder)
+    stale = load(tmp_path / "model")
+    for aligner in (stale, stale, copy.deepcopy(stale), load(tmp_path / "model"), pickle.loads(pickled)):
+        with pytest.raises(InputError, match=CHANGED):
+            links(aligner)
+
+    (folder / "model.safetensors").unlink()
+    shutil.copy(bilingual / "model.safetensors", folder)
+    assert links(load(tmp_path / "model")) == before
+
+
+def test_a_new_model_works_beside_a_stale_one_and_does_not_excuse_it(new_model, folder, tmp_path):
+    new_model().save(tmp_path / "stale")
+    change_weights(folder)
+    stale, fresh = load(tmp_path / "stale"), new_model()
+    before = links(fresh)
+    assert stale.frozen_encoder.shared is fresh.frozen_encoder.shared
+    with pytest.raises(InputError, match=CHANGED):
+        links(stale)
+    assert links(fresh) == before
+
+
+@pytest.mark.parametrize("new_model", ["evidence"], indirect=True)
+def test_a_stale_model_is_not_trained_further(new_model, folder, tmp_path):
+    new_model().save(tmp_path / "model")
+    change_weights(folder)
+    with pytest.raises(InputError, match=CHANGED):
+        train(PAIRS, init=load(tmp_path / "model"), progress=False)
