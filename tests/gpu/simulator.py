@@ -3,7 +3,8 @@
 Its tensors are the CPU's, with a mark on their memory. They say that they are on `cuda:0`, and keep CUDA's rules:
 
 - An operator takes tensors of one device, but for single numbers, indices and copies. numpy cannot read them.
-- A capture records operators and changes nothing. It fails if its own thread waits for the device.
+- A capture records operators and changes nothing. It fails if the host waits for the device: any thread, or in
+  the mode "thread_local" its own.
 - A replay runs those operators on the same memory, and fails if some of it has been freed.
 
 It knows nothing of CUDA's kernels, their rounding, or work that overlaps.
@@ -54,12 +55,13 @@ class GPU:
         self.default_stream = self.stream = Stream()
         self.graphs, self.backward_streams = [], []
         self._thread = threading.local()
+        self.global_capture = None  # one in CUDA's "global" mode, which any thread's wait spoils
         self.sync_debug_mode, self.can_draw = "default", True
         self.allocating = False  # whether the call in progress makes its new tensors here
 
     @property
     def capturing(self):
-        """The graph that this thread is capturing, as in CUDA's "thread_local" mode. `sync_debug_mode` is shared."""
+        """The graph that this thread is capturing. `sync_debug_mode` holds for all threads, as torch's does."""
         return getattr(self._thread, "graph", None)
 
     @capturing.setter
@@ -73,8 +75,8 @@ class GPU:
             yield
 
     def wait(self, what):
-        if self.capturing:
-            self.capturing.valid = False
+        if graph := self.capturing or self.global_capture:
+            graph.valid = False
             raise torch.AcceleratorError(f"CUDA error: operation not permitted when stream is capturing ({what})")
         if self.sync_debug_mode == "warn":
             warnings.warn(f"called a synchronizing CUDA operation ({what})", stacklevel=4)
@@ -141,12 +143,12 @@ class Graph:
         self.own, self.overwritten = set(), {}
 
     def capture_begin(self, pool=None, capture_error_mode="global", **options):
-        assert capture_error_mode == "thread_local", "in another mode, any thread's wait would spoil the capture"
         assert self.gpu.stream is not self.gpu.default_stream, "a graph cannot be captured on the default stream"
         self.gpu.capturing, self.gpu.can_draw, self.random_state = self, True, torch.get_rng_state()
+        self.gpu.global_capture = self if capture_error_mode == "global" else None
 
     def capture_end(self):
-        self.gpu.capturing = None
+        self.gpu.capturing = self.gpu.global_capture = None
         torch.set_rng_state(self.random_state)
         with _plain_torch():
             for memory, contents in self.overwritten.items():
