@@ -160,6 +160,9 @@ class Trainer:
         aligner, evidence = self.aligner, self.aligner.encoder
         if not (frozen := aligner.frozen_encoder):
             return
+        if self.start and (earlier := self.start.frozen_encoder):
+            is_same = earlier.key[:2] == frozen.key[:2]  # or else the settings ask for another name or other layers
+            frozen.expect(self.start.config.revision if is_same else None)
         aligner.config = replace(aligner.config, revision=frozen.loaded().revision)
         if not evidence:
             return

@@ -58,9 +58,14 @@ def test_a_new_model_works_beside_a_stale_one_and_does_not_excuse_it(new_model, 
     assert links(fresh) == before
 
 
-@pytest.mark.parametrize("new_model", ["evidence"], indirect=True)
 def test_a_stale_model_is_not_trained_further(new_model, folder, tmp_path):
     new_model().save(tmp_path / "model")
     change_weights(folder)
     with pytest.raises(InputError, match=CHANGED):
         train(PAIRS, init=load(tmp_path / "model"), progress=False)
+
+
+def test_a_model_trains_further_with_other_layers_of_its_encoder(folder):
+    first = train(PAIRS, settings=SMALL, encoder=folder, progress=False)
+    further = train(PAIRS, init=first, settings=["similarity.layers=[1]"], progress=False)
+    assert further.config.revision == further.frozen_encoder.loaded().revision != first.config.revision

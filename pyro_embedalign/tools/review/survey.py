@@ -40,7 +40,8 @@ class Survey:
     """
 
     def __init__(self, aligner: Aligner, bitext: Bitext) -> None:
-        self.aligner, self.bitext, self.sides = aligner, bitext, (bitext.l1, bitext.l2)
+        self.aligner, self.bitext = aligner, bitext
+        self.sides = bitext.l1.renamed(bare), bitext.l2.renamed(bare)
         shuffled = np.random.default_rng(aligner.config.seed).permutation(np.flatnonzero(bitext.complete))
         is_too_long = np.maximum(bitext.l1.lengths, bitext.l2.lengths)[shuffled] > LONGEST
         self.order = shuffled[is_too_long.argsort(kind="stable")]  # long pairs last: the corrector skips them
