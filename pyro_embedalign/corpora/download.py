@@ -1,7 +1,6 @@
 """Download the Hansards and Europarl corpora into a cache folder, as UTF-8 with one sentence a line."""
 
 import gzip
-import logging
 import re
 import shutil
 import tarfile
@@ -18,8 +17,6 @@ from xopen import xopen
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.system.files import atomic_write
 from pyro_embedalign.system.progress import Bar
-
-log = logging.getLogger(__name__)
 
 _HANSARDS = "http://web.eecs.umich.edu/~mihalcea/wpt/data"
 _EUROPARL = "https://www.statmt.org/europarl/v7"
@@ -95,15 +92,10 @@ def _install(archive: _Archive, url: str, cache: Path) -> None:
 
 
 def _fetch(archive: _Archive, url: str, folder: Path) -> Path:
-    """Downloads the archive into `folder`, with retries.
-
-    A wrong checksum is an error from the publisher's address. From a mirror it is only a warning, since users may
-    serve an archive of their own making.
-    """
+    """Downloads the archive into `folder`, with retries. A mirror too must serve the published archive."""
     import pooch  # slow to import, and most runs download nothing
 
-    is_mirror = url != f"{archive.base_url}/{archive.file_name}"
-    registry = {archive.file_name: None if is_mirror else archive.sha256}
+    registry = {archive.file_name: archive.sha256}
     fetcher = pooch.Pooch(folder, "", registry, urls={archive.file_name: url}, retry_if_failed=_RETRIES)
     logger = pooch.get_logger()  # it writes straight to standard error, even under --quiet
     was_disabled, logger.disabled = logger.disabled, True
@@ -111,9 +103,6 @@ def _fetch(archive: _Archive, url: str, folder: Path) -> Path:
         path = fetcher.fetch(archive.file_name, downloader=_attempt_download)
     finally:
         logger.disabled = was_disabled
-    if is_mirror and archive.sha256 and (sha256 := pooch.file_hash(path)) != archive.sha256:
-        mismatch = f"its SHA-256 is {sha256}, where {archive.sha256} was expected"
-        log.warning("%s is not the published archive: %s", url, mismatch)
     return Path(path)
 
 

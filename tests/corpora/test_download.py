@@ -183,17 +183,14 @@ def test_a_broken_archive_leaves_nothing(server, tmp_path, body, cause):
     assert cause in failure("hansards/dev.en", tmp_path, server.url)
 
 
-def test_a_sound_archive_that_is_not_the_known_one_is_refused_unless_from_a_mirror(
-    server, tmp_path, monkeypatch, caplog
-):
+def test_a_sound_archive_that_is_not_the_known_one_is_refused(server, tmp_path, monkeypatch):
     server.archives["/fr-en.tgz"] = pack({"europarl-v7.fr-en.en": "Yes\n", "europarl-v7.fr-en.fr": "Oui\n"})
     digest = hashlib.sha256(server.archives["/fr-en.tgz"]).hexdigest()
-    name, mismatch = "europarl-enfr/train.en.xz", f"its SHA-256 is {digest}, where 80f5"
+    name = "europarl-enfr/train.en.xz"
     with monkeypatch.context() as patch:
         patch.setitem(_ARCHIVE_OF, name, _ARCHIVE_OF[name]._replace(base_url=server.url))
         assert f"but got {digest}" in failure(name, tmp_path, server.url)
-    download(name, tmp_path, server.url)
-    assert mismatch in caplog.text and (tmp_path / name).exists()
+    assert f"but got {digest}" in failure(name, tmp_path, server.url)  # from a mirror
 
 
 @pytest.mark.parametrize(
