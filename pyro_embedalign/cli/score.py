@@ -1,9 +1,8 @@
 """`embedalign score`."""
 
 import json
-import logging
 from collections.abc import Callable, Iterator
-from itertools import islice, tee
+from itertools import islice, pairwise, starmap, tee
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -17,10 +16,11 @@ from pyro_embedalign.links.files import Gold, Link, check_fits, stream_gold
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 
-log = logging.getLogger(__name__)
-
 _SAMPLE_SIZE = 2_000  # pairs, which are enough to notice a wrong flag
-_SUSPICIOUS_GAIN = 10  # points of AER
+_FEW_PAIRS = 20
+# Points of AER by which another reading must be better to show a mistake. On few pairs, luck can gain more.
+_TELLING_GAIN, _TELLING_GAIN_ON_FEW = 10, 50
+_POOR_AER = 50
 
 ScoredPair = tuple[Gold, frozenset[Link]]
 
@@ -82,18 +82,30 @@ def score(
     extra_lines = len(found_links) - len(gold_links)
     require(extra_lines >= 0, f"{sizes}; every gold pair needs a line of links")
     require(any(pair.possible for pair in gold_links), f"{describe(gold)} has no links")
-    if extra_lines and not last:
-        log.warning("%s; scoring its first %d (--last takes the last)", sizes, len(gold_links))
 
-    def pairs() -> Iterator[ScoredPair]:
+    def pairs(last: bool) -> Iterator[ScoredPair]:
         found = islice(found_links, extra_lines if last else 0, None)
         for gold_pair, found_pair in zip(gold_links, found, strict=False):
             if gold_pair.possible or not skip_empty:
                 yield gold_pair, found_pair
 
-    for_gold, for_found = tee(pairs())
+    def sample_of(last: bool) -> list[ScoredPair]:
+        return list(islice((pair for pair in pairs(last) if pair[0].possible), _SAMPLE_SIZE))
+
+    sample = sample_of(last)
+    if extra_lines and not last:
+        from_end = sample_of(last=True)
+        require(not _is_far_better(from_end, sample), f"{sizes}, and the gold links match its last lines; add --last")
+    _refuse_wrong_flags(sample)
+    if extra_lines:
+        require(
+            not _is_unrelated(sample),
+            f"{sizes}, and the gold links match its {'last' if last else 'first'} lines no better than other lines; "
+            "give just the lines that they are for",
+        )
+
+    for_gold, for_found = tee(pairs(last))
     results = scores.score((pair[0] for pair in for_gold), (pair[1] for pair in for_found))
-    _warn_of_wrong_flags(list(islice(pairs(), _SAMPLE_SIZE)), one_based)
     print(json.dumps(results) if as_json else "\n".join(f"{name}\t{value:.2f}" for name, value in results.items()))
 
 
@@ -109,21 +121,35 @@ def _read_gold(path: str, flip: bool, one_based: bool, text: TextFlags) -> Spool
     return gold
 
 
-def _warn_of_wrong_flags(sample: list[ScoredPair], one_based: bool) -> None:
+def _refuse_wrong_flags(sample: list[ScoredPair]) -> None:
     """Without the sentences, a wrong flag shows only as a poor score that another reading would not get."""
-    found = [links for _, links in sample]
-
-    def aer_with(move: Callable[[int, int], Link]) -> float:
-        gold = [
-            Gold(frozenset(move(i, j) for i, j in pair.sure), frozenset(move(i, j) for i, j in pair.possible))
-            for pair, _ in sample
+    from_one = "one of the files seems to count from 1 (LINKS may not)"
+    readings: list[tuple[str, str, Callable[[int, int], Link]]] = [
+        ("--flip", "the files seem to have different sides first", lambda i, j: (j, i)),
+        ("--one-based", from_one, lambda i, j: (i - 1, j - 1)),
+        ("--one-based", from_one, lambda i, j: (i + 1, j + 1)),
+    ]
+    for flag, cause, move in readings:
+        other = [
+            (Gold(frozenset(starmap(move, gold.sure)), frozenset(starmap(move, gold.possible))), links)
+            for gold, links in sample
         ]
-        return scores.score(gold, found)["aer"]
+        require(
+            not _is_far_better(other, sample),
+            f"check {flag}: {cause}, since the AER is {_aer(sample):.1f} as given, and {_aer(other):.1f} the other way",
+        )
 
-    shift = 1 if one_based else -1
-    as_given = aer_with(lambda i, j: (i, j))
-    flipped = aer_with(lambda i, j: (j, i))
-    shifted = aer_with(lambda i, j: (i + shift, j + shift))
-    for flag, aer in (("--flip", flipped), ("--one-based", shifted)):
-        if aer < as_given - _SUSPICIOUS_GAIN:
-            log.warning("check %s: read the other way, the gold links give an AER of %.1f", flag, aer)
+
+def _is_unrelated(sample: list[ScoredPair]) -> bool:
+    """Whether the links score poorly, and about as well against the gold links of the next pair."""
+    slipped = [(gold, links) for (_, links), (gold, _) in pairwise(sample)]
+    return len(sample) >= _FEW_PAIRS and _aer(sample) > _POOR_AER and not _is_far_better(sample, slipped)
+
+
+def _is_far_better(reading: list[ScoredPair], other: list[ScoredPair]) -> bool:
+    gain = _TELLING_GAIN if len(reading) >= _FEW_PAIRS else _TELLING_GAIN_ON_FEW
+    return _aer(reading) < _aer(other) - gain
+
+
+def _aer(sample: list[ScoredPair]) -> float:
+    return scores.score([gold for gold, _ in sample], [links for _, links in sample])["aer"]

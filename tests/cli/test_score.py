@@ -29,7 +29,7 @@ def test_each_kind_of_gold_file(score, gold, flags):
 
 def test_gold_links_for_the_first_or_the_last_lines(score):
     _, lines, messages = score("0-0\n", "0-0\n5-5\n", "--json")
-    assert json.loads(lines[0])["aer"] == 0 and "scoring its first 1" in messages
+    assert json.loads(lines[0])["aer"] == 0 and not messages
     assert json.loads(score("0-0\n", "0-0\n5-5\n", "--json", "--last")[1][0])["aer"] == 100
 
 
@@ -46,9 +46,27 @@ def test_skipping_empty_pairs_keeps_the_last_lines_in_step(score):
 
 
 @pytest.mark.parametrize("gold, flag", [("1-0 3-1\n", "--flip"), ("1-2 2-4\n", "--one-based")])
-def test_a_missing_flag_is_suggested(score, gold, flag):
-    assert f"check {flag}" in score(gold, "0-1 1-3\n")[2]
+def test_a_missing_or_needless_flag_is_refused(score, gold, flag):
+    status, lines, messages = score(gold, "0-1 1-3\n")
+    assert (status, lines) == (2, []) and f"check {flag}" in messages
+    assert score("1-2 2-4\n", "1-2 2-4\n", flag)[0] == 2
     assert score(gold, "0-1 1-3\n", flag)[2] == ""
+
+
+@pytest.mark.parametrize("count, status", [(19, 0), (20, 2)])
+def test_a_small_gain_from_flipping_tells_only_on_many_pairs(score, count, status):
+    assert score("0-0 2-2 4-4 6-8\n" * count, "0-0 2-2 4-4 8-6\n" * count)[0] == status
+
+
+def test_gold_links_for_other_lines_are_refused(score):
+    lines = [f"{k}-{k}\n" for k in range(0, 180, 3)]
+    status, _, messages = score("".join(lines[40:]), "".join(lines))
+    assert status == 2 and "add --last" in messages
+    for flags in ([], ["--last"]):
+        status, _, messages = score("".join(lines[20:40]), "".join(lines), *flags)
+        assert status == 2 and "no better than other lines" in messages
+    assert score("".join(lines[:20]), "".join(lines))[1][0] == "aer\t0.00"
+    assert score("".join(lines[20:40]), "".join(lines[:20]))[1][0] == "aer\t100.00"
 
 
 def test_too_few_lines_of_links(score):
