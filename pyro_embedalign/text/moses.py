@@ -1,16 +1,13 @@
 """The tokeniser of `--tokenize`. People have stored links that count its tokens, so only plain errors are corrected."""
 
-import logging
 import re
 import unicodedata
 from functools import partial
 
-import regex
 import sacremoses
 
-from pyro_embedalign.text.scripts import HAN, HANGUL, JOINERS, KANA, SIGNS, SOUTHEAST_ASIAN, VERBATIM
-
-log = logging.getLogger(__name__)
+from pyro_embedalign.errors import require
+from pyro_embedalign.text.scripts import HAN, JOINERS, KANA, SOUTHEAST_ASIAN
 
 _RUN = re.compile(f"[{HAN}{KANA}]+")
 _SPACED_RUN = re.compile(rf"(?<!\S)[{HAN}{KANA}]+(?!\S)")
@@ -19,28 +16,34 @@ _KANA = re.compile(f"[{KANA}]")
 _LONGEST_MEAN_WORD = 4  # in Chinese characters, of which a kana is half
 
 _UNSPACED_PHRASE = re.compile(f"[{SOUTHEAST_ASIAN}]{{25}}")
-_KOREAN_WORD = re.compile(f"[{HANGUL}]{{2}}")
-_CURLY_APOSTROPHE = re.compile(r"\w+’\w+")
-_HAS_VERBATIM = re.compile(SIGNS)
-_VERBATIM = regex.compile(VERBATIM, regex.VERSION1)
+_UNSPACED_LETTER = re.compile(f"[{HAN}{KANA}{SOUTHEAST_ASIAN}]")
 
 
 class MosesTokenizer:
     """sacremoses, whose list of letters lacks combining accents and some scripts. We keep such words whole."""
 
     def __init__(self, language: str) -> None:
-        self._rules, self._warned = sacremoses.MosesTokenizer(language), False
+        self._rules = sacremoses.MosesTokenizer(language)
+        self._characters = self._unsegmented = 0  # in the lines so far
         self._unlisted = self._rules.PAD_NOT_ISALNUM[0]
 
     def __call__(self, line: str) -> list[str]:
         line = unicodedata.normalize("NFC", line)
+        self._require_spaces(line)
         pad = partial(_padded, segmented=_is_segmented(line))
         self._rules.PAD_NOT_ISALNUM = self._unlisted, pad
         tokens: list[str] = self._rules.tokenize(line, escape=False)
-        if not self._warned and (fault := _fault(line, tokens)):
-            self._warned = True
-            log.warning("--tokenize %s; --raw does better, with tokens of its own", fault)
         return tokens
+
+    def _require_spaces(self, line: str) -> None:
+        """Judges the text so far, so that a quotation or a stray line in another script does not end a run."""
+        self._characters += len(line)
+        if not line.isascii() and _lacks_spaces(line):
+            self._unsegmented += len(_UNSPACED_LETTER.findall(line))
+            require(
+                self._unsegmented <= self._characters / 2,
+                f"--tokenize cannot find the words of text that has no spaces, such as {line[:20]!r}; use --raw",
+            )
 
 
 def _padded(match: re.Match[str], segmented: bool) -> str:
@@ -60,14 +63,6 @@ def _is_segmented(line: str) -> bool:
     return sum(map(len, runs)) - len(_KANA.findall(line)) / 2 <= _LONGEST_MEAN_WORD * len(runs)
 
 
-def _fault(line: str, tokens: list[str]) -> str | None:
-    if _HAS_VERBATIM.search(line) and (found := _VERBATIM.search(line)):
-        return f"cuts up {found[0][:40]}"
-    if line.isascii():
-        return None
-    if _UNSPACED_PHRASE.search(line) or (max(map(len, _RUN.findall(line)), default=0) > 3 and not _is_segmented(line)):
-        return "cannot find the words of text that has no spaces"
-    for pattern in (_KOREAN_WORD, _CURLY_APOSTROPHE):
-        if (found := pattern.search(line)) and not any(found[0] in token for token in tokens):
-            return f"cuts up {found[0][:40]}"
-    return None
+def _lacks_spaces(line: str) -> bool:
+    longest_run = max(map(len, _RUN.findall(line)), default=0)
+    return bool(_UNSPACED_PHRASE.search(line)) or (longest_run > 3 and not _is_segmented(line))

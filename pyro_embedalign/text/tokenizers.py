@@ -1,6 +1,5 @@
 """From a line to tokens. `Tokenization.choose` is the one place where a tokeniser is chosen."""
 
-import logging
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,14 +9,23 @@ from typing import Protocol
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.languages import language_code
 
-log = logging.getLogger(__name__)
-
 Sentence = str | Sequence[str]  # a line, or its tokens
 Pair = tuple[Sentence | None, Sentence | None]  # None stands for a line too long to read
 Tokenizer = Callable[[str], list[str]]
 Switch = bool | Sequence[str] | None  # on, off, on with the rules of two languages, or not said
 
 PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un ##tie
+_UNDETERMINED = "und"  # ISO 639's code for a language that has no other
+
+
+class Tokens(list[str]):
+    """The tokens that were made of a `line`, which is kept because a user's links may count its words instead."""
+
+    __slots__ = ("line",)
+
+    def __init__(self, tokenizer: Tokenizer, line: str) -> None:
+        super().__init__(tokenizer(line))
+        self.line = line
 
 
 class TextFile(Protocol):
@@ -59,6 +67,13 @@ class Tokenization:
         if raw is None and not (tokenize or pieces):
             raw = bool(file and file.is_raw)
         method = "raw" if raw else "moses" if tokenize else pieces or "spaces"
+        if languages and method in ("raw", "moses"):
+            for language in languages:
+                require(
+                    language == _UNDETERMINED or language_code(language) is not None,
+                    f"{language!r} names no language; give a code such as fr or pt-BR, "
+                    f"or {_UNDETERMINED} for the general rules",
+                )
         return cls(method, languages or (file.languages if file else None) or model_languages or cls.languages)
 
     @cached_property
@@ -73,18 +88,21 @@ class Tokenization:
         """Tokenises each side that is still a line. A `Bitext` splits at spaces itself, and checks what that gives."""
         if self.method == "spaces":
             return pairs
-        return ((self.l1(x) if isinstance(x, str) else x, self.l2(y) if isinstance(y, str) else y) for x, y in pairs)
+        return (
+            (Tokens(self.l1, x) if isinstance(x, str) else x, Tokens(self.l2, y) if isinstance(y, str) else y)
+            for x, y in pairs
+        )
 
     def _tokenizer(self, language: str) -> Tokenizer:
         """The two tokenisers with rules are slow to import, and most runs need neither."""
         if self.method == "raw":
             from pyro_embedalign.text.raw import RawTokenizer
 
-            return RawTokenizer(_code(language))
+            return RawTokenizer(language_code(language))
         if self.method == "moses":
             from pyro_embedalign.text.moses import MosesTokenizer
 
-            return MosesTokenizer(_code(language) or language)
+            return MosesTokenizer(language_code(language) or language)
         return split if self.method == "spaces" else partial(join_pieces, self.method)
 
 
@@ -97,13 +115,6 @@ def split(line: str) -> list[str]:
 def is_word(token: str) -> bool:
     """And not punctuation: it has a letter or a digit."""
     return any(map(str.isalnum, token))
-
-
-def _code(language: str) -> str | None:
-    code = language_code(language)
-    if code is None:
-        log.warning("%r names no language, so it gets the general rules; a code is such as fr or pt-BR", language)
-    return code
 
 
 def join_pieces(scheme: str, line: str) -> list[str]:

@@ -1,5 +1,6 @@
 import pytest
 
+from pyro_embedalign import InputError
 from pyro_embedalign.text.tokenizers import Tokenization
 
 
@@ -17,15 +18,10 @@ def test_a_code_in_any_spelling_has_its_rules(code):
     assert moses(code)("l'ami") == ["l'", "ami"]
 
 
-def test_a_code_that_names_no_language_gets_a_warning_and_the_general_rules(caplog):
-    assert moses("xx")("l'ami") == ["l", "'", "ami"]
-    assert "'xx' names no language" in caplog.text
-
-
-@pytest.mark.parametrize("line", ["我们喜欢音乐。", "ฉันรักภาษาไทยมากที่สุดในโลกนี้", "at https://a.org", "%s files", "l’ami"])
-def test_it_points_to_raw_once(line, caplog):
+@pytest.mark.parametrize("line", ["我们喜欢音乐。", "私は東京が好きです。", "ฉันรักภาษาไทยมากที่สุดในโลกนี้"])
+def test_text_without_spaces_is_refused_unless_it_is_a_stray_line(line):
+    with pytest.raises(InputError, match="no spaces.*use --raw"):
+        moses("en")(line)
     rules = moses("en")
-    rules("It's 50% of R&D, 나는 학교에 갑니다, 我们 喜欢.")
-    assert not caplog.text
-    rules(line), rules(line)
-    assert caplog.text.count("--raw") == 1
+    rules("It's 50% of R&D, at https://a.org, 나는 학교에 갑니다, 我们 喜欢.")
+    assert rules(line)

@@ -70,11 +70,6 @@ def test_a_code_refines_the_general_rules(language, word, tokens):
     assert Tokenization("raw", [language] * 2).l1(word) == tokens != RAW(word)
 
 
-def test_a_code_that_names_no_language_gets_a_warning_and_the_general_rules(caplog):
-    assert Tokenization("raw", ["xx"] * 2).l1("l'ami") == ["l'", "ami"]
-    assert "'xx' names no language" in caplog.text
-
-
 @pytest.mark.parametrize("token", VERBATIM)
 def test_an_address_or_placeholder_is_one_token(token):
     assert RAW(f"See ({token}), {token}.") == ["See", "(", token, ")", ",", token, "."]

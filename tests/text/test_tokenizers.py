@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from pyro_embedalign import InputError
 from pyro_embedalign.text.tokenizers import Tokenization
 
 MOSES = Tokenization("moses", ["fr", "fr"]).l1
@@ -19,6 +20,14 @@ def test_pieces_join_into_words(scheme, line):
 @pytest.mark.parametrize("word", ["ọ̀rẹ́", "தமிழ்", "می\u200cروم", "за́мок", "שָׁלוֹם"])
 def test_the_tokenizer_keeps_a_word_with_marks_whole(word):
     assert MOSES(f"({word}).") == ["(", unicodedata.normalize("NFC", word), ")", "."]
+
+
+@pytest.mark.parametrize("switch", ["raw", "tokenize"])
+def test_a_code_that_names_no_language_is_refused(switch):
+    with pytest.raises(InputError, match="'xx' names no language.* und "):
+        Tokenization.choose(**{switch: ("en", "xx")})
+    general = Tokenization.choose(**{switch: ("en", "und")}).l2("l'ami")
+    assert Tokenization.choose(**{switch: True}, model_languages=("en", "xx")).l2("l'ami") == general  # as it trained
 
 
 MEMORY = SimpleNamespace(is_raw=True, languages=("de", "cs"))  # as a TMX file describes itself
