@@ -149,6 +149,7 @@ def training_config(overrides: Overrides, init: Aligner | None, checkpoint: Path
         if init.config.counts_only:
             overrides = replace(overrides, values={**overrides.values, "counts_only": True})
     if checkpoint and check_checkpoint(checkpoint, resume):
+        overrides.import_classes()
         config = overrides.resumed_config(checkpoint, stored_config(checkpoint))
     elif init:
         config = overrides.continued_config(init.config)

@@ -11,7 +11,7 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
 from pyro_embedalign.cli.console import console
-from pyro_embedalign.config.components import CONF
+from pyro_embedalign.config.components import CONF, outside_classes, resolve
 from pyro_embedalign.config.compose import Overrides, hydra_errors
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.storage.checkpoint import CHECKPOINT, stored_config
@@ -24,6 +24,8 @@ def run(values: DictConfig) -> None:
     job = HydraConfig.get()
     folder = Path(job.runtime.output_dir)
     config = replace(Config.parse(values), experiment=job.runtime.choices.get("experiment"))
+    for group, target in outside_classes(config).items():  # the user names these, so the run's own files may too
+        resolve(group, target)
     if config.resume and (checkpoint := folder / CHECKPOINT).exists():
         config = Overrides.from_hydra(job.overrides.task, config).resumed_config(checkpoint, stored_config(checkpoint))
     from pyro_embedalign.experiment import run_experiment  # after the checks: importing torch takes seconds

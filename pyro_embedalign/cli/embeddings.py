@@ -15,7 +15,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from pyro_embedalign.cli.flags import FILE, FOLDER, INTEGER, UTF8, Device, Encoding, InputFile, OutputFile, TextFlags
+from pyro_embedalign.cli.flags import (
+    FILE,
+    FOLDER,
+    INTEGER,
+    UTF8,
+    Device,
+    Encoding,
+    Imports,
+    InputFile,
+    OutputFile,
+    TextFlags,
+)
 from pyro_embedalign.cli.models import choose_tokenization, load_embedder
 from pyro_embedalign.cli.writing import new_file_or_none, new_file_or_stdout
 from pyro_embedalign.errors import InputError, require
@@ -44,6 +55,7 @@ class EmbedderFlags:
 
     model: Annotated[str, FOLDER]
     "a saved model"
+    import_: Imports = ()
     encoding: Encoding = UTF8
     "of the input (default: UTF-8)"
     raw: bool = False
@@ -54,6 +66,9 @@ class EmbedderFlags:
 
     def load(self) -> "Aligner":
         require(not (self.raw and self.tokenize), "choose one of --raw and --tokenize")
+        from pyro_embedalign.config.components import import_modules
+
+        import_modules(self.import_)
         return load_embedder(self.model, self.device)
 
 
@@ -238,6 +253,7 @@ def _sentences_with_word(path: str, word: str, flags: EmbedderFlags, aligner: "A
 def evaluate(
     *tasks: Annotated[str, Parameter(required=True)],
     model: Annotated[list[str], FOLDER],
+    import_: Imports = (),
     data_root: Annotated[str | None, FOLDER] = None,
     trial: bool = False,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
@@ -252,8 +268,10 @@ def evaluate(
         trial: use the substitution task's trial split, for choosing settings
         as_json: print one JSON object
     """
+    from pyro_embedalign.config.components import import_modules
     from pyro_embedalign.evaluation.tasks import evaluate as run_tasks
 
+    import_modules(import_)
     embedders = [_load_model_or_vectors(Path(path), device) for path in model]
     results = run_tasks(embedders, list(tasks), data_root=data_root, trial=trial)
     print(json.dumps(results) if as_json else "\n".join(_result_rows(results)))

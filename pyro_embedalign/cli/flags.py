@@ -39,6 +39,10 @@ Languages = Annotated[tuple[str, str] | None, Parameter(metavar="L1 L2")]
 Encoding = Annotated[str, Parameter(metavar="NAME")]
 LinkEncoding = Annotated[str | None, Parameter(metavar="NAME")]
 Device = Annotated[str, Parameter(metavar="DEVICE", help="auto (the default), cpu, cuda or cuda:N")]
+Imports = Annotated[
+    tuple[str, ...],
+    Parameter(metavar="MODULE", help="import a module whose classes a model or checkpoint names; repeat it for more"),
+]
 
 
 def require_one_standard_input(*paths: str | None) -> None:
@@ -107,7 +111,7 @@ class LinkFileFlags:
     links: Annotated[str | None, FILE] = None
     "from any aligner: 0-based Pharaoh with the L1 index first, or GIZA++ A3.final"
     links_count: Literal["tokens", "spaces", "pieces"] | None = None
-    "what their indices count (default: our tokens)"
+    "what their indices count (default: whichever they fit)"
 
 
 @Parameter(name="*", group=Group("Hints: what you already know", sort_key=5))
@@ -167,6 +171,7 @@ class ModelFlags:
     "use a saved model, and do not train"
     into: Annotated[str | None, Parameter(metavar="LANGUAGE")] = None
     "with a --model of several L2 languages: the one that the text has"
+    import_: Imports = ()
     seed: Annotated[int | None, INTEGER] = None
     "default: 0"
     set: Annotated[tuple[str, ...], Parameter(metavar="KEY=VALUE")] = ()
@@ -214,6 +219,7 @@ _NOT_WITH_NO_TRAIN = (*_TRAINING, "counts_only")
 _NOT_WITH_LINKS = (
     *_NOT_WITH_MODEL,
     *("model", "counts_only", "method", "threshold", "known_links", "partial_links", "glossary", "threads"),
+    "import_",
 )
 
 
@@ -226,7 +232,7 @@ def check_source_of_links(
     given = {name for name, value in values.items() if value is not False and value not in (None, "", ())}
 
     def refuse(names: Sequence[str], reason: str) -> None:
-        unused = ["--" + name.replace("_", "-") for name in names if name in given]
+        unused = ["--" + name.rstrip("_").replace("_", "-") for name in names if name in given]
         require(not unused, f"{reason}, so it takes no {', '.join(unused)}")
 
     if links:

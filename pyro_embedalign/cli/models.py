@@ -3,7 +3,6 @@
 Aligners and configs are imported late, so that a command that needs neither starts at once.
 """
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -29,14 +28,12 @@ if TYPE_CHECKING:
     from pyro_embedalign.config.schema import Config
     from pyro_embedalign.training.trainer import Trainer
 
-log = logging.getLogger(__name__)
-
 # On a larger text the counts are nearly as good, and a neural model would slow the review's page for long.
 _MAX_PAIRS_FOR_NEURAL_REVIEW = 20_000
 
 
 def choose_tokenization(text: TextFlags, records: Records | None = None, model: "Config | None" = None) -> Tokenization:
-    """Warns if a `model` was trained on text that was tokenised another way."""
+    """Refuses the tokeniser that a `model` was not trained with. Text that is split at spaces suits any model."""
     chosen = Tokenization.choose(
         raw=text.raw or None,
         tokenize=text.tokenize,
@@ -47,12 +44,13 @@ def choose_tokenization(text: TextFlags, records: Records | None = None, model: 
     )
     has_rules = chosen.method in ("raw", "moses")
     require(has_rules or not text.languages, "--languages is for --tokenize or --raw")
-    if model and (model.data.raw or model.data.tokenize):
-        trained_with = "--raw" if model.data.raw else "--tokenize"
-        if not has_rules:
-            log.warning("the model was trained with %s; add it unless this text is tokenised already", trained_with)
-        elif model.data.raw != (chosen.method == "raw"):
-            log.warning("the model was trained with %s, which cuts some words differently", trained_with)
+    if has_rules and model and (model.data.raw or model.data.tokenize):
+        trained_with, other = ("--raw", "--tokenize") if model.data.raw else ("--tokenize", "--raw")
+        require(
+            model.data.raw == (chosen.method == "raw"),
+            f"the model was trained with {trained_with}, and does not know the words as {other} cuts them; "
+            f"use {trained_with}",
+        )
     return chosen
 
 
@@ -196,11 +194,16 @@ class Model:
 
 def _load_aligner(flags: ModelFlags, training: TrainingFlags) -> "Aligner | None":
     from pyro_embedalign import from_encoder, load
+    from pyro_embedalign.config.components import import_modules
 
+    import_modules(flags.import_)  # for any checkpoint too
     if flags.model:
         aligner = load(flags.model, flags.device, counts_only=flags.counts_only)
         return aligner.into(flags.into) if flags.into else aligner
     if training.init:
+        from pyro_embedalign.config.compose import Overrides
+
+        Overrides.from_flags(flags.set).import_classes()
         return load(training.init, "cpu", counts_only=flags.counts_only)
     if flags.encoder_name and not flags.trains:
         return from_encoder(flags.encoder_name, flags.device, settings=flags.set)

@@ -14,7 +14,7 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 from yaml import YAMLError
 
 from pyro_embedalign.config import DEFAULT_ENCODER
-from pyro_embedalign.config.components import CONF, option_of, targets
+from pyro_embedalign.config.components import CONF, option_of, resolve, targets
 from pyro_embedalign.config.schema import COMPONENTS, Config, escaped, flattened, is_training_key, require_unchanged
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.system.processes import GLOBAL_STATE
@@ -80,6 +80,13 @@ class Overrides:
         prefixes = tuple(f"{key}." for key in (*_OF_THE_MACHINE, *given) if key not in _GROUPS)
         values = {key: value for key, value in flattened(asdict(config)) if f"{key}.".startswith(prefixes)}
         return cls(given.get("experiment"), options, escaped(values))
+
+    def import_classes(self) -> None:
+        """Those that the user names here, which a stored config may then name too."""
+        named = {f"{group}._target_": option for group, option in self.options.items() if _is_class(option)}
+        for key, target in (named | dict(flattened(self.values))).items():
+            if key.endswith("._target_"):
+                resolve(key.removesuffix("._target_"), target)
 
     def new_config(self) -> Config:
         """For a new model of text that the caller brings. The default experiment is `align`.

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pyro_embedalign.config.components import from_stored
+from pyro_embedalign.config.components import from_stored, require_imported
 from pyro_embedalign.config.schema import Config
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.normalization import LOWER
@@ -72,9 +72,11 @@ def read_config(path: Path, stored: Mapping[str, Any]) -> Config:
     if version <= 2:
         _format_2_to_3(config, has_corrector="corrector.safetensors" in model_files(stored))
     try:
-        return from_stored(config)
+        current = from_stored(config)
     except InputError as error:
         raise InputError(f"{path} is damaged, or from a newer version: {error}") from None
+    require_imported(path, current)
+    return current
 
 
 def read_vocabularies(stored: Mapping[str, Any]) -> Vocabularies:
