@@ -82,7 +82,7 @@ class Aligner:
         """
         tokenization = tokenization_of(pairs, raw, tokenize, self.config)
         given = list(pairs_from(pairs, fields))
-        bitext = UserHints(known_links, partial_links, glossary).added_to(Bitext.from_pairs(tokenization(given)))
+        bitext = UserHints(known_links, partial_links, glossary).texts(tokenization(given), tokenization).corpus
         if tokenization.method == "raw":
             bitext = with_copies(bitext)
         return with_text(self.align_bitext(bitext, method=method, threshold=threshold), bitext, given)

@@ -1,6 +1,5 @@
 """Links for the commands that work from them: those of a file, or else those of a model, as in `align`."""
 
-import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import repeat
@@ -11,6 +10,7 @@ from pyro_embedalign.cli.reading import keeping, open_input, read_bitext, side_n
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.counting import LinkedPair, counting_of, first_outside
 from pyro_embedalign.links.files import Link, stream_sized_links
 from pyro_embedalign.links.retokenizing import moved
 from pyro_embedalign.links.to_pharaoh import Size
@@ -19,9 +19,7 @@ from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Tokenization
 
-log = logging.getLogger(__name__)
-
-_PAIRS_TO_RULE_OUT_PIECES = 20  # links that count pieces would not fit the words of this many pairs
+_Line = tuple[dict[Link, float], Size | None]  # a pair's links, and the size that the file states for the pair
 
 
 class LinkSource:
@@ -103,34 +101,39 @@ class LinkFile:
         self.originals = Spool[Pair]()  # every pair before tokenising, or none if the links can only count tokens
 
     def alignments(self, bitext: Bitext) -> Iterator[Alignment]:
-        originals: Iterator[Pair | None] = iter(self.originals) if len(self.originals) else repeat(None)
-        ambiguous_pairs = 0
-        may_count_spaces = True
-        for k, ((links, stated_size), original) in enumerate(zip(self._lines(bitext), originals, strict=False)):
+        lines: Iterable[_Line] = self._lines(bitext)
+        counts_tokens = not len(self.originals)
+        if not (counts_tokens or self.links_count):
+            lines = Spool(lines)  # they are read twice, and may come from a pipe
+            counts_tokens = self._counts_tokens(lines, bitext)
+        originals: Iterable[Pair | None] = repeat(None) if counts_tokens else self.originals
+        for k, ((links, stated_size), original) in enumerate(zip(lines, originals, strict=False)):
             size: Size = int(bitext.l1.lengths[k]), int(bitext.l2.lengths[k])
-            size_by_spaces = tuple(len(tokens_of(side)) for side in original) if original else size
             if not any(size):  # a pair past the limits has no tokens here
                 links = {}
-            elif original and self.links_count:
-                self._check(links, stated_size, size_by_spaces, k + 1)
+            elif original:
+                self._check(links, stated_size, (len(tokens_of(original[0])), len(tokens_of(original[1]))), k + 1)
                 links = moved(links, original, bitext.l1.written(k), bitext.l2.written(k))
             else:
                 self._check(links, stated_size, size, k + 1)
-                if links and size_by_spaces != size:
-                    ambiguous_pairs += not stated_size
-                    may_count_spaces &= not _first_outside(links, size_by_spaces)
             yield Alignment(links)
-        if ambiguous_pairs and may_count_spaces:
-            self._warn_of_ambiguity(ambiguous_pairs)
 
-    def _warn_of_ambiguity(self, ambiguous_pairs: int) -> None:
-        if self.text.join_pieces and ambiguous_pairs >= _PAIRS_TO_RULE_OUT_PIECES:
-            return
+    def _counts_tokens(self, lines: Iterable[_Line], bitext: Bitext) -> bool:
+        """Or else the text as it was written. It is an error if the links do not show which."""
+        counting = counting_of(
+            LinkedPair(links, original, bitext.l1.written(k), bitext.l2.written(k), stated_size)
+            for k, ((links, stated_size), original) in enumerate(zip(lines, self.originals, strict=False))
+            if bitext.l1.lengths[k] or bitext.l2.lengths[k]
+        )
         other = "pieces" if self.text.join_pieces else "spaces"
-        message = "%s is read as counting our tokens, but may count %s; say which with --links-count tokens or %s"
-        log.warning(message, self.name, other, other)
+        require(
+            counting is not None,
+            f"{self.name} fits both our tokens and the text's {other}, which link different words; "
+            f"say which it counts with --links-count tokens or --links-count {other}",
+        )
+        return counting == "tokens"
 
-    def _lines(self, bitext: Bitext) -> Iterator[tuple[dict[Link, float], Size | None]]:
+    def _lines(self, bitext: Bitext) -> Iterator[_Line]:
         """One for each pair. An editor may add or drop empty lines at a file's end."""
         lines = stream_sized_links(self.path, self.text.encoding_of_links)
         count = 0
@@ -155,13 +158,9 @@ class LinkFile:
                 f"has {size[0]} and {size[1]}; give the same --tokenize or --raw as when aligning, or else "
                 "--links-count"
             )
-        if link := _first_outside(links, size):
+        if link := first_outside(links, size):
             raise InputError(
                 f"{self.name}, line {line}: link {link[0]}-{link[1]} is outside sentences of {size[0]} and {size[1]} "
                 "tokens; links count from 0, with the L1 index first, and need the same --tokenize or --raw as when "
                 "aligning, or else --links-count"
             )
-
-
-def _first_outside(links: Mapping[Link, float], size: Size) -> Link | None:
-    return next(((i, j) for i, j in links if i >= size[0] or j >= size[1]), None)

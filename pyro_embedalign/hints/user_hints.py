@@ -1,21 +1,23 @@
 """Adding all of a user's hints to a corpus. They may include gold pairs from outside it."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from pyro_embedalign.errors import require
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, checked_links, known_pairs
-from pyro_embedalign.hints.partial_links import Choices, PartialLinks
-from pyro_embedalign.links.files import Gold, parse_links
+from pyro_embedalign.hints.partial_links import Choices, PartialLinks, partial_pairs
+from pyro_embedalign.links.counting import LinkedPair, first_counted_as_written
+from pyro_embedalign.links.files import Gold, Link, parse_links
 from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, separator_of, tokens_of
 from pyro_embedalign.text.lines import PathLike, describe, read_lines
-from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, split
+from pyro_embedalign.text.spool import Spool
+from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, Tokens, split
 
 log = logging.getLogger(__name__)
 
@@ -43,14 +45,19 @@ class UserHints:
 
     def texts(self, pairs: Iterable[Pair], tokenization: Tokenization, names: tuple[str, str] = ("L1", "L2")) -> Texts:
         """Reads `pairs` once. They are tokenised already, and `tokenization` does the same to the known text."""
+        written = Spool[Pair]()
+        if tokenization.method != "spaces":
+            pairs = _keeping_written(pairs, max(len(self.known_links or ()), len(self.partial_links or ())), written)
         if self.known_text is None:
             corpus = self.added_to(Bitext.from_pairs(pairs, names))
+            self._check_counting(corpus, written)
             return Texts(corpus, corpus)
         known, gold = self._read_known_text(self.known_text, tokenization)
         whole = Bitext.from_pairs(chain(pairs, known), names)
         size = len(whole) - len(known)
         l1, l2 = (replace(side, offsets=side.offsets[: size + 1]) for side in (whole.l1, whole.l2))
         corpus = replace(self, known_links=None).added_to(Bitext(l1, l2))
+        self._check_counting(corpus, written)
         links = KnownLinks({size + k: pair for k, pair in gold.items()})
         return Texts(corpus, whole.with_hints(links, *corpus.hints))
 
@@ -67,6 +74,20 @@ class UserHints:
             corpus = corpus.with_hints(partial)
         return corpus
 
+    def _check_counting(self, corpus: Bitext, written: Spool[Pair]) -> None:
+        """`written` has the first pairs of the `corpus`, as they were before tokenising."""
+
+        def linked(links: Mapping[int, Collection[Link]]) -> Iterator[tuple[int, LinkedPair]]:
+            for k, pair in enumerate(written):
+                if k in links:
+                    yield k, LinkedPair(links[k], pair, corpus.l1.written(k), corpus.l2.written(k))
+
+        known = {k: gold.possible for k, gold in known_pairs(corpus).items()}
+        _require_count_of_tokens(linked(known), self.links_name, are_complete=True)
+        # A forbidden link may well join a word to a mark, so it is no sign of anything.
+        required = {k: [link for link in some if some[link]] for k, some in partial_pairs(corpus).items()}
+        _require_count_of_tokens(linked(required), self.partial_name, are_complete=False)
+
     def _read_known_text(
         self, text: Iterable[KnownPair], tokenization: Tokenization
     ) -> tuple[list[Pair], dict[int, Gold]]:
@@ -78,9 +99,9 @@ class UserHints:
             gold = checked_links(links, m, n, self.text_name, unit="line")
         else:
             gold = checked_links(links, m, n, f"{self.links_name} (for {self.text_name})")
-        if moved := _shifted_by_tokenizing(pairs, tokens, gold):
-            message = "%s, line %d: tokenising cuts this pair further, but its links seem to count the words as written"
-            log.warning(message + "; they must count the tokens", self.text_name, moved[0] + 1)
+        if tokenization.method != "spaces":
+            linked = ((k, LinkedPair(some.possible, pairs[k], *tokens[k])) for k, some in gold.items())
+            _require_count_of_tokens(linked, self.text_name, are_complete=True)
 
         kept = np.flatnonzero((np.minimum(m, n) > 0) & (np.maximum(m, n) <= MAX_TOKENS)).tolist()
         unread = {k for k, pair in enumerate(pairs) if pair[0] is None}
@@ -124,20 +145,20 @@ def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Kno
         yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
 
 
-def _shifted_by_tokenizing(
-    pairs: Sequence[Pair], tokens: Sequence[tuple[Sequence[str], Sequence[str]]], gold: Mapping[int, Gold]
-) -> list[int]:
-    """The pairs in which a tokenizer moved a linked word, unless any link shows that they count its tokens.
+def _keeping_written(pairs: Iterable[Pair], count: int, written: Spool[Pair]) -> Iterator[Pair]:
+    """Adds the first `count` pairs to `written`, as they were before tokenising."""
+    for k, pair in enumerate(pairs):
+        if k < count:
+            x, y = (side.line if isinstance(side, Tokens) else side for side in pair)
+            written.append((x, y))
+        yield pair
 
-    Gold pairs mostly come tokenised, and cutting them again would shift their links in silence.
-    """
-    moved = []
-    for k, links in gold.items():
-        for side in (0, 1):
-            written, cut = tokens_of(pairs[k][side]), tokens[k][side]
-            last = max(link[side] for link in links.possible)
-            if last >= len(written):
-                return []
-            if len(cut) > len(written) and cut[:last] != written[:last]:
-                moved.append(k)
-    return moved
+
+def _require_count_of_tokens(pairs: Iterable[tuple[int, LinkedPair]], name: str, are_complete: bool) -> None:
+    """Gold links are mostly made on other tokens, and cutting those again would shift the links in silence."""
+    if (k := first_counted_as_written(pairs, are_complete)) is not None:
+        raise InputError(
+            f"{name}, line {k + 1}: tokenising cuts this pair further, but its links seem to count the words as "
+            "written; make them count the tokens, which --write-tokens shows, or give text that is tokenised as "
+            "they count it, with no --raw or --tokenize"
+        )

@@ -3,6 +3,8 @@
 import csv
 import json
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
@@ -23,6 +25,7 @@ il est parti
 NULL ({ 1 }) ({ ({ }) left ({ 2 3 })
 """
 YES = "Yes, the red car ||| Oui, la voiture rouge\n"
+BPE = "--join-pieces", "bpe"
 
 
 def records(embedalign, *flags):
@@ -44,7 +47,9 @@ def test_a_tmx_file_is_raw_and_its_model_records_that(files, embedalign):
     assert [2, 0] in second["links"]
     assert load("model").config.data.languages == ["en", "fr"]
     assert records(embedalign, "-i", "memory.tmx", "--model", "model", "--line-buffered") == [first, second]
-    assert "trained with --raw" in embedalign("align", "-i", "plain", "--model", "model")[2]
+    assert embedalign("align", "-i", "plain", "--model", "model", "-q")[::2] == (0, "")
+    status, _, messages = embedalign("align", "-i", "plain", "--model", "model", "--tokenize")
+    assert status == 2 and "trained with --raw" in messages
     in_python = load("model").align(read_pairs("memory.tmx"))
     assert [list(map(list, found.links)) for found in in_python] == [first["links"], second["links"]]
 
@@ -92,12 +97,14 @@ def test_written_tokens_read_back_as_the_same_number(files, embedalign, model):
 
 
 @pytest.mark.parametrize("cut", ["--tokenize", "--raw"])
-def test_links_made_on_spaces_are_moved_or_get_a_warning(cut, files, embedalign):
+def test_links_made_on_spaces_are_moved_or_refused(cut, files, embedalign):
     files(text=YES, spaces="0-0 1-1 2-3 3-2\n", ours="0-0 4-3\n")
     run = "lexicon", "-i", "text", cut, "--links"
     _, lines, messages = embedalign(*run, "spaces", "--links-count", "spaces")
     assert entries(lines) == {("yes", "oui"), (",", ","), ("the", "la"), ("red", "rouge"), ("car", "voiture")}
-    assert not messages and "--links-count" in embedalign(*run, "spaces")[2]
+    assert not messages
+    status, lines, messages = embedalign(*run, "spaces")
+    assert (status, lines) == (2, []) and "--links-count spaces" in messages
     assert not embedalign(*run, "ours")[2] and not embedalign(*run, "spaces", "--links-count", "tokens")[2]
     assert "link 4-3 is outside sentences of 4 and 4" in embedalign(*run, "ours", "--links-count", "spaces")[2]
 
@@ -118,7 +125,7 @@ def test_links_made_on_pieces_are_folded_to_words(scheme, text, links, files, em
         ("2", "2"),
         ("knots", "nœuds"),
     }
-    assert "--links-count" in embedalign(*run)[2]
+    assert embedalign(*run) == embedalign(*run, "--links-count", "pieces")  # they do not fit the words
 
 
 def test_labels_follow_links_that_were_made_on_spaces(files, embedalign):
@@ -138,6 +145,46 @@ def test_our_json_lines_are_refused_on_other_tokens(files, embedalign):
     assert status == 2 and "count 4 and 4 tokens, but the text has 5 and 5" in messages
     lines = embedalign("lexicon", "-i", "text", "--links", "links", "--raw", "--links-count", "spaces")[1]
     assert entries(lines) == {("red", "rouge")}
+    assert embedalign("lexicon", "-i", "text", "--links", "links", "--raw") == (0, lines, "")
+
+
+@pytest.mark.parametrize(
+    "text, links, flags, expected",
+    [
+        (YES * 20, "2-3 3-2\n" * 20, ["--raw"], {("red", "rouge"), ("car", "voiture")}),
+        (YES * 19, "2-3 3-2\n" * 19, ["--raw"], None),
+        (YES * 20, "2-2\n" * 20, ["--raw"], None),
+        (YES * 21, "2-3 3-2\n" * 20 + "4-3\n", ["--raw"], {("the", "voiture"), ("red", "la"), ("car", "voiture")}),
+        ("red car. ||| voiture rouge.\n", "0-1 1-0\n", ["--tokenize"], {("red", "rouge"), ("car", "voiture")}),
+        ("re@@ d car ||| au@@ to rouge\n" * 20, "1-0 0-1\n" * 20, BPE, {("red", "rouge"), ("car", "auto")}),
+        ("re@@ d car ||| au@@ to rouge\n", "1-0 0-1\n", BPE, None),
+    ],
+    ids=["many end there", "too few", "none ends there", "one is beyond", "same words", "many words", "few words"],
+)
+def test_links_get_the_counting_that_they_show(text, links, flags, expected, files, embedalign):
+    files(text=text, links=links)
+    status, lines, messages = embedalign("lexicon", "-i", "text", "--links", "links", *flags)
+    if expected:
+        assert (status, entries(lines), messages) == (0, expected, "")
+    else:
+        assert (status, lines) == (2, []) and "--links-count" in messages
+
+
+def test_links_from_a_pipe_get_their_counting(files):
+    files(text=YES * 20)
+    command = sys.executable, "-m", "pyro_embedalign.cli", "lexicon", "-i", "text", "--raw", "--links", "-"
+    lines = subprocess.check_output(command, input="2-3 3-2\n" * 20, text=True).splitlines()
+    assert entries(lines) == {("red", "rouge"), ("car", "voiture")}
+
+
+def test_known_links_that_count_spaces_are_refused(files, embedalign, model):
+    files(text=YES, spaces="0-0 1-1 2-3 3-2\n", ours="0-0 1-1 2-2 3-4 4-3\n")
+    run = "align", "-i", "text", "--raw", "--model", model, "--known-links"
+    assert embedalign(*run, "ours")[:2] == (0, ["0-0 1-1 2-2 3-4 4-3"])
+    status, _, messages = embedalign(*run, "spaces")
+    assert status == 2 and "spaces, line 1: tokenising cuts this pair" in messages
+    with pytest.raises(InputError, match="known_links, line 1: tokenising cuts this pair"):
+        load(model).align(read_pairs("text"), raw=True, known_links=["0-0 1-1 2-3 3-2"])
 
 
 def test_score_reads_its_text_as_align_does(files, embedalign):

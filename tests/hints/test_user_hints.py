@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from pyro_embedalign.hints.partial_links import partial_pairs
 from pyro_embedalign.hints.user_hints import UserHints, read_known_text
 from pyro_embedalign.text.tokenizers import Tokenization
 
+RAW = Tokenization("raw")
 CORPUS = [("a b", "x y"), ("c", "")]
 GOLD = [(["red", "car"], ["voiture", "rouge"], [(0, 1), (1, 0)]), (["yes"], ["oui"], [(0, 0)])]
 
@@ -79,17 +82,35 @@ def test_a_doubtful_line_gets_a_warning(line, warning, read, caplog):
     assert f"gold, line 2: {warning}" in caplog.text
 
 
+def expecting(is_refused, name):
+    return pytest.raises(InputError, match=f"{name}, line 1: tokenising cuts") if is_refused else nullcontext()
+
+
 @pytest.mark.parametrize(
-    "row, warns",
+    "rows, is_refused",
     [
-        (("yes, red", "oui, rouge", "0-0 1-1"), True),
-        (("yes, red", "oui, rouge", "0-0 2-2"), False),
-        (("yes red,", "oui rouge,", "0-0 1-1"), False),
+        ([("yes, red", "oui, rouge", "0-0 1-1")], True),
+        ([("yes, red", "oui, rouge", "0-0 2-2")], False),
+        ([("yes red,", "oui rouge,", "0-0 1-1")], False),
+        ([("yes, red car", "oui, auto rouge", "0-0 1-1")], False),
+        ([("yes, red car", "oui auto rouge", "0-0 1-2")], True),
+        ([("yes, red", "oui, rouge", "0-0 1-1"), ("no.", "non.", "0-0 1-1")], False),
     ],
+    ids=["spaces", "tokens", "the same words", "no sign", "a comma to a word", "another pair shows tokens"],
 )
-def test_links_that_tokenising_would_shift_get_a_warning(row, warns, caplog):
-    UserHints(known_text=[row]).texts([("a", "x")], Tokenization("raw"))
-    assert ("known_text, line 1: tokenising cuts this pair" in caplog.text) == warns
+def test_gold_links_that_tokenising_would_shift_are_refused(rows, is_refused):
+    with expecting(is_refused, "known_text"):
+        UserHints(known_text=rows).texts([("a", "x")], RAW)
+    with expecting(is_refused, "known_links"):
+        UserHints([row[2] for row in rows]).texts(RAW(row[:2] for row in rows), RAW)
+
+
+@pytest.mark.parametrize(
+    "choices, is_refused", [({(1, 2): True}, True), ({(1, 2): False}, False), ({(2, 2): True}, False)]
+)
+def test_a_required_link_that_tokenising_would_move_to_a_comma_is_refused(choices, is_refused):
+    with expecting(is_refused, "partial_links"):
+        UserHints(partial_links=[choices]).texts(RAW([("yes, red car", "oui auto rouge")]), RAW)
 
 
 @pytest.mark.parametrize(

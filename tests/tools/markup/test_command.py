@@ -73,7 +73,9 @@ def test_min_score_lists_more_and_drops_none(project):
 
 
 def test_a_line_with_only_some_of_the_tags_is_reported(project):
-    _, output, messages = project(MARKUP, {"l1": "a<x/> b<y/>\n", "l2": "a<x/> b\n", "links": "0-0\n"})
+    _, output, messages = project(
+        f"{MARKUP} --links-count tokens", {"l1": "a<x/> b<y/>\n", "l2": "a<x/> b\n", "links": "0-0\n"}
+    )
     assert output.count(b"<x/>") == output.count(b"&lt;x/>") == 1
     assert "<x/> was also in the translation" in messages
 
@@ -106,7 +108,7 @@ def test_xliff_2(project):
     ("arguments", "files", "message"),
     [
         (MARKUP, {"l2": "un\n"}, "l1 has 5 lines but l2 has 1"),
-        (MARKUP, {"links": "9-0\n"}, "links, line 1: link 9-0 is outside"),
+        (MARKUP, {"links": "9-0\n\n\n\n\n"}, "links, line 1: link 9-0 is outside"),
         (MARKUP, {"l1": "<b>" * 200 + "</b>" * 200, "l2": "x"}, "l1, line 1: tags are nested"),
         (MARKUP, {"l1": "word <x/>" * 5000, "l2": "x"}, "l1, line 1: 5,000 tags are too many"),
         (MARKUP, {"l1": XLIFF_2}, "give it no -t"),
