@@ -32,12 +32,12 @@ def with_noise(pairs: Pairs, share: float, seed: int) -> tuple[Pairs, list[str]]
     return noisy, kinds
 
 
-def reasons_for(pairs: Pairs, flags: list[str]) -> list[str]:
+def reasons_for(pairs: Pairs) -> list[str]:
     """Of each pair, or "" if it is kept."""
     with tempfile.TemporaryDirectory() as scratch:
         text, rejected, kept = (Path(scratch, name) for name in ("text", "rejected", "kept"))
         text.write_text("".join(f"{x} ||| {y}\n" for x, y in pairs), encoding="utf-8")
-        measure(["pyro_embedalign.cli", "filter", "-q", "-i", text, "--rejected", rejected, *flags], kept)
+        measure(["pyro_embedalign.cli", "filter", "-q", "-i", text, "--rejected", rejected], kept)
         rows = [line.split(b"\t") for line in rejected.read_bytes().split(b"\n")[1:-1]]
         assert len(rows) + kept.read_bytes().count(b"\n") == len(pairs)
     reasons = {int(row[0]): row[1].decode() for row in rows}
@@ -62,7 +62,6 @@ def main() -> None:
     parser.add_argument("tasks", nargs="*", default=["hansards100k"], metavar="TASK")
     parser.add_argument("--noise", type=float, nargs="+", default=[0.05], help="the share of each kind")
     parser.add_argument("--seed", type=int, default=0, help="of the noise")
-    parser.add_argument("--counts-only", action="store_true")
     args = parser.parse_args()
 
     print("Removed, %, and in brackets with the right reason:\n")
@@ -72,7 +71,7 @@ def main() -> None:
         pairs = task.pairs[: -len(task.gold)] if name.startswith("hansards") else task.pairs
         for share in args.noise:
             noisy, kinds = with_noise(pairs, share, args.seed)
-            row = cells(kinds, reasons_for(noisy, ["--counts-only"] * args.counts_only))
+            row = cells(kinds, reasons_for(noisy))
             print(f"| {name} | {len(pairs):,} | {share:.0%} each | {' | '.join(row)} |", flush=True)
 
 

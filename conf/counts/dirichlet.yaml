@@ -9,3 +9,4 @@ sweeps: null # follows the size of the corpus
 smoothing: 0.02
 weight: 0.65
 neural_weight: 0.35
+memory: 200000

@@ -30,6 +30,7 @@ class DirichletCounts:
     smoothing: float = 0.02
     weight: float = 0.65
     neural_weight: float = 0.35
+    memory: int = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
 
     def __post_init__(self) -> None:
         require(

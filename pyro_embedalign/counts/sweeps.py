@@ -16,7 +16,6 @@ from pyro_embedalign.counts.model import LinkCounts, Pairs
 from pyro_embedalign.text.batches import CACHED_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 
-SMALL = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
 _DIAGONAL_SWEEPS = 2  # sweeps at first under the diagonal prior
 _DIAGONAL_TOKENS = 1_000_000  # tokens, after which those end early
 _REVISITED_TOKENS = 2_000_000  # tokens in the last sweep: those that the one before aligned while it knew least
@@ -89,7 +88,7 @@ class Sweeps:
                 self.done += 1
                 yield
         self.counts.table.rebuild()
-        if self.tokens <= SMALL:
+        if self.tokens <= self.counts.settings.memory:
             self.counts.memory = Memory.of(self.text.bitext, self.indices, self.own)
 
     def _round(self, batches: list[np.ndarray], diagonal: bool, pool: ThreadPoolExecutor, ranks: Ranks) -> None:

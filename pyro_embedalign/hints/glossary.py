@@ -19,7 +19,7 @@ from pyro_embedalign.text.tokenizers import split
 log = logging.getLogger(__name__)
 
 GLOSSARY_WEIGHT = 3.0  # a link between rare words is about 20 times as likely as it would be
-_COMMON_SHARE, _COMMON_COUNT = 0.001, 20  # a word that has both is common enough for half the weight
+_COMMON_SHARE, _COMMON_COUNT = 0.003, 20  # a word that has both is common enough for half the weight
 
 Span = tuple[int, int]
 Entries = Mapping[str, list[tuple[Phrase, Phrase]]]  # under the first part of the L1 phrase

@@ -140,6 +140,15 @@ class Sentences:
             found[start:stop] = np.diff(np.append(np.uint64(0), tokens.cumsum())[offsets])
         return found
 
+    def followed_by(self, indices: np.ndarray) -> "Sentences":
+        """These sentences, and then those at `indices` again."""
+        tokens, spans = TokenFile(), [*self._chunks(), *((k, k + 1) for k in indices.tolist())]
+        for start, stop in spans:
+            tokens.extend(self.tokens.array[self.offsets[start] : self.offsets[stop]].tolist())
+        tokens.finish()
+        offsets = np.append(self.offsets, self.offsets[-1] + self.lengths[indices].cumsum())
+        return replace(self, tokens=tokens, offsets=offsets)
+
     def placed(self, start: int, size: int) -> "Sentences":
         """These sentences from number `start` on, among empty ones that make `size` in all."""
         return replace(self, offsets=np.pad(self.offsets, (start, size - start - len(self)), "edge"))

@@ -16,8 +16,8 @@ from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 _SURE = 10.0  # nats, in all
 _SURE_A_TOKEN = 1.0  # nats. Two varieties of one language differ by less.
 _TOP, _FEWEST_TOP, _LEAST_COUNT = 20, 10, 3  # a text's most frequent words, of which most are function words
-_RARER = 50  # a frequent word is foreign if it was this many times rarer in training
-_FOREIGN_TOP = 0.6  # in another domain of the same language, under half are
+_RARER = 50  # a word counts as absent where it is this many times rarer
+_NEW, _MISSING, _NEARLY_ALL = 0.6, 0.5, 0.85  # shares of the frequent words
 _FEWEST_WORDS, _FOREIGN_SCRIPT = 20, 0.8  # distinct words, and the share of them
 
 
@@ -31,7 +31,8 @@ def is_swapped(bitext: Bitext, vocabularies: Vocabularies) -> bool:
         words = _words(side, own)
         gains.append(sum(count * _log_ratio(word, other, own) for word, count in words.items()))
         tokens += sum(count for word, count in words.items() if word in own.ids or word in other.ids)
-    return min(gains) > 0 and sum(gains) > max(_SURE, _SURE_A_TOKEN * tokens)
+    is_likelier = min(gains) > 0 and sum(gains) > max(_SURE, _SURE_A_TOKEN * tokens)
+    return is_likelier and not (_foreign_words(bitext.l1, vocabularies.l2) or _foreign_words(bitext.l2, vocabularies.l1))
 
 
 def swapped(bitext: Bitext) -> Bitext:
@@ -50,14 +51,18 @@ class _Swapped:
 def require_same_languages(bitext: Bitext, vocabularies: Vocabularies) -> None:
     """A text that is too short to tell passes."""
     for name, side, own in (("L1", bitext.l1, vocabularies.l1), ("L2", bitext.l2, vocabularies.l2)):
-        words = _words(side, own)
-        foreign = _foreign_frequent_words(words, own) or _in_foreign_script(words, own)
-        if foreign:
+        if foreign := _foreign_words(side, own):
             raise InputError(
                 f"{name} of this text is not in the language of the model's {name}: it has words such as "
                 f"{', '.join(foreign[:3])}, where the model has {', '.join(_frequent_words(own)[:3])}; "
                 "train a model on this text, or train this one further with --init",
             )
+
+
+def _foreign_words(side: Sentences, vocabulary: Vocabulary) -> list[str]:
+    """Some that show the text to be in another language, or none."""
+    words = _words(side, vocabulary)
+    return _foreign_frequent_words(words, vocabulary) or _in_foreign_script(words, vocabulary)
 
 
 def _words(side: Sentences, vocabulary: Vocabulary) -> Counter[str]:
@@ -78,10 +83,16 @@ def _frequent_words(vocabulary: Vocabulary) -> list[str]:
 
 
 def _foreign_frequent_words(words: Counter[str], vocabulary: Vocabulary) -> list[str]:
+    """Another domain has new frequent words too, but it keeps the model's function words."""
     top = [(word, count) for word, count in words.most_common(min(_TOP, len(vocabulary))) if count >= _LEAST_COUNT]
+    if len(top) < _FEWEST_TOP:
+        return []
     total = words.total()
-    foreign = [word for word, count in top if count / total > _RARER * vocabulary.share(word)]
-    return foreign if len(top) >= _FEWEST_TOP and len(foreign) >= _FOREIGN_TOP * len(top) else []
+    new = [word for word, count in top if count / total > _RARER * vocabulary.share(word)]
+    expected = {word: total * vocabulary.share(word) for word in _frequent_words(vocabulary)[:_TOP]}
+    is_missing = [words[word] * _RARER < count for word, count in expected.items() if count >= _LEAST_COUNT]
+    lacks_function_words = len(is_missing) >= _FEWEST_TOP and np.mean(is_missing) >= _MISSING
+    return new if len(new) >= (_NEW if lacks_function_words else _NEARLY_ALL) * len(top) else []
 
 
 def _in_foreign_script(words: Counter[str], vocabulary: Vocabulary) -> list[str]:
