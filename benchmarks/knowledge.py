@@ -5,17 +5,16 @@ Needs EMBEDALIGN_DATA and the `bench` extra.
 """
 
 import argparse
-import random
 import tempfile
 from pathlib import Path
 
 from benchmarks.align import Result, measure, ours, print_row, scored_links, write_text
 from benchmarks.tasks import Task, load_task
-from pyro_embedalign.links.files import Gold, format_gold
+from pyro_embedalign.links.files import format_gold
 from pyro_embedalign.links.scores import score
 
 SYSTEMS = ("labse", "no-train", "default", "encoder", "known", "both")
-OTHERS = ("known-5", "known-32", "shuffled")
+OTHERS = ("known-5", "known-32")
 _FLAGS = {
     "no-train": ["--encoder", "--no-train"],
     "encoder": ["--encoder"],
@@ -29,17 +28,9 @@ def with_known_links(name: str, split: str, system: str) -> tuple[Task, list[str
     if split == "dev":
         task, known = Task(task.pairs, known[len(known) // 2 :]), known[: len(known) // 2]
     before = len(task.pairs) - len(task.gold) - len(known)
-    if system == "shuffled":
-        known = random.Random(0).sample(known[:100], len(known[:100]))
-    elif system.startswith("known-"):
+    if system.startswith("known-"):
         known = known[: int(system.removeprefix("known-"))]
-    return task, [""] * before + list(map(_line, known, task.pairs[before:]))
-
-
-def _line(gold: Gold, pair: tuple[str, str]) -> str:
-    """Without the links that are outside the pair, as some of another pair's are: those would be refused."""
-    m, n = (len(side.split()) for side in pair)
-    return format_gold(Gold(gold.sure, frozenset((i, j) for i, j in gold.possible if i < m and j < n)))
+    return task, [""] * before + list(map(format_gold, known))
 
 
 def labse(task: Task, folder: Path) -> Result:
@@ -49,7 +40,7 @@ def labse(task: Task, folder: Path) -> Result:
 
 def run(name: str, split: str, system: str, settings: list[str], folder: Path) -> tuple[Task, Result]:
     task, flags = load_task(name, split), [*_FLAGS.get(system, []), *(f"--set={setting}" for setting in settings)]
-    if system.startswith(("known", "both", "shuffled")):
+    if system.startswith(("known", "both")):
         task, lines = with_known_links(name, split, system)
         (folder / "known").write_text("".join(line + "\n" for line in lines))
         flags += ["--known-links", folder / "known"]

@@ -13,6 +13,7 @@ from pyro_embedalign.config.schema import Config
 from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.decoding.decoder import Decoder
+from pyro_embedalign.errors import InputError
 from pyro_embedalign.hints.known_links import KnownLinks, hints_without, known_pairs
 from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text.batches import pair_batches
@@ -25,12 +26,17 @@ log = logging.getLogger(__name__)
 FEWEST = 8  # distinct pairs that a corrector can be judged on
 LONGEST = 150  # tokens a side
 _UNRELATED = 0.85  # of the AER that the links of other pairs get
+_PLAUSIBLE_AER = 30  # where all pairs have much the same links, right ones are no better than chance either
 _SMALL = 20_000  # pairs. For more, one network corrects, and not each fold's too.
 _EXPECTED = "expected AER, by cross-validation on %d known pairs: %.1f with the corrector and %.1f without, so it %s"
 _MISMATCH = (
-    "the corrector stands aside, and the model learns nothing from %d known pairs: its AER on them is %.0f, "
-    "and chance gives %.0f; check that the links are on the right lines, count from 0 and have the L1 index first"
+    "the links of {} known pairs fit them no better than chance: the model's AER on them is {:.0f}, and chance "
+    "gives {:.0f}; check that the links are on the right lines, count from 0 and have the L1 index first"
 )
+
+
+class _UnrelatedLinks(InputError):
+    """Known links that seem to belong to other pairs."""
 
 
 class HeldOutPairs:
@@ -85,7 +91,10 @@ def learn_known_links(trained: Aligner, bitext: Bitext) -> Aligner:
         aligner.vocabularies = Vocabularies.from_bitext(bitext, is_complete, aligner.config.max_vocabulary)
     held_out = HeldOutPairs(aligner.config, bitext, quiet=True)
     if held_out.gold:
-        _learn_from(aligner, held_out)
+        try:
+            _learn_from(aligner, held_out)
+        except _UnrelatedLinks as error:  # a review must go on, so that its links can be put right
+            log.warning("the corrector stands aside, and the model learns nothing, since %s", error)
     rest = {k: gold for k, gold in known_pairs(bitext).items() if k not in held_out.gold}
     _count_links(aligner, bitext, {k: gold for k, gold in rest.items() if gold.sure and is_complete[k]})
     return aligner
@@ -106,9 +115,8 @@ def _learn_from(aligner: Aligner, held_out: HeldOutPairs) -> None:
     scores = [example.inputs.planes[0] for example in examples]
     aer_without = learning.aer_of(examples, scores)
     aer_by_chance = learning.aer_of(examples, scores[1:] + scores[:1])
-    if aer_without > _UNRELATED * aer_by_chance:
-        log.warning(_MISMATCH, len(examples), aer_without, aer_by_chance)
-        return
+    if aer_without > max(_PLAUSIBLE_AER, _UNRELATED * aer_by_chance):
+        raise _UnrelatedLinks(_MISMATCH.format(len(examples), aer_without, aer_by_chance))
     # An earlier corrector may have learned from these very pairs, so more pairs than it had need not beat it.
     if earlier and earlier.pairs >= len(examples):
         correct = earlier.scorer(text, aligner.vocabularies)

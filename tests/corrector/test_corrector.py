@@ -14,9 +14,11 @@ from pyro_embedalign.corrector import learning
 from pyro_embedalign.corrector import network as corrector
 from pyro_embedalign.corrector.network import Inputs, Network
 from pyro_embedalign.counts.arrays import to_arrays
+from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.links.files import Gold
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.correcting import learn_known_links
 
 STORED = Path(__file__).parent.parent / "fixtures" / "corrected"
 SAMPLE = sample.generate(200, 0)
@@ -63,12 +65,22 @@ def test_it_stands_aside_where_it_does_not_help(plain, caplog):
     assert "0.0 without, so it stands aside" in caplog.text and not aligner.corrector
 
 
-def test_links_on_the_wrong_lines_teach_nothing(caplog):
+def test_links_on_the_wrong_lines_stop_training_and_teach_a_review_nothing(caplog):
     rng = random.Random(0)
     pairs = [(x, rng.sample(y, len(y))) for x, y in PAIRS]  # in order, any pair's links would nearly fit any other
     wrong = [[(i, j) for i, j in LINKS[k + 1] if i < len(x) and j < len(y)] for k, (x, y) in enumerate(pairs[:50])]
-    assert trained(wrong, pairs=pairs).align(pairs) == trained(None, pairs=pairs).align(pairs)
-    assert "check that the links are on the right lines" in caplog.text
+    with pytest.raises(InputError, match="no better than chance.* check that the links are on the right lines"):
+        trained(wrong, pairs=pairs)
+    plain, text = trained(None, pairs=pairs), UserHints(wrong).added_to(Bitext.from_pairs(pairs))
+    assert learn_known_links(plain, text).align(pairs) == plain.align(pairs)
+    assert "the corrector stands aside" in caplog.text
+
+
+def test_right_links_are_not_refused_where_all_pairs_have_the_same():
+    rng = random.Random(0)
+    words = [rng.sample(range(30), 6) for _ in range(200)]
+    pairs = [([f"a{k}" for k in some], [f"b{k}" for k in some]) for some in words]
+    assert trained(["0-0 0-1 1-1 2-2 3-3 4-4 5-5"] * 16, pairs=pairs).corrector
 
 
 @pytest.mark.parametrize("copies", [1, 10])
