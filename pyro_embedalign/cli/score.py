@@ -52,7 +52,7 @@ def score(
         flip: GOLD has the L2 index first
         one_based: a Pharaoh GOLD counts from 1
         last: GOLD is for the last lines of LINKS, not the first
-        skip_empty: score only the pairs that have links in GOLD
+        skip_empty: score only the pairs that have links in GOLD, or that a review accepted with none
         input: the gold pairs' text, to check that the links fit it
         input_format: of -i (default: by its name)
         fields: the sides of -i, as in align
@@ -86,7 +86,7 @@ def score(
     def pairs(last: bool) -> Iterator[ScoredPair]:
         found = islice(found_links, extra_lines if last else 0, None)
         for gold_pair, found_pair in zip(gold_links, found, strict=False):
-            if gold_pair.possible or not skip_empty:
+            if gold_pair.is_known or not skip_empty:
                 yield gold_pair, found_pair
 
     def sample_of(last: bool) -> list[ScoredPair]:

@@ -41,12 +41,12 @@ class KnownLinks:
 def checked_links(
     links: Sequence[GivenLinks], m: np.ndarray, n: np.ndarray, name: str, unit: str = "pair"
 ) -> dict[int, Gold]:
-    """The pairs that have links, which must fit sentences of `m` and `n` tokens."""
+    """The pairs whose links are known, which must fit sentences of `m` and `n` tokens."""
     gold = [as_gold(some, f"{name}, {unit} {number}") for number, some in enumerate(links, 1)]
-    while gold and not gold[-1].possible:
+    while gold and not gold[-1].is_known:
         gold.pop()
     check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False, unit=unit)
-    return {k: pair for k, pair in enumerate(gold) if pair.possible}
+    return {k: pair for k, pair in enumerate(gold) if pair.is_known}
 
 
 def excerpt(bitext: Bitext, lines: Sequence[int]) -> Bitext:

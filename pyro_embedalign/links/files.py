@@ -1,10 +1,13 @@
 """Link files: Pharaoh, with or without possible links, and NAACL."""
 
+import json
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, repeat
+from pathlib import Path
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.formats import giza
@@ -27,6 +30,11 @@ class Gold:
 
     sure: frozenset[Link]
     possible: frozenset[Link]
+    is_unlinked: bool = field(default=False, compare=False, repr=False, kw_only=True)  # known to have no links
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.possible) or self.is_unlinked
 
     def flipped(self) -> "Gold":
         return Gold(*(frozenset((j, i) for i, j in links) for links in (self.sure, self.possible)))
@@ -68,8 +76,23 @@ def stream_gold(path: PathLike, flip: bool, one_based: bool, encoding: str, coun
         pairs += [[]] * (count - len(pairs))
     else:
         pairs = (_parse_pharaoh(line, one_based, f"{describe(path)}, line {k}") for k, line in enumerate(lines, 1))
-    for links in pairs:
-        yield _gold([(j, i, sure) for i, j, sure in links] if flip else links)
+    unlinked = _accepted_without_links(path)
+    for number, links in enumerate(pairs, 1):
+        if not links and number in unlinked:
+            yield Gold(frozenset(), frozenset(), is_unlinked=True)
+        else:
+            yield _gold([(j, i, sure) for i, j, sure in links] if flip else links)
+
+
+def _accepted_without_links(path: PathLike) -> set[int]:
+    """The lines that a review of this file accepted so. In Pharaoh they look like those that nobody has seen."""
+    notes = f"{os.path.realpath(path)}.review.json"
+    if not os.path.isfile(notes):
+        return set()
+    try:
+        return set(map(int, json.loads(Path(notes).read_bytes())["no_links"]))
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{notes} is damaged: {error}") from None
 
 
 def parse_links(line: str, place: str) -> Gold:
