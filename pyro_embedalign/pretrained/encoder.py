@@ -24,6 +24,7 @@ MAX_CACHE_BYTES = 2 * 2**30
 _MAX_WINDOW = 512  # pieces
 _PIECES_AT_ONCE = 1024
 _SAMPLED = 4096  # numbers of each tensor that tell a revision
+_PROBE = ("The", "the", "Été", "unbelievably", "2019.", "Москва", "東京")  # shows how a tokenizer folds and cuts
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 Text = Sequence[Sequence[str]]  # sentences of tokens
@@ -90,13 +91,19 @@ class Encoder(nn.Module):
 
     @property
     def revision(self) -> str:
-        """A digest of a sample of the weights. A hub's commit changes with the model card, and a folder has none."""
+        """Digests of samples of the weights and of the tokenizer.
+
+        A hub's commit changes with the model card, and a folder has none.
+        """
         digest = hashlib.sha256()
         for name, tensor in sorted(self.network.named_parameters()):
             if not name.startswith("pooler"):  # it is not read, and is random in a model that was saved without one
                 sample = tensor.detach().flatten()[:: 1 + tensor.numel() // _SAMPLED]
                 digest.update(sample.cpu().numpy().tobytes())
-        return digest.hexdigest()[:12]
+        size = self.tokenizer.vocab_size
+        pieces = self.tokenizer.convert_ids_to_tokens(list(range(0, size, 1 + size // _SAMPLED)))
+        tokenizer = hashlib.sha256(ascii([pieces, self.pieces_of(_PROBE)]).encode())
+        return f"{digest.hexdigest()[:12]}-{tokenizer.hexdigest()[:6]}"
 
     def _windows(self, tokens: list[list[list[int]]]) -> tuple[list[list[int]], list[tuple[int, int]]]:
         """Each sentence's pieces, and the sentence and the start of each window."""
@@ -166,7 +173,7 @@ class FrozenEncoder:
         self.expected = revision
 
     def require_unchanged(self) -> None:
-        if not self.expected or self.expected == self.shared.revision:
+        if not self.expected or self.shared.revision.startswith(self.expected):  # an older one has only the weights'
             return
         if _SHARED.get(self.key) is self.shared:
             _SHARED.pop(self.key, None)  # so that a model that is loaded later reads the files, which may be put back

@@ -27,6 +27,7 @@ class Checkpoint:
     config: Config
     text: str
     ranks: int
+    revision: str | None = None  # of the run's encoder, once it has been loaded
 
     def write(self, state: Mapping[str, np.ndarray]) -> None:
         """The earlier checkpoint stays whole until one rename replaces it."""
@@ -35,6 +36,7 @@ class Checkpoint:
             "config": to_stored(self.config),
             "text": self.text,
             "ranks": self.ranks,
+            "revision": self.revision,
         }
         with atomic_write(self.path) as scratch:
             tensor_files.write(scratch, state, {"run": json.dumps(run)})
@@ -50,6 +52,10 @@ class Checkpoint:
     @property
     def version(self) -> int:
         return int(_run(self.path)["format_version"])
+
+    @property
+    def stored_revision(self) -> str | None:
+        return _run(self.path).get("revision")
 
     def has(self, part: str) -> bool:
         return any(name.startswith(f"{part}.") for name in tensor_files.names(self.path))

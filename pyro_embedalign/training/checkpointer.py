@@ -4,6 +4,7 @@ import logging
 import signal
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,9 @@ class Checkpointer:
         self._has_failed = False
         if path and cluster.rank() == 0 and not can_create(path):  # said now, while stopping loses nothing
             self._warn(f"cannot write in {path.parent}")
+
+    def record_encoder(self, revision: str | None) -> None:
+        self.file = self.file and replace(self.file, revision=revision)
 
     def write_or_stop(self, place: str, state: State, signals: list[int], must_write: bool = False) -> None:
         """Writes the `state` if that is due. If any rank has had a signal, writes it and stops the run."""

@@ -163,7 +163,10 @@ class Trainer:
         if self.start and (earlier := self.start.frozen_encoder):
             is_same = earlier.key[:2] == frozen.key[:2]  # or else the settings ask for another name or other layers
             frozen.expect(self.start.config.revision if is_same else None)
+        if (resumed := self.checkpointer.resumed) and resumed.stored_revision:
+            frozen.expect(resumed.stored_revision)
         aligner.config = replace(aligner.config, revision=frozen.loaded().revision)
+        self.checkpointer.record_encoder(aligner.config.revision)
         if not evidence:
             return
         from pyro_embedalign.system.devices import available_threads, using_threads

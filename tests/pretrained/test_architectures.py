@@ -102,7 +102,7 @@ def test_the_revision_is_of_all_weights_of_the_cut_network(kind, tmp_path):
     for key, weight in sorted(AutoModel.from_pretrained(name).named_parameters()):
         if not key.startswith("pooler") and not {"2", "3"} & set(key.split(".")):
             digest.update(weight.detach().flatten()[:: 1 + weight.numel() // 4096].numpy().tobytes())
-    assert Encoder(name, 2).revision == digest.hexdigest()[:12]
+    assert Encoder(name, 2).revision.startswith(digest.hexdigest()[:12])
 
 
 @pytest.mark.parametrize("kind", ["modernbert", "gemma"])

@@ -1,13 +1,16 @@
 """A model whose encoder has changed since it was saved."""
 
 import copy
+import json
 import pickle
 import shutil
 
 import pytest
 
 from pyro_embedalign import InputError, load, train
+from pyro_embedalign.pretrained import encoder
 from pyro_embedalign.text import sample
+from pyro_embedalign.training.trainer import Trainer
 from tests.pretrained.changing import change_weights
 from tests.tiny import as_guide
 
@@ -69,3 +72,30 @@ def test_a_model_trains_further_with_other_layers_of_its_encoder(folder):
     first = train(PAIRS, settings=SMALL, encoder=folder, progress=False)
     further = train(PAIRS, init=first, settings=["similarity.layers=[1]"], progress=False)
     assert further.config.revision == further.frozen_encoder.loaded().revision != first.config.revision
+
+
+def test_another_tokenizer_is_a_change(new_model, folder, tmp_path):
+    new_model().save(tmp_path / "model")
+    path = folder / "tokenizer.json"
+    stored = json.loads(path.read_text(encoding="utf-8"))
+    ids = stored["model"]["vocab"]
+    first, second = list(ids)[-2:]
+    ids[first], ids[second] = ids[second], ids[first]
+    path.write_text(json.dumps(stored), encoding="utf-8")
+    encoder._SHARED.clear()
+    with pytest.raises(InputError, match=CHANGED):
+        links(load(tmp_path / "model"))
+
+
+def test_an_older_revision_of_the_weights_alone_still_fits(folder):
+    revision = encoder.frozen(str(folder), 0, "cpu").loaded().revision
+    encoder.frozen(str(folder), 0, "cpu", revision.partition("-")[0]).require_unchanged()
+
+
+def test_a_run_is_not_resumed_with_another_encoder(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(Trainer, "remove_checkpoint", lambda self: None)
+    options = {"settings": SMALL, "encoder": folder, "checkpoint": tmp_path / "checkpoint", "progress": False}
+    assert links(train(PAIRS, **options)) == links(train(PAIRS, resume=True, **options))
+    change_weights(folder)
+    with pytest.raises(InputError, match=CHANGED):
+        train(PAIRS, resume=True, **options)
