@@ -69,27 +69,26 @@ def _as_words(
 
 
 NULL = "NULL"
+_WORD_NULL = "NULL "  # the space keeps its counts apart from those of no link, and its rows out of the table
 _ONE_FIELD = re.compile(r"\S+", re.ASCII)
 
 
 def lexical_table(alignments: Iterable[Alignment], min_count: int = 1, min_probability: float = 0.0) -> list[Entry]:
     """The entries for Marian and Moses, with NULL for no link. Tokens stay as written, since both look them up so."""
     pairs: Counter[tuple[str, str]] = Counter()
-    has_null = False
     for alignment in alignments:
         if alignment.l1 and alignment.l2:
             pairs.update(_token_pairs(alignment))
-            has_null = has_null or NULL in alignment.l1 or NULL in alignment.l2
-    if has_null:
-        log.warning("the text has the word NULL, which this format cannot tell from no link")
-    # Marian silently stops reading at a row with a fourth field.
-    if spaced := [pair for pair in pairs if not all(map(_ONE_FIELD.fullmatch, pair))]:
-        log.warning(
-            "%d row(s) are left out, since this format cannot hold a space in a word: %r", len(spaced), spaced[0]
-        )
-    for pair in spaced:
-        del pairs[pair]
-    return sorted(make_entries(pairs, min_count, min_probability), key=lambda entry: (entry.l1, -entry.links, entry.l2))
+    entries = sorted(make_entries(pairs, min_count, min_probability), key=lambda e: (e.l1, -e.links, e.l2))
+    if left_out := [entry for entry in entries if not _can_be_written(entry)]:
+        message = "%d row(s) are left out, since this format cannot hold the word NULL or a space in a word: %r"
+        log.warning(message, len(left_out), (left_out[0].l1.strip(), left_out[0].l2.strip()))
+    return list(filter(_can_be_written, entries))
+
+
+def _can_be_written(entry: Entry) -> bool:
+    """Marian silently stops reading at a row with a fourth field."""
+    return bool(_ONE_FIELD.fullmatch(entry.l1) and _ONE_FIELD.fullmatch(entry.l2))
 
 
 def l2_given_l1(entries: Iterable[Entry]) -> Iterator[str]:
@@ -105,6 +104,7 @@ def l1_given_l2(entries: Iterable[Entry]) -> Iterator[str]:
 def _token_pairs(alignment: Alignment) -> Iterator[tuple[str, str]]:
     """Yields each linked pair of tokens, and each unlinked token paired with NULL."""
     l1_linked, l2_linked = {i for i, _ in alignment.scores}, {j for _, j in alignment.scores}
-    yield from ((alignment.l1[i], alignment.l2[j]) for i, j in alignment.scores)
-    yield from ((token, NULL) for i, token in enumerate(alignment.l1) if i not in l1_linked)
-    yield from ((NULL, token) for j, token in enumerate(alignment.l2) if j not in l2_linked)
+    l1, l2 = ([_WORD_NULL if token == NULL else token for token in side] for side in (alignment.l1, alignment.l2))
+    yield from ((l1[i], l2[j]) for i, j in alignment.scores)
+    yield from ((token, NULL) for i, token in enumerate(l1) if i not in l1_linked)
+    yield from ((NULL, token) for j, token in enumerate(l2) if j not in l2_linked)

@@ -50,9 +50,7 @@ def test_a_term_has_each_translation_with_a_count_and_an_example(lexicon, files)
     files(terms="Hard disk\nhard  DISK\nturn off\nyeti\n=x\n")
     text = "hard disk ||| disque\n" + "a Hard disk ||| un Disque dur\n" * 2
     text += "hard disk ||| rien\nturn off it ||| schalte es aus\nturn off ||| mettre hors tension\n"
-    rows = lexicon(
-        text, "1-0\n" + "0-0 1-2 2-1\n" * 2 + "\n0-0 1-2 2-1\n0-0 1-2\n", "--terms", "terms", "--spreadsheet"
-    )
+    rows = lexicon(text, "1-0\n" + "0-0 1-2 2-1\n" * 2 + "\n0-0 1-2 2-1\n0-0 1-2\n", "--terms", "terms")
     assert rows[0] == ["l1", "l2", "count", "p_l2_given_l1", "line", "l1_example", "l2_example"]
     assert rows[1] == ["Hard disk", "disque dur", "2", "0.5", "2", "a Hard disk", "un Disque dur"]
     assert [row[:3] + row[4:5] for row in rows[2:]] == [
@@ -79,6 +77,7 @@ def test_a_term_matches_however_it_was_cut(lexicon, files):
         ("terms", 'a, b\tx\n"5"" disk"\ty\n'.encode("utf-16")),
         ("terms.csv", '"a, b",x\n"5"" disk",y\n,\n'),
         ("terms.csv", 'sep=;\na, b;x\n"5"" disk";y\n'),
+        ("terms.csv", 'count,L2,L1 \n2,x,"a, b"\n1,y,"5"" disk"\n'),
         ("terms.csv", '"a, b"\n"5"" disk"\n'),
     ],
 )
@@ -109,8 +108,14 @@ def test_marian_and_moses_get_the_word_then_the_given_one_with_case_and_null(lex
 
 def test_what_those_tables_cannot_hold_gets_a_warning(lexicon):
     text = '{"en": ["a b", "NULL"], "fr": ["c", "nul"]}\n'
-    assert lexicon(text, "0-0 1-1\n", "--format", "marian", name="a.jsonl") == [["nul NULL 1.0000000"]]
-    assert "the word NULL" in lexicon.messages and "a space in a word" in lexicon.messages
+    assert lexicon(text, "0-0 1-1\n", "--format", "marian", name="a.jsonl") == []
+    assert "2 row(s) are left out" in lexicon.messages
+
+
+def test_the_word_null_is_not_counted_as_no_link(lexicon):
+    rows = lexicon("NULL ||| nul de\nzero ||| nul\nzero ||| NULL\n", "0-0\n0-0\n0-0\n", "--format", "marian")
+    assert rows == [["de NULL 1.0000000"], ["nul zero 0.5000000"]]
+    assert "the word NULL" in lexicon.messages
 
 
 @pytest.mark.parametrize(
