@@ -225,7 +225,7 @@ def _read_hints(flags: HintFlags, text: TextFlags) -> UserHints:
     return UserHints(
         known_links=read_links(flags.known_links, encoding=link_encoding) if flags.known_links else None,
         partial_links=read_partial_links(flags.partial_links, link_encoding) if flags.partial_links else None,
-        glossary=list(read_glossary(flags.glossary, text.encoding)) if flags.glossary else None,
+        glossary=list(read_glossary(flags.glossary, text.given_encoding)) if flags.glossary else None,
         known_text=_read_known_text(flags, text.encoding),
         links_name=describe(flags.known_links or "--known-links"),
         partial_name=describe(flags.partial_links or "--partial-links"),

@@ -205,13 +205,13 @@ def _first_cells(source: Source) -> Iterator[str]:
         separator = max(",;\t", key=lambda mark: sum(mark in line for line in source.first_lines()))
     rows = csv.reader(_lines(source), delimiter=separator, strict=True)
     read: Callable[[str], str] = str
-    line = 1  # on which the next row starts
+    column, line = 0, 1  # the line on which the next row starts
     try:
         for row in rows:
-            if line == 1 and own_tables.is_header(row):
-                read = own_tables.unescaped
+            if line == 1 and (sides := own_tables.side_columns(row)):
+                column, read = sides[0], own_tables.unescaped
             else:
-                yield from map(read, row[:1])
+                yield from map(read, row[column : column + 1])
             line = rows.line_num + 1
     except csv.Error as error:
         cause = "a cell that starts with a quotation mark must end with one, and double those inside it"
