@@ -51,7 +51,7 @@ class UserHints:
         if self.known_text is None:
             corpus = self.added_to(Bitext.from_pairs(pairs, names))
             self._check_counting(corpus, written)
-            return Texts(corpus, corpus)
+            return Texts(_with_links_of_copies(corpus, corpus), corpus)
         known, gold = self._read_known_text(self.known_text, tokenization)
         whole = Bitext.from_pairs(chain(pairs, known), names)
         size = len(whole) - len(known)
@@ -59,7 +59,8 @@ class UserHints:
         corpus = replace(self, known_links=None).added_to(Bitext(l1, l2))
         self._check_counting(corpus, written)
         links = KnownLinks({size + k: pair for k, pair in gold.items()})
-        return Texts(corpus, whole.with_hints(links, *corpus.hints))
+        training = whole.with_hints(links, *corpus.hints)
+        return Texts(_with_links_of_copies(corpus, training), training)
 
     def added_to(self, corpus: Bitext) -> Bitext:
         """All but any known text."""
@@ -143,6 +144,18 @@ def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Kno
         if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, cells[:2]))):
             log.warning("%s: quotation marks are kept as text; export without quoting", place)
         yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
+
+
+def _with_links_of_copies(corpus: Bitext, training: Bitext) -> Bitext:
+    """A pair is decoded without what its copies taught, so one with no hints takes a copy's known links."""
+    known = known_pairs(training)
+    if not known:
+        return corpus
+    by_hash = {training.hashes[k]: gold for k, gold in known.items()}
+    hashes, has_hints = training.hashes[: len(corpus)], {*known, *partial_pairs(corpus)}
+    copies = np.flatnonzero(np.isin(hashes, list(by_hash))).tolist()
+    links = {k: by_hash[hashes[k]] for k in copies if k not in has_hints}
+    return corpus.with_hints(KnownLinks(links)) if links else corpus
 
 
 def _keeping_written(pairs: Iterable[Pair], count: int, written: Spool[Pair]) -> Iterator[Pair]:

@@ -97,6 +97,13 @@ def test_a_glossary_and_known_links_overrule_the_order_of_words(align, saved, fi
 
 
 def test_known_links_teach_the_other_pairs(align, files):
+    text = "".join(f"zorp wug x{k} ||| blip quax y{k}\n" for k in range(21))
+    files(text=text, known="0-1 1-0 2-2\n" * 20 + "\n")
+    assert align("-i", "text", "--counts-only")[-1].startswith("0-0 1-1")
+    assert align("-i", "text", "--counts-only", "--known-links", "known")[-1].startswith("0-1 1-0")
+
+
+def test_a_copy_of_a_known_pair_gets_its_links(align, files):
     files(text="zorp wug ||| blip quax\n" * 21, known="0-1 1-0\n" * 20 + "\n")
     assert align("-i", "text", "--counts-only")[-1] == "0-0 1-1"
     assert align("-i", "text", "--counts-only", "--known-links", "known")[-1] == "0-1 1-0"
