@@ -16,6 +16,7 @@ EMPTY, COPIED, TRUNCATED, MISALIGNED = "empty", "copied", "truncated", "misalign
 
 _SCORE_SMOOTHING, _SHORTNESS_SMOOTHING = 0.035, 0.3
 _MISALIGNED_COST, _TRUNCATED_COST = 20.0, 8.0  # in good pairs
+_LOST_CLAUSE_COST = 1.0  # lower, since a free translation looks much the same
 _OF_UPPER_QUARTILE = 0.55  # the threshold, with no decoys
 _FEWEST_TO_CORRELATE, _UNRELATED = 50, 0.3  # pairs, and the correlation of their lengths
 _NORMAL_QUARTILE = 0.6745  # the upper quartile of the standard normal distribution
@@ -119,15 +120,22 @@ def _find_truncated(features: np.ndarray, is_good: np.ndarray, min_score: float)
     for side, other, shortness in ((0, 1, ratios), (1, 0, -ratios)):
         lacks_stop = stops[:, other] & ~stops[:, side]
         evidence = shortness * precision + _NO_STOP * lacks_stop + _UNLINKED_TAIL * tails[:, other]
-        if_halved = (shortness + np.log(2)) * precision + _NO_STOP * stops[:, other]
-        if_halved += _UNLINKED_TAIL * tails[:, other].clip(_HALF_TAIL)
-        threshold = -choose_threshold(-evidence[is_good], -if_halved[is_good], _SHORTNESS_SMOOTHING, _TRUNCATED_COST)
+        if_halved = (shortness + np.log(2)) * precision + _UNLINKED_TAIL * tails[:, other].clip(_HALF_TAIL)
+        decoys = if_halved + _NO_STOP * stops[:, other]
+        is_cut = evidence > _least_evidence(evidence[is_good], decoys[is_good], _TRUNCATED_COST)
+        if (has_stop := is_good & stops[:, side]).any():  # a side that has lost a clause may keep its full stop
+            least = _least_evidence(evidence[has_stop], if_halved[has_stop], _LOST_CLAUSE_COST)
+            is_cut |= stops[:, side] & (evidence > least)
         share = np.exp(-shortness)  # of the expected length
         # Unrelated sentences differ in length too, but then even the short one is poorly linked.
         score_of_part = scores * (1 + share) / (2 * share)
         is_related = is_good | (score_of_part >= (min_score + np.median(scores[is_good])) / 2)
-        found |= (evidence > threshold) & (share < _SHORT) & is_related
+        found |= is_cut & (share < _SHORT) & is_related
     return found
+
+
+def _least_evidence(evidence: np.ndarray, decoys: np.ndarray, cost: float) -> float:
+    return -choose_threshold(-evidence, -decoys, _SHORTNESS_SMOOTHING, cost)
 
 
 def _features(alignment: Alignment) -> tuple:
