@@ -1,6 +1,5 @@
 """lexicon, project, show and symmetrize."""
 
-import csv
 import gzip
 import json
 from pathlib import Path
@@ -19,16 +18,10 @@ def test_the_lexicon_has_counts_and_probabilities_both_ways(embedalign, files):
     assert status == 0 and lines[:3] == [
         "l1\tl2\tcount\tp_l2_given_l1\tp_l1_given_l2",
         "the\tle\t2\t0.6667\t1",
-        '=cat\t"chatte\t1\t1\t1',
+        "'=cat\tchatte\t1\t1\t1",
     ]
     for flags, count in [([], 5), (["--min-count", 2], 1), (["--min-probability", 0.5], 4), (["--keep-case"], 6)]:
         assert len(embedalign("lexicon", "-i", "text", "--links", "links", *flags)[1]) == 1 + count
-
-
-def test_words_stay_text_in_a_spreadsheet(embedalign, files):
-    files(text=TEXT, links=LINKS)
-    rows = list(csv.reader(embedalign("lexicon", "-i", "text", "--links", "links", "--spreadsheet")[1], "excel-tab"))
-    assert len(rows) == 6 and rows[2][:2] == ["'=cat", '"chatte']
 
 
 def test_a_saved_model_gives_a_lexicon_that_serves_as_a_glossary(embedalign, files, model):

@@ -39,8 +39,8 @@ def test_ranks_share_out_every_pair_in_equal_numbers_of_steps():
 
 def test_long_and_empty_pairs_are_left_out_unless_most_are_long():
     bitext = Bitext.from_pairs([("a", "b"), ("a b", "b"), ("a " * 9, "b"), ("", "b")])
-    assert trainable(bitext, 5).tolist() == [True, True, False, False]
-    assert trainable(Bitext.from_pairs([("a " * 9, "b")]), 5).tolist() == [True]
+    assert trainable(bitext, TrainerConfig(max_length=5)).tolist() == [True, True, False, False]
+    assert trainable(Bitext.from_pairs([("a " * 9, "b")]), TrainerConfig(max_length=5)).tolist() == [True]
 
 
 @pytest.mark.parametrize("pairs, share, expected", [(100, 0.1, 100), (60_000, 0.1, 20_000), (60_000, 0.5, 30_000)])
@@ -54,3 +54,9 @@ def test_a_taught_model_reads_its_effort_times_the_root_of_the_pairs(effort, epo
     bitext = Bitext.from_pairs([("a b", "c d")] * 400)
     plan = Plan(bitext, TrainerConfig(epochs=None, batch_size=10, effort=effort), seed=0)
     assert (plan.epochs, plan.steps) == (epochs, steps)
+
+
+@pytest.mark.parametrize("trainer, expected", [("sparse", [True, True, False, True]), ("paper", [True] * 4)])
+def test_the_aligner_trains_on_one_copy_of_a_pair_and_the_paper_on_all(trainer, expected):
+    bitext = Bitext.from_pairs([("a b", "c"), ("a", "b c"), ("a b", "c"), ("b a", "c")])
+    assert trainable(bitext, compose(f"trainer={trainer}").trainer).tolist() == expected
