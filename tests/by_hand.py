@@ -103,9 +103,9 @@ def hinted(aligner):
     batch = Batch.of(
         aligner.encode(UserHints(KNOWN, glossary=GLOSSARY).added_to(Bitext.from_pairs(SOME))), np.arange(3), "cpu"
     )
-    return batch, [
-        lambda j, i, k=k: (i in allowed[k][j]) * math.exp(GLOSSARY_WEIGHT * ((j, i) in listed[k])) for k in range(3)
-    ]
+    weight = GLOSSARY_WEIGHT / (1 + (2 / 20) ** 2)  # each entry's more common side is twice in the text
+    weight = float(np.float32(weight))  # as hints are stored
+    return batch, [lambda j, i, k=k: (i in allowed[k][j]) * math.exp(weight * ((j, i) in listed[k])) for k in range(3)]
 
 
 def assert_elbo_and_marginals(aligner, prior, by_hand, hints):

@@ -45,7 +45,8 @@ def counted(links, *settings):
     pairs = [pair for pair, count in links.items() for _ in range(count)]
     config = compose("+experiment=embed", "data=files", "dim=96", "words.input_dim=64", "device=cpu", *settings)
     aligner = Trainer(config, Bitext.from_pairs(pairs)).aligner
-    counts, direction = train(pairs, counts_only=True, progress=False).counts, aligner.forward
+    counts = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False).counts
+    direction = aligner.forward
     direction.encoder.read_counts(counts)
     direction.encoder.start_from_counts(counts, direction.l1_given_z.vectors, direction.l2.given_z.vectors)
     return aligner, direction.l2.given_z.vectors.rows.weight[:, 32:]

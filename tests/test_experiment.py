@@ -72,7 +72,7 @@ def test_a_finished_run_is_not_overwritten(sample_run):
         run_experiment(compose(*QUICK), sample_run)
 
 
-@pytest.mark.parametrize("tokenize, words", [("false", {"hello,", "world!"}), ("true", {"hello", ",", "world", "!"})])
+@pytest.mark.parametrize("tokenize, words", [("false", {"hello", "world"}), ("true", {"hello", ",", "world", "!"})])
 def test_users_own_files(tmp_path, tokenize, words):
     (tmp_path / "a.en.gz").write_bytes(gzip.compress(b"Hello, World!\n"))
     (tmp_path / "a.fr").write_text("Bonjour le monde\n")

@@ -73,7 +73,10 @@ def test_a_pair_gets_the_same_scores_alone(trained, method):
 
 
 def test_unseen_words_are_aligned_by_their_spelling(align):
-    def aer(respell):
+    def aer(change):
+        def respell(word):  # with no function words left, the text would be in another language
+            return change(word) if len(word) > 4 else word
+
         pairs = sample.generate(100, 7)
         text = "".join(" ||| ".join(" ".join(map(respell, side)) for side in (p.l1, p.l2)) + "\n" for p in pairs)
         return score([Gold(p.links, p.links) for p in pairs], parse(align(text)))["aer"]
@@ -214,7 +217,8 @@ def test_process_substitution_in_and_a_full_disk_out(trained):
 def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, status, message):
     command = [*COMMAND, "-i", corpus, "--set", "trainer.epochs=1000"]
     hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background shell has it ignored
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c) as first:
+    env = os.environ | {"OMP_NUM_THREADS": "2"}  # with one thread there is no second process
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env, preexec_fn=hear_ctrl_c) as first:
         try:
             while first.poll() is None and "training" not in os.read(first.stderr.fileno(), 1000).decode():
                 time.sleep(0.1)

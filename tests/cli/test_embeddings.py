@@ -108,7 +108,8 @@ def test_embed_cuts_raw_text_and_writes_what_can_be_read_again(embedalign, model
 def test_substitute_counts_raw_tokens(embedalign, model):
     command = "substitute", "--model", model, "--candidates", "car", "--position"
     assert embedalign(*command, 2, "--raw", "Yes, doctors.") == embedalign(*command, 2, "Yes , doctors .")
-    assert "add --raw" in embedalign(*command, 1, "Yes, doctors.")[2]
+    assert embedalign(*command, 1, "the doctor.") == embedalign(*command, 1, "the doctor")
+    assert "add --raw" in embedalign(*command, 0, "我昨天买了一辆红色的汽车。")[2]
     assert embedalign(*command, 1, "--raw", "--tokenize", "Yes, doctors.")[0] == 2
 
 

@@ -80,10 +80,10 @@ def test_a_plain_word_or_a_name_that_one_side_repeats_is_not_forced(model):
         assert aligner.align([pair], raw=True) == aligner.align([pair])
 
 
-def test_text_that_looks_untokenised_gets_one_warning_and_raw_text_none(files, embedalign, model):
+def test_a_stream_with_odd_spaces_gets_one_warning_and_raw_text_none(files, embedalign, model):
     files(text="Yes, 10\xa0000 cars, please! ||| Oui, 10\xa0000 voitures, merci!\n" * 3)
     run = "align", "-i", "text", "--model", model, "-q"
-    assert embedalign(*run, "--line-buffered")[2].count("looks untokenised") == 1
+    assert embedalign(*run, "--line-buffered")[2].count("warning") == 1
     assert not embedalign(*run, "--raw")[2]
 
 

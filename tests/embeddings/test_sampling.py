@@ -42,7 +42,8 @@ def test_a_model_of_points_is_refused():
 
 def test_paraphrases_go_through_shared_translations():
     links = {("car", "auto"): 30, ("car", "voiture"): 10, ("coach", "voiture"): 20, ("dog", "chien"): 20}
-    aligner = train([pair for pair, count in links.items() for _ in range(count)], counts_only=True, progress=False)
+    pairs = [pair for pair, count in links.items() for _ in range(count)]
+    aligner = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False)
     ids = aligner.vocabularies.l1.ids
     weights = np.exp(Paraphrases(aligner.counts)(ids["car"]))
     assert weights[ids["coach"]] == pytest.approx((10 / 41) ** 0.5 * 20 / 31, rel=0.05)

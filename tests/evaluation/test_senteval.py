@@ -46,6 +46,7 @@ def test_sts_is_the_mean_correlation_of_cosines():
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
+    (tmp_path / "senteval").mkdir()
     with pytest.raises(InputError, match=r"pyro-embedalign\[eval\]"):
         evaluate(SYSTEM, ["senteval"], data_root=tmp_path)
 

@@ -29,5 +29,8 @@ def test_analogies(tmp_path):
 
 @pytest.mark.parametrize("task", ["lst", "wordsim", "senteval", "analogy"])
 def test_missing_data_says_where_to_get_it_and_where_to_put_it(tmp_path, task):
+    with pytest.raises(InputError, match=f"{tmp_path}/{task} is missing. Get it from .*https://"):
+        evaluate(SYSTEM, [task], data_root=tmp_path)
+    (tmp_path / task).mkdir()
     with pytest.raises(InputError, match=f"{tmp_path}/{task}/.* is missing. Get it from .*https://"):
         evaluate(SYSTEM, [task], data_root=tmp_path)
