@@ -112,7 +112,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 def test_the_tutorial_runs_and_draws_the_readmes_graph(capsys):
     found = runpy.run_path(str(ROOT / "examples" / "tutorial.py"))
     assert found["error_rate"](found["diagonal"]) < found["error_rate"](found["aligner"]) < 40
-    assert torch.equal(found["best"].nodes["a"]["value"], found["posterior"].best_path)
+    assert torch.equal(found["best"].nodes["a"]["value"].flatten(), found["posterior"].best_path[0])
     output = capsys.readouterr().out
     assert "voiture - car" in output and "'automobile'" in output
     drawn = re.findall(r"<title>(\w)&#45;&gt;(\w)</title>", (ROOT / "docs" / "model.svg").read_text())
