@@ -1,6 +1,7 @@
 """Adding all of a user's hints to a corpus. They may include gold pairs from outside it."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -151,7 +152,8 @@ def _with_links_of_copies(corpus: Bitext, training: Bitext) -> Bitext:
     known = known_pairs(training)
     if not known:
         return corpus
-    by_hash = {training.hashes[k]: gold for k, gold in known.items()}
+    votes = Counter((training.hashes[k], gold) for k, gold in known.items())
+    by_hash = dict(vote for vote, _ in reversed(votes.most_common()))  # where copies differ, the most common wins
     hashes, has_hints = training.hashes[: len(corpus)], {*known, *partial_pairs(corpus)}
     copies = np.flatnonzero(np.isin(hashes, list(by_hash))).tolist()
     links = {k: by_hash[hashes[k]] for k in copies if k not in has_hints}
