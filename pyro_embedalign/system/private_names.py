@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from pyro.infer import TraceEnum_ELBO, traceenum_elbo
+from pyro.infer.autoguide.initialization import InitMessenger
 from pyro.infer.discrete import SamplePosteriorMessenger
 from pyro.poutine import Trace, runtime
 from pyro.poutine.enum_messenger import EnumMessenger
@@ -32,6 +33,8 @@ def is_enumerating() -> bool:
 
 def is_in_infer_discrete() -> bool:
     """It runs a model twice: to enumerate, and to replay what it chose. An ELBO's model has no first dimension."""
+    if any(isinstance(handler, InitMessenger) for handler in runtime._PYRO_STACK):
+        return False  # an autoguide is looking at the model, inside the ELBO's enumeration of the guide
     return any(
         isinstance(handler, SamplePosteriorMessenger)
         or (isinstance(handler, EnumMessenger) and handler.first_available_dim is not None)
