@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
@@ -93,7 +94,7 @@ def test_errors_name_the_file_and_line(read, text, message):
 
 
 @pytest.mark.parametrize(
-    "text, warned",
+    "text, is_refused",
     [
         ("我们今天去公园散步。", True),
         ("我们 今天 去 公园 散步 。", False),
@@ -101,9 +102,9 @@ def test_errors_name_the_file_and_line(read, text, message):
         ("วันนี้ เรา จะ ไป", False),
     ],
 )
-def test_unsegmented_text_gets_a_warning(read, caplog, text, warned):
-    read(f"we walk today ||| {text}\n")
-    assert ("looks unsegmented" in caplog.text) == warned
+def test_unsegmented_text_is_refused(read, text, is_refused):
+    with pytest.raises(InputError, match="add --raw") if is_refused else nullcontext():
+        read(f"we walk today ||| {text}\n")
 
 
 SIDES = st.lists(st.sampled_from(["a", "null", "<unk>", "x\u00a0y", "p\rq", "\u2028", "|", "#", "é"]), max_size=3)

@@ -68,7 +68,8 @@ def test_it_needs_the_counts_and_a_story_without_word_order():
 
 def test_a_words_likeliest_translations_come_first():
     links = {("car", "auto"): 10, ("car", "voiture"): 30, ("coach", "car"): 20}
-    aligner = train([pair for pair, count in links.items() for _ in range(count)], counts_only=True, progress=False)
+    pairs = [pair for pair, count in links.items() for _ in range(count)]
+    aligner = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False)
     l1, l2 = aligner.vocabularies.l1, aligner.vocabularies.l2
     forward, reverse = likeliest_translations(aligner.counts, 2)
     assert [l2.words[k] for k in forward[l1.ids["car"], :2]] == ["voiture", "auto"]
