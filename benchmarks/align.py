@@ -4,12 +4,14 @@ Needs EMBEDALIGN_DATA and the `bench` extra. Run it on an idle machine.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
@@ -17,8 +19,10 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.tasks import Task, load_task, parse_pharaoh
+from pyro_embedalign import load
 from pyro_embedalign.links.scores import score
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
+from pyro_embedalign.text.bitext import Bitext
 
 # benchmarks.speed has Hansards.
 TASKS = ["ende", "xlwa/es", "xlwa/ru", "xlwa/es:250", "lowres/grc-fi", "lowres/grc-hi", "gold/zhen", "gold/jaen"]
@@ -73,6 +77,22 @@ def mean_of(runs: list[Result]) -> Result:
     return Result(mean(aers), mean(seconds), max(megabytes), note)
 
 
+def with_unread_gold(task: Task, folder: Path) -> Result:
+    """--encoder, with the first seed whose sample has none of the scored pairs."""
+    from pyro_embedalign.pretrained.evidence import PAIRS_ON_A_CPU, draws
+
+    scored = Bitext.from_pairs(task.pairs[-len(task.gold) :])
+    if len(task.pairs) < PAIRS_ON_A_CPU * len(task.gold) / 10:
+        raise SystemExit("this text is too small for a sample to miss all the scored pairs")
+    share = 1.1 * PAIRS_ON_A_CPU / len(task.pairs)  # a little more, since repeated and long pairs are not drawn
+    seed = next(seed for seed in count() if draws(scored, seed).min() > share)
+    result = ours(task, folder, "--encoder", "--device", "cpu", "--seed", seed, "--save", folder / "model")
+    aligner = load(folder / "model", "cpu")
+    assert not aligner.encoder.is_read(scored).any()
+    shutil.rmtree(folder / "model")
+    return result._replace(note=f"seed {seed}")
+
+
 def eflomal(task: Task, folder: Path) -> Result:
     """At the symmetrisation that is best on the scored pairs themselves, which favours it."""
     cost = measure(["benchmarks.peers", "eflomal", *write_text(task.pairs, folder), folder], folder / "log")
@@ -107,6 +127,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=1, help="our row is the mean over this many")
     parser.add_argument("--modes", nargs="*", choices=MODES, default=MODES)
     parser.add_argument("--peers", nargs="*", choices=["eflomal", "mbert"], default=["eflomal", "mbert"])
+    parser.add_argument("--encoder", action="store_true", help="add it, on a large text, with no scored pair read")
     args = parser.parse_args()
 
     print(HEADER)
@@ -119,6 +140,8 @@ def main() -> None:
             for mode in args.modes:
                 runs = [ours(task, folder, *MODES[mode], "--seed", k) for k in range(args.seeds)]
                 print_row(name, task, mode, mean_of(runs), peer)
+            if args.encoder:
+                print_row(name, task, "encoder", with_unread_gold(task, folder), peer)
             if "mbert" in args.peers:
                 print_row(name, task, "mbert", mbert(task, folder))
 

@@ -13,7 +13,7 @@ from benchmarks.tasks import Task, load_task
 from pyro_embedalign import train
 from pyro_embedalign.aligner import Aligner
 
-TASKS = ["xlwa/es", "xlwa/ru", "lowres/grc-fi", "lowres/grc-hi", "gold/zhen", "gold/jaen", "hansards100k"]
+TASKS = ["xlwa/es", "xlwa/ru", "gold/zhen", "gold/jaen", "hansards100k"]
 
 
 def error(scores: np.ndarray, right: np.ndarray) -> float:
@@ -36,14 +36,13 @@ def main() -> None:
     parser.add_argument("--encoder", action="store_true")
     args = parser.parse_args()
 
-    print("| data | error before | error after | right at 0.8, before | after |\n" + "| --- " * 5 + "|")
+    print("| data | error with no corrector | with it | right at 0.8, with none | with it |\n" + "| --- " * 5 + "|")
     rows = []
     for name in args.tasks:
         task = load_task(name, "dev")
         aligner = train(task.pairs, encoder=args.encoder, progress=False)
         after = figures(aligner, task)
-        aligner.config = replace(aligner.config, decode=replace(aligner.config.decode, calibration=1))
-        before = figures(aligner, task)
+        before = figures(replace(aligner, corrector=None), task)
         rows.append([before[0], after[0], before[1], after[1]])
         print("| {} | {:.1f} | {:.1f} | {:.0f} | {:.0f} |".format(name, *rows[-1]), flush=True)
     print("| mean | {:.1f} | {:.1f} | {:.0f} | {:.0f} |".format(*np.mean(rows, 0)))

@@ -4,16 +4,18 @@ Needs EMBEDALIGN_DATA and the `bench` extra. Run it on an idle machine.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks import peers
 from benchmarks.align import HEADER, MODES, eflomal, mean_of, ours, print_row, warm_up
 from benchmarks.tasks import Task, load_task
 from pyro_embedalign import load
 
-PARTS = ("modes", "saved", "torchrun", "size", "full")
+PARTS = ("modes", "saved", "torchrun", "size", "full", "first")
 CPU = ("--device", "cpu")
 
 
@@ -60,6 +62,11 @@ def main() -> None:
             peer = print_row("hansards", full, "eflomal", eflomal(full, folder))
             for mode in ("default", "counts-only"):
                 print_row("hansards", full, mode, ours(full, folder, *CPU, *MODES[mode]), peer)
+        if "first" in args.parts:
+            small = load_task("xlwa/es", "test")
+            with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "compiled")):
+                for run in ("first", "second"):
+                    print_row("xlwa/es", small, f"default, {run} run", ours(small, folder, *CPU))
         if "saved" in args.parts:
             for system, speed in throughput(folder / "model0", task).items():
                 print(f"Pairs a second, {system}: {speed:,.1f}")

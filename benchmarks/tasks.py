@@ -24,7 +24,7 @@ class Task:
 
 
 def load_task(name: str, split: str) -> Task:
-    """`name` is hansards, hansards100k, ende, or a set in xlwa/, lowres/ or gold/, with `:N` to keep N pairs in all.
+    """`name` is hansards, hansards100k, ende, or a set in xlwa/, lowres/, gold/ or open-gold/. `:N` keeps N pairs.
 
     The first half of a set in gold/ is dev, and the rest test. With `cipher:` before it, L2's letters are swapped.
     """
@@ -49,6 +49,10 @@ def load_task(name: str, split: str) -> Task:
         rest = ((row[0], row[1]) for part in _SPLITS if part != split for row in rows[part])
         scored = [(row[0], row[1]) for row in rows[split]]
         gold = [_gold(row[2]) for row in rows[split]]
+    elif name.startswith("open-gold"):  # all of it has gold links, which train the shipped corrector
+        lines = [line.split("\t") for line in read_lines(root / f"{name}.tsv")]
+        random.Random(0).shuffle(lines)
+        rest, scored, gold = [], [(row[0], row[1]) for row in lines], [_gold(row[2]) for row in lines]
     else:
         pairs, gold = list(read_joined(root / f"{name}.src-tgt")), read_links(root / f"{name}.gold", one_based=True)
         first, second = slice(len(pairs) // 2), slice(len(pairs) // 2, None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corrector.model import Corrector, shipped
 from pyro_embedalign.counts import arrays as count_arrays
 from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
 from pyro_embedalign.decoding import choose_links
@@ -22,7 +23,7 @@ from pyro_embedalign.hints.known_links import GivenLinks
 from pyro_embedalign.hints.partial_links import Choices
 from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.storage import model_folder, tensor_files
+from pyro_embedalign.storage import migrations, model_folder, tensor_files
 from pyro_embedalign.storage.model_folder import CORRECTOR, WEIGHTS, SavedModel, counts_file
 from pyro_embedalign.text.bitext import Bitext, checked_tokens
 from pyro_embedalign.text.lines import PathLike
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     import torch
 
     from pyro_embedalign.batch import Batch
-    from pyro_embedalign.corrector.network import Corrector
+    from pyro_embedalign.corrector.format2 import GridCorrector
     from pyro_embedalign.embeddings.embedder import NetworkEmbedder
     from pyro_embedalign.model import EmbedAlign
     from pyro_embedalign.networks import Networks
@@ -56,7 +57,7 @@ class Aligner:
     counts: LinkCounts | None = None
     networks: "Networks | None" = None
     encoder: "EncoderEvidence | None" = None  # a pretrained one, as evidence of links
-    corrector: "Corrector | None" = None
+    corrector: "Corrector | GridCorrector | None" = None
     other_counts: Mapping[str, LinkCounts] = field(default_factory=dict)  # for each language of `data.others`
     is_one_of_several: bool = False  # languages: `into` made it from a larger model
 
@@ -267,9 +268,11 @@ def load(folder: PathLike, device: str = "auto", *, counts_only: bool = False) -
         aligner.other_counts = {other.language: _read_counts(saved, other.language) for other in config.data.others}
     if not aligner.config.counts_only:
         _add_networks(aligner, saved, device)
-    # A corrector that learned from the networks' probabilities does not fit those of the counts alone.
-    if CORRECTOR in saved.files and aligner.config.counts_only == config.counts_only:
+    if CORRECTOR in saved.files:
         aligner.corrector = _read_corrector(saved)
+        # What a corrector has learned of the networks' probabilities does not fit those of the counts alone.
+        if aligner.config.counts_only != config.counts_only:
+            aligner.corrector = shipped() if isinstance(aligner.corrector, Corrector) else None
     return aligner
 
 
@@ -294,9 +297,13 @@ def _add_networks(aligner: Aligner, saved: SavedModel, device: str) -> None:
         encoder.expect(saved.config.revision)
 
 
-def _read_corrector(saved: SavedModel) -> "Corrector":
-    from pyro_embedalign.corrector.network import Corrector
-    from pyro_embedalign.system.devices import isolated
+def _read_corrector(saved: SavedModel) -> "Corrector | GridCorrector":
+    with tensor_files.reading(saved.folder / CORRECTOR) as path:
+        arrays = dict(tensor_files.read(path))
+        if not migrations.is_grid_corrector(arrays):
+            return Corrector.from_arrays(arrays)
+        from pyro_embedalign.corrector.format2 import GridCorrector
+        from pyro_embedalign.system.devices import isolated
 
-    with isolated(), tensor_files.reading(saved.folder / CORRECTOR) as path:
-        return Corrector.from_arrays(dict(tensor_files.read(path)))
+        with isolated():
+            return GridCorrector.from_arrays(arrays)

@@ -45,6 +45,7 @@ def train(
     known_text: Iterable[KnownPair] | None = None,
     raw: Switch = None,
     fields: Sequence[Field] | None = None,
+    encoder_pairs: int | str | None = None,
 ) -> Aligner:
     """Trains as `embedalign align` does, on (L1, L2) pairs. `settings` are its `--set` values.
 
@@ -52,7 +53,13 @@ def train(
     `init` is left as it was. The file `checkpoint` is removed once training has ended.
     """
     overrides = Overrides.from_flags(
-        settings, seed=seed, device=device, fast=fast, encoder=encoder, counts_only=counts_only
+        settings,
+        seed=seed,
+        device=device,
+        fast=fast,
+        encoder=encoder,
+        counts_only=counts_only,
+        encoder_pairs=encoder_pairs,
     )
     path = Path(checkpoint) if checkpoint else None
     config = training_config(overrides, init, path, resume)
@@ -87,10 +94,17 @@ def align(
     known_text: Iterable[KnownPair] | None = None,
     raw: Switch = None,
     fields: Sequence[Field] | None = None,
+    encoder_pairs: int | str | None = None,
 ) -> list[Alignment]:
     """Trains on (L1, L2) pairs and gives their links. The arguments are those of `train` and `Aligner.align`."""
     overrides = Overrides.from_flags(
-        settings, seed=seed, device=device, fast=fast, encoder=encoder, counts_only=counts_only
+        settings,
+        seed=seed,
+        device=device,
+        fast=fast,
+        encoder=encoder,
+        counts_only=counts_only,
+        encoder_pairs=encoder_pairs,
     )
     path = Path(checkpoint) if checkpoint else None
     config = training_config(overrides, init, path, resume).decoding_by(method, threshold)

@@ -71,6 +71,15 @@ class Networks:
                 with member.evaluating():
                     member.encoder.prepare(text, indices, member.l2.given_z.vectors)
 
+    @torch.no_grad()
+    def start_from_vectors(self, l1: np.ndarray, l2: np.ndarray) -> None:
+        """Adds vectors [first words, size] of one space to the words' rows, so that z starts near its translations."""
+        for members, (x, y) in ((self.forwards, (l1, l2)), (self.reverses, (l2, l1))):
+            for member in members:
+                for table, vectors in ((member.encoder.vectors, x), (member.l2.given_z.vectors, y)):
+                    added = torch.from_numpy(vectors[:, : table.dim].copy()).to(table.rows.weight)
+                    table.rows.weight[: len(added), : added.shape[1]] += added
+
     def read_counts(self, counts: LinkCounts, is_new: bool) -> None:
         """Shows the forward direction's guide the trained counts."""
         for member in self.forwards:

@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 from pyro_embedalign import load
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.experiment import run_experiment
+from pyro_embedalign.system import compiling
 from pyro_embedalign.system.processes import collect_seldom
 from pyro_embedalign.text import sample
 from tests.gpu.real import gpu, kind_of_gpu  # noqa: F401
@@ -21,6 +22,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 SETTINGS = ["dim=16", "words.buckets=512", "trainer.epochs=12", "guide.dropout_tokens=0", "likelihood.bfloat16=false"]
 os.environ["HF_HUB_OFFLINE"] = "1"  # the tests make their own tiny encoders
 collect_seldom()
+compiling._say_once()  # or else whichever test compiles first would find that in its log
 torch.set_num_threads(1)  # tiny tensors are faster on one
 
 # The same examples on every run, however busy the machine is. Each example writes over the last one's files.

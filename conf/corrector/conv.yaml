@@ -2,4 +2,3 @@ _target_: pyro_embedalign.corrector.settings.ConvCorrector
 pairs: 400
 folds: 4
 epochs: 15
-width: 24

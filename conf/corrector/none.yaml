@@ -1,2 +1,2 @@
-# Known links only steer training.
+# The scores are those of decode.rule, and known links only steer training.
 {}

@@ -7,6 +7,6 @@ null_probability: 0.2
 floor: 0.001
 sweeps: null # follows the size of the corpus
 smoothing: 0.02
-weight: 0.65
-neural_weight: 0.35
+weight: null # these two follow the size of the corpus
+neural_weight: null
 memory: 200000

@@ -6,7 +6,6 @@ dim: 32
 likelihood: { negatives: 32 }
 trainer:
   effort: 25
-  processes: 1
   batch_scale: 1.5
   share: 0.5
   kl: { max_weight: 0.01 }

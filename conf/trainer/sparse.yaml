@@ -5,9 +5,11 @@ batch_size: null
 batch_scale: 2
 batch_cells: 100000
 effort: 150
+reread: 1800
+processes: 1
 lr: 0.003
 lr_decay: true
-row_lr: 0.1
+row_lr: 0.15
 max_length: 200
 known_repeats: 6
 distinct: true

@@ -161,6 +161,8 @@ class ModelFlags:
             help=f"use a multilingual Hugging Face encoder, by name or folder (with no NAME: {DEFAULT_ENCODER})",
         ),
     ] = False
+    encoder_pairs: Annotated[str | None, Parameter(metavar="N")] = None
+    "how many pairs the encoder reads, or all; they teach the rest (default: 3000 on a CPU, and all on a GPU)"
     no_train: bool = False
     "with --encoder: its links at once, even for one pair"
     fast: bool = False
@@ -215,11 +217,11 @@ class TrainingFlags:
 # The flags that each source of links has no use for.
 _TRAINING = ("fast", "known_text", "save", "init", "checkpoint", "resume")
 _NOT_WITH_MODEL = (*_TRAINING, "encoder", "no_train", "set", "seed")
-_NOT_WITH_NO_TRAIN = (*_TRAINING, "counts_only")
+_NOT_WITH_NO_TRAIN = (*_TRAINING, "counts_only", "encoder_pairs")
 _NOT_WITH_LINKS = (
     *_NOT_WITH_MODEL,
     *("model", "counts_only", "method", "threshold", "known_links", "partial_links", "glossary", "threads"),
-    "import_",
+    *("import_", "encoder_pairs"),
 )
 
 
@@ -239,6 +241,7 @@ def check_source_of_links(
         refuse(_NOT_WITH_LINKS, "--links gives the links")
     if model.model:
         refuse(_NOT_WITH_MODEL, "--model does not train")
+        require(model.encoder_pairs in (None, "all"), "--model draws no new sample, so --encoder-pairs can only be all")
     if model.no_train:
         refuse(_NOT_WITH_NO_TRAIN, "--no-train does not train")
         require(bool(model.encoder), "--no-train needs --encoder: without training, nothing else knows the languages")

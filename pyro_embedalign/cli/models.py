@@ -3,6 +3,7 @@
 Aligners and configs are imported late, so that a command that needs neither starts at once.
 """
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -75,6 +76,7 @@ class Model:
         self, text: TextFlags, flags: ModelFlags, hints: HintFlags, training_flags: TrainingFlags = TrainingFlags()
     ) -> None:
         self.text, self.flags, self.training_flags = text, flags, training_flags
+        logging.getLogger("pyro_embedalign.system.compiling").disabled = flags.quiet  # what it says is progress
         self.hints = _read_hints(hints, text)
         self.is_already_saved = _is_already_saved(training_flags)
         self.trainer: Trainer | None = None
@@ -183,6 +185,7 @@ class Model:
             fast=flags.fast,
             encoder=flags.encoder_name,
             counts_only=flags.counts_only,
+            encoder_pairs=flags.encoder_pairs,
         )
         return training_config(overrides, self.loaded, training.checkpoint_path, training.resume)
 
@@ -199,6 +202,9 @@ def _load_aligner(flags: ModelFlags, training: TrainingFlags) -> "Aligner | None
     import_modules(flags.import_)  # for any checkpoint too
     if flags.model:
         aligner = load(flags.model, flags.device, counts_only=flags.counts_only)
+        if flags.encoder_pairs:
+            require(bool(aligner.encoder), f"{flags.model} has no encoder, so it takes no --encoder-pairs")
+            aligner.encoder = aligner.encoder and aligner.encoder.reading(1.0)
         return aligner.into(flags.into) if flags.into else aligner
     if training.init:
         from pyro_embedalign.config.compose import Overrides

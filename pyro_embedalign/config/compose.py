@@ -48,6 +48,7 @@ class Overrides:
         fast: bool = False,
         encoder: PathLike | bool | None = None,
         counts_only: bool = False,
+        encoder_pairs: int | str | None = None,
     ) -> "Overrides":
         """From the flags of `embedalign align`, or the arguments of `train`. `settings` are `KEY=VALUE`."""
         require(not (fast and encoder), "--fast takes no --encoder")
@@ -61,6 +62,8 @@ class Overrides:
             values["seed"] = seed
         if counts_only:
             values["counts_only"] = True
+        if encoder_pairs is not None:
+            values["similarity.pairs"] = int(encoder_pairs) if str(encoder_pairs).isdecimal() else encoder_pairs
         if encoder:
             is_free = options.get("similarity", "encoder") == "encoder"
             require(is_free, "the encoder is the similarity, so similarity cannot be set too")
@@ -179,6 +182,9 @@ def _editable(config: Config) -> DictConfig:
 def _with_values(config: DictConfig, values: Mapping[str, Any]) -> Config:
     for key in sorted(values, key=lambda key: not key.endswith("._target_")):  # a class before its arguments
         group = key.partition(".")[0]
+        if key == "similarity.pairs":  # which an older model lacks
+            require(bool(config.similarity), "--encoder-pairs is for --encoder")
+            OmegaConf.update(config, key, values[key], force_add=True)
         # A class from outside has arguments of its own, which are checked when it is built.
         is_open = group in COMPONENTS and (key == f"{group}._target_" or not option_of(group, config[group]))
         try:

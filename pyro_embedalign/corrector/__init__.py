@@ -1,1 +1,1 @@
-"""A small network that learns from a few gold pairs how to correct an aligner's links."""
+"""A small network that turns an aligner's probabilities into scores. It comes trained, and can learn further."""

@@ -1,107 +1,160 @@
-"""Training a corrector on gold pairs, and finding by cross-validation what it is worth."""
+"""Training a corrector with torch, and finding by cross-validation what that is worth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from pyro_embedalign.corrector.network import Inputs, Network, mean_logits
+from pyro_embedalign.corrector.graph import Cells, Graph
+from pyro_embedalign.corrector.model import Corrector
+from pyro_embedalign.corrector.network import NumpyOps, logits
 from pyro_embedalign.corrector.settings import ConvCorrector
-from pyro_embedalign.links.files import Gold
+from pyro_embedalign.links.files import Gold, Link
 from pyro_embedalign.links.scores import score
 
-_BATCH = 4  # pairs
-_FEWEST_STEPS = 150
-_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.1
-_CANDIDATE = -4.0  # a cell with a lower logit is never a link, and is left out of the scaling
+_BATCH = 8  # pairs
+_FEWEST_STEPS = 200
+_LEARNING_RATE, _WORD_RATE, _WEIGHT_DECAY = 1e-3, 10.0, 0.05  # a word's vector learns that many times as fast
+_WORD_DROPOUT = 0.2
+_POSSIBLE = -4.0  # a candidate with a lower logit is never a link, and is left out of the scaling
 
 
 class Example(NamedTuple):
-    inputs: Inputs
-    gold: Gold
+    """One pair. targets: [links], the probability that each of the `candidates` is right. weights: [links]."""
 
-    def targets(self) -> tuple[Tensor, Tensor]:
-        """Two of [m, n]: the sure links, and each cell's weight. A possible link is neither right nor wrong."""
-        sure, weights = torch.zeros(self.inputs.planes.shape[1:]), torch.ones(self.inputs.planes.shape[1:])
-        for link in self.gold.possible:
-            sure[link] = weights[link] = float(link in self.gold.sure)
-        return sure, weights
+    graph: Graph
+    candidates: list[Link]
+    targets: np.ndarray
+    weights: np.ndarray
+    style: int = 0  # of the gold links. 0 is that of a new text.
 
+    @classmethod
+    def of_gold(cls, graph: Graph, cells: Cells, gold: Gold) -> "Example":
+        """A link that is only possible is neither right nor wrong."""
+        links = _links(cells)
+        targets = np.array([link in gold.sure for link in links], np.float32)
+        is_wrong = np.array([link not in gold.possible for link in links], np.float32)
+        return cls(graph, links, targets, np.maximum(targets, is_wrong))
 
-class Validation(NamedTuple):
-    """The network of each fold, the scaling of their logits, and the AER on the pairs that they did not see."""
-
-    members: list[Network]
-    slope: float
-    offset: float
-    aer: float
-
-
-def cross_validate(examples: Sequence[Example], settings: ConvCorrector) -> Validation:
-    members, held_out, logits = [], list[Example](), []
-    for fold in range(settings.folds):
-        members.append(fit([example for k, example in enumerate(examples) if k % settings.folds != fold], settings))
-        held_out += examples[fold :: settings.folds]
-        logits += [mean_logits(members[-1:], example.inputs) for example in examples[fold :: settings.folds]]
-    slope, offset = _scaling(held_out, logits)
-    found = [(slope * table + offset).sigmoid().numpy() for table in logits]
-    return Validation(members, slope, offset, aer_of(held_out, found))
+    @classmethod
+    def of_scores(cls, graph: Graph, cells: Cells, scores: Mapping[Link, float]) -> "Example":
+        """The `scores` are a better aligner's."""
+        links = _links(cells)
+        targets = np.array([scores.get(link, 0) for link in links], np.float32)
+        return cls(graph, links, targets, np.ones_like(targets))
 
 
-def aer_of(examples: Sequence[Example], scores: Sequence[np.ndarray], threshold: float = 0.5) -> float:
-    links = [[(i, j) for i, j in np.argwhere(table > threshold).tolist()] for table in scores]
-    return score([example.gold for example in examples], links)["aer"]
+class TorchOps:
+    """As `NumpyOps`, with gradients."""
+
+    product = staticmethod(torch.matmul)
+
+    @staticmethod
+    def activate(values: Tensor, bias: Tensor, table: Tensor, indices: Tensor) -> Tensor:
+        parts = table.chunk(indices.shape[1], 1)
+        return (values + bias + sum(_rows(part, indices[:, k]) for k, part in enumerate(parts))).relu()
+
+    @staticmethod
+    def side_by_side(table: Tensor, indices: Tensor) -> Tensor:
+        return _rows(table, indices.flatten()).view(len(indices), indices.shape[1] * table.shape[1])
+
+    @staticmethod
+    def add_maxima(words: Tensor, links: Tensor, ends: Tensor) -> Tensor:
+        owners = ends.T.reshape(-1, 1).expand(-1, links.shape[1])
+        return words + torch.zeros_like(words).scatter_reduce(0, owners, links.repeat(2, 1), "amax")
+
+
+def _rows(table: Tensor, indices: Tensor) -> Tensor:
+    """With zeros for -1."""
+    return F.pad(table, (0, 0, 1, 0)).index_select(0, 1 + indices)
 
 
 @torch.enable_grad()
-def fit(examples: Sequence[Example], settings: ConvCorrector) -> Network:
-    ordered = sorted(examples, key=lambda example: sum(example.inputs.planes.shape))
-    batches = [_batch(ordered[start : start + _BATCH]) for start in range(0, len(ordered), _BATCH)]
-    epochs = max(settings.epochs, math.ceil(_FEWEST_STEPS * settings.epochs / ConvCorrector.epochs / len(batches)))
-    order = torch.cat([torch.randperm(len(batches)) for _ in range(epochs)]).tolist()
-    network = Network(len(examples[0].inputs.planes), settings.width)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-    for step, k in enumerate(order):
-        progress = (step + 0.5) / len(order)
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(progress / 0.1, (1 - progress) / 0.9)
-        *inputs, sure, weights = batches[k]
+@torch.inference_mode(False)
+def fit(
+    start: Corrector, batches: Iterable[Sequence[Example]], steps: int, rate: float = _LEARNING_RATE, styles: int = 0
+) -> Corrector:
+    """The rate rises and then falls to zero. Each of the `styles` has a vector, which is not kept."""
+    weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.weights.items()}
+    style_vectors = torch.zeros(1 + styles, len(weights["word.bias"]), requires_grad=True)
+    others = [style_vectors, *(tensor for name, tensor in weights.items() if name != "frequent")]
+    groups = [{"params": others}, {"params": [weights["frequent"]]}]
+    optimizer = torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)
+    for step, batch in zip(range(steps), batches, strict=False):
+        progress = (step + 0.5) / steps
+        for group, factor in zip(optimizer.param_groups, (1, _WORD_RATE), strict=True):
+            group["lr"] = factor * rate * min(progress / 0.1, (1 - progress) / 0.9)
+        graph = Graph(*map(torch.from_numpy, Graph.joined([example.graph for example in batch])))  # type: ignore[arg-type]
+        graph = graph._replace(frequent=graph.frequent * (torch.rand(len(graph.frequent)) > _WORD_DROPOUT))  # type: ignore[arg-type]
+        style = torch.from_numpy(np.concatenate([np.full(len(example.targets), example.style) for example in batch]))
+        found = logits(weights, graph, TorchOps, F.embedding(style, style_vectors, padding_idx=0))
+        targets, link_weights = map(torch.from_numpy, _targets(batch))
         optimizer.zero_grad()
-        F.binary_cross_entropy_with_logits(network(*inputs), sure, weights, reduction="sum").backward()
+        (F.binary_cross_entropy_with_logits(found, targets, link_weights, reduction="sum") / len(batch)).backward()
+        weights["frequent"].grad[0] = 0  # type: ignore[index]  # the row of all other words
         optimizer.step()
-    return network.eval()
+    return replace(start, weights={name: tensor.detach().numpy() for name, tensor in weights.items()})
 
 
-def _batch(examples: Sequence[Example]) -> tuple[Tensor, ...]:
-    """The arguments of a `Network`, and then the targets."""
-    planes, l1, l2 = zip(*(map(torch.from_numpy, example.inputs) for example in examples), strict=True)
-    sure, weights = zip(*(example.targets() for example in examples), strict=True)
-    m, n = max(map(len, l1)), max(map(len, l2))
-
-    def stacked(grids: Sequence[Tensor]) -> Tensor:
-        return torch.stack([F.pad(grid, (0, n - grid.shape[-1], 0, m - grid.shape[-2])) for grid in grids])
-
-    mask = stacked([torch.ones_like(grid[:1]) for grid in planes])
-    words = pad_sequence(list(l1), batch_first=True), pad_sequence(list(l2), batch_first=True)
-    return stacked(planes), *words, mask, stacked(sure), stacked(weights)
+def with_words(corrector: Corrector, frequent: Sequence[Sequence[str]]) -> Corrector:
+    """Gives the `frequent` words vectors of zeros, unless the corrector has its own."""
+    if any(corrector.frequent):
+        return corrector
+    vectors = np.zeros((1 + sum(map(len, frequent)), len(corrector.weights["word.bias"])), np.float32)
+    return Corrector({**corrector.weights, "frequent": vectors}, frequent, corrector.pairs)
 
 
-def _scaling(examples: Sequence[Example], logits: Sequence[Tensor]) -> tuple[float, float]:
-    """A network is surer than it should be of pairs that it has not seen. Logistic regression finds by how much."""
-    sure, weights = (
-        torch.cat([t.flatten() for t in part]) for part in zip(*map(Example.targets, examples), strict=True)
-    )
-    flat = torch.cat([table.flatten() for table in logits])
-    kept = (flat > _CANDIDATE) & (weights > 0)
-    x, y = torch.stack([flat[kept], torch.ones_like(flat[kept])], 1).double(), sure[kept].double()
-    unchanged, prior = torch.tensor([1.0, 0.0]).double(), 10 * torch.eye(2).double()
-    found = torch.zeros(2).double()
-    for _ in range(20):  # Newton's method, from where it cannot overshoot
-        p = (x @ found).sigmoid()
-        gradient, curvature = x.T @ (p - y) + prior @ (found - unchanged), (x.T * p * (1 - p)) @ x + prior
-        found -= torch.linalg.solve(curvature, gradient)
-    return float(found[0]), float(found[1])
+def fine_tune(start: Corrector, examples: Sequence[Example], epochs: float) -> Corrector:
+    steps = math.ceil(epochs * max(len(examples) / _BATCH, _FEWEST_STEPS / ConvCorrector.epochs))
+    return fit(start, _shuffled_batches(examples), steps)
+
+
+def cross_validate(
+    start: Corrector, examples: Sequence[Example], gold: Sequence[Gold], settings: ConvCorrector, threshold: float
+) -> tuple[Corrector, float]:
+    """A corrector that has learned from all `examples`, and the AER to expect of it on other pairs."""
+    folds, held_out = settings.folds, [np.zeros(0)] * len(examples)
+    for fold in range(folds):
+        member = fine_tune(start, [example for k, example in enumerate(examples) if k % folds != fold], settings.epochs)
+        held_out[fold::folds] = [logits(member.weights, example.graph, NumpyOps) for example in examples[fold::folds]]
+    slope, offset = scaling(np.concatenate(held_out), *_targets(examples))
+    least = (math.log(threshold / (1 - threshold)) - offset) / slope
+    links = [
+        [e.candidates[k] for k in np.flatnonzero(found > least)] for e, found in zip(examples, held_out, strict=True)
+    ]
+
+    weights = dict(fine_tune(start, examples, settings.epochs).weights)
+    weights |= {name: slope * weights[name] for name in ("out", "direct", "out.bias")}
+    weights["out.bias"] += offset
+    return replace(start, weights=weights), score(gold, links)["aer"]
+
+
+def scaling(found: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """A slope and an offset for logits. A network is surer than it should be of pairs that it has not seen."""
+    kept = (found > _POSSIBLE) & (weights > 0)
+    x, y = np.stack([found[kept], np.ones(kept.sum())], 1), targets[kept]
+    unchanged, prior, fitted = np.array([1.0, 0.0]), 10 * np.eye(2), np.zeros(2)
+    for _ in range(20):  # logistic regression by Newton's method, from where it cannot overshoot
+        p = (1 + np.tanh(x @ fitted / 2)) / 2
+        gradient, curvature = x.T @ (p - y) + prior @ (fitted - unchanged), (x.T * p * (1 - p)) @ x + prior
+        fitted -= np.linalg.solve(curvature, gradient)
+    return max(0.1, float(fitted[0])), float(fitted[1])
+
+
+def _shuffled_batches(examples: Sequence[Example]) -> Iterator[list[Example]]:
+    while True:
+        for batch in torch.randperm(len(examples)).tensor_split(math.ceil(len(examples) / _BATCH)):
+            yield [examples[k] for k in batch.tolist()]
+
+
+def _targets(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
+    return np.concatenate([e.targets for e in examples]), np.concatenate([e.weights for e in examples])
+
+
+def _links(cells: Cells) -> list[Link]:
+    return list(zip(cells[1].tolist(), cells[2].tolist(), strict=True))

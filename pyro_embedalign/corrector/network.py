@@ -1,171 +1,93 @@
-"""The corrector: what it reads of a pair, its network, and its arrays for a file."""
+"""The corrector's network. It is written once, and runs on numpy arrays here and on torch's in `learning.py`."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import count, takewhile
+from typing import Any
 
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor, nn
 
-from pyro_embedalign.counts.units import Spellings
-from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.sentences import Sentences
-from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
+from pyro_embedalign.corrector.graph import LINK_FEATURES, WORD_FEATURES, Graph, word_maxima
+from pyro_embedalign.system.compiling import compiled
 
-FREQUENT = 80  # words of each language that have a vector: those that annotators have conventions for
-_UNLIKE = 0.3  # the Dice coefficient that two words' letters have by chance
+Array = Any  # numpy's or torch's
+Weights = Mapping[str, Array]
+
+_MESSAGE = 8  # the size of what a link tells those around it
+_ROWS = 64  # in each matrix product
 
 
-class Inputs(NamedTuple):
-    """planes: [channels, m, n], of which the first is the aligner's score. l1: [m] and l2: [n], 0 for a rare word."""
-
-    planes: np.ndarray
-    l1: np.ndarray
-    l2: np.ndarray
-
-
-class _Words(NamedTuple):
-    """ids: [m]. traits: [4, m]. letters: [m, 256], the hashed pairs of letters that each word has."""
-
-    ids: np.ndarray
-    traits: np.ndarray
-    letters: np.ndarray
+def shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
+    square, double, bias = (width, width), (width, 2 * width), (width,)
+    found = {"word": (WORD_FEATURES, width), "frequent": (1, width), "word.bias": bias}
+    found |= {"link": (LINK_FEATURES, width), "ends": double, "link.bias": bias}
+    for k in range(blocks):
+        found |= {f"{k}.word": square, f"{k}.beside": double, f"{k}.word.bias": bias}
+        found |= {f"{k}.link": square, f"{k}.ends": double, f"{k}.link.bias": bias}
+        found |= {f"{k}.message": (width, _MESSAGE), f"{k}.around": (8 * _MESSAGE, width)}
+    return found | {"out": (width, 1), "direct": (LINK_FEATURES, 1), "out.bias": (1,)}
 
 
-class Features:
-    """Makes the `Inputs` of a text's pairs. `frequent` has the words of each language that have a vector."""
+def logits(weights: Weights, graph: Graph, ops: Any, style: Array | None = None) -> Array:
+    """[links]. `ops` is `NumpyOps` or its like for torch. `style`, [links, width], says who made the gold links."""
 
-    def __init__(self, bitext: Bitext, vocabularies: Vocabularies, frequent: Sequence[Sequence[str]]) -> None:
-        self.l1, self.l2 = (
-            _Side(bitext.l1, vocabularies.l1, frequent[0]),
-            _Side(bitext.l2, vocabularies.l2, frequent[1]),
-        )
+    def times(name: str, inputs: Array) -> Array:
+        return ops.product(inputs, weights[name])
 
-    def __call__(self, pair: int, probabilities: np.ndarray) -> Inputs:
-        """`probabilities` are the pair's `LinkProbabilities.corrector_inputs`, [planes, m, n], and may have padding."""
-        x, y = self.l1.words(pair), self.l2.words(pair)
-        probabilities = probabilities[:, : len(x.ids), : len(y.ids)]
-        dice = 2 * x.letters @ y.letters.T / np.maximum(x.letters.sum(1)[:, None] + y.letters.sum(1), 1)
-        maxima = probabilities.max(1, keepdims=True), probabilities.max(2, keepdims=True)
-        spelling = (dice - _UNLIKE).clip(min=0)[None]
-        parts = probabilities, *maxima, spelling, x.traits[:, :, None], y.traits[:, None, :]
-        planes = np.concatenate([np.broadcast_to(part, (len(part), *dice.shape)) for part in parts], dtype=np.float32)
-        return Inputs(planes, x.ids, y.ids)
-
-
-class _Side:
-    def __init__(self, sentences: Sentences, vocabulary: Vocabulary, frequent: Sequence[str]) -> None:
-        sentences = sentences.normalized(vocabulary.normalization).renamed(vocabulary.word)
-        self.sentences, words, known = sentences, sentences.words, vocabulary.ids
-        numbers = {word: k for k, word in enumerate(frequent, 1)}
-        self.ids = np.array([numbers.get(word, 0) for word in words], np.int64)
-        self.frequency = np.log([vocabulary.counts[known[word]] if word in known else 1 for word in words]) / 5
-        self.letters = Spellings.of(words).letters.view(np.uint8)
-
-    def words(self, k: int) -> _Words:
-        words, written = self.sentences.ids(k), self.sentences.written(k)
-        shapes = [(not token[:1].isalnum(), token[:1].isupper(), min(len(token), 15) / 10) for token in written]
-        traits = np.concatenate([self.frequency[words][None], np.transpose(shapes)])
-        return _Words(self.ids[words], traits, np.unpackbits(self.letters[words], 1).astype(np.float32))
+    words = ops.activate(times("word", graph.words), weights["word.bias"], weights["frequent"], graph.frequent[:, None])
+    links = times("link", graph.links) if style is None else times("link", graph.links) + style
+    links = ops.activate(links, weights["link.bias"], times("ends", words), graph.ends)
+    for k in takewhile(lambda k: f"{k}.word" in weights, count()):
+        # A word takes in its own links, and then the words on either side.
+        words = ops.add_maxima(words, links, graph.ends)
+        beside = times(f"{k}.beside", words)
+        words = ops.activate(times(f"{k}.word", words), weights[f"{k}.word.bias"], beside, graph.beside)
+        # A link takes in the links around it, and its two words.
+        messages = ops.side_by_side(times(f"{k}.message", links), graph.around)
+        change = times(f"{k}.link", links) + times(f"{k}.around", messages)
+        links = links + ops.activate(change, weights[f"{k}.link.bias"], times(f"{k}.ends", words), graph.ends)
+    return (times("out", links) + times("direct", graph.links) + weights["out.bias"])[:, 0]
 
 
-_WORD = 6  # the size of a word's vector
-_DROPOUT, _WORD_DROPOUT = 0.1, 0.3
-_SLOPE, _OFFSET = 10.0, -5.0  # from the aligner's score to a logit
+class NumpyOps:
+    @staticmethod
+    def product(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """In blocks of one shape. BLAS rounds by the shape, and a pair must get the same scores in any batch."""
+        whole, size = len(inputs) // _ROWS * _ROWS, inputs.shape[1]
+        found = np.empty((whole + _ROWS, weights.shape[1]), np.float32)
+        np.matmul(inputs[:whole].reshape(-1, _ROWS, size), weights, found[:whole].reshape(-1, _ROWS, found.shape[1]))
+        last = np.zeros((_ROWS, size), np.float32)
+        last[: len(inputs) - whole] = inputs[whole:]
+        np.matmul(last, weights, found[whole:])
+        return found[: len(inputs)]
 
+    @staticmethod
+    def activate(values: np.ndarray, bias: np.ndarray, table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        """The ReLU of `values` [rows, width], plus `bias`, plus part k of the row of `table` at each `indices[:, k]`.
 
-class Network(nn.Module):
-    """It adds to the logit of the aligner's score, and starts by adding nothing."""
-
-    def __init__(self, channels: int, width: int) -> None:
-        super().__init__()
-        self.l1_words, self.l2_words = nn.Embedding(1 + FREQUENT, _WORD), nn.Embedding(1 + FREQUENT, _WORD)
-        self.near = nn.Conv2d(channels + 2 * _WORD, width, 3, padding=1)
-        self.wide = nn.Conv2d(width, width, 3, padding=1)
-        self.rows, self.columns = (nn.Conv1d(width, width, 3, padding=1, bias=False) for _ in range(2))
-        self.out = nn.Conv2d(width + channels, 1, 1)
-        for parameter in (self.l1_words.weight, self.l2_words.weight, *self.out.parameters()):
-            nn.init.zeros_(parameter)
-
-    def forward(self, planes: Tensor, l1: Tensor, l2: Tensor, mask: Tensor) -> Tensor:
-        """planes: [batch, channels, m, n]. l1: [batch, m]. l2: [batch, n]. mask: [batch, 1, m, n], 0 at padding.
-
-        Returns each link's logit, [batch, m, n].
+        table: [any, parts * width]. indices: [rows, parts], where -1 adds nothing. It overwrites `values`.
         """
-        if self.training:
-            l1, l2 = (ids * (torch.rand(ids.shape) > _WORD_DROPOUT) for ids in (l1, l2))
-        size = -1, -1, *planes.shape[2:]
-        words = self.l1_words(l1).mT[..., None].expand(size), self.l2_words(l2).mT[:, :, None].expand(size)
-        near = self.near(torch.cat([planes, *words], 1) * mask).relu()
-        near = F.dropout(near, _DROPOUT, self.training) * mask
-        # A link also depends on what else its two words are linked to, however far away.
-        rivals = self.rows(near.amax(3))[..., None] + self.columns(near.amax(2))[:, :, None]
-        wide = near + (self.wide(near) + rivals).relu()
-        return self.out(torch.cat([wide, planes], 1))[:, 0] + _SLOPE * planes[:, 0] + _OFFSET
+        _activate(values, np.array(bias), np.require(table, requirements="CW"), np.ascontiguousarray(indices))
+        return values
+
+    @staticmethod
+    def side_by_side(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        """[rows, parts * width]: the rows of `table` at `indices` [rows, parts], with zeros for -1."""
+        with_zeros = np.concatenate([table, np.zeros((1, table.shape[1]), np.float32)])
+        return with_zeros.take(indices, 0).reshape(len(indices), indices.shape[1] * table.shape[1])
+
+    @staticmethod
+    def add_maxima(words: np.ndarray, links: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        return words + word_maxima(links, ends, len(words))
 
 
-_ROWS, _MARGIN = 256, 16  # a longer pair is read in strips, which overlap by this much
-
-
-@dataclass(frozen=True)
-class Corrector:
-    """A link's probability is the sigmoid of `slope` times the members' mean logit, plus `offset`.
-
-    frequent: the words of each language that have a vector. pairs: how many it learned from.
-    """
-
-    members: Sequence[Network]
-    frequent: Sequence[Sequence[str]]
-    slope: float = 1.0
-    offset: float = 0.0
-    pairs: int = 0
-
-    def scorer(self, bitext: Bitext, vocabularies: Vocabularies) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """From the numbers of some pairs and their planes [batch, planes, m, n] to their scores [batch, m, n]."""
-        features = Features(bitext, vocabularies, self.frequent)
-
-        def corrected(pairs: np.ndarray, batch: np.ndarray) -> np.ndarray:
-            scores = np.zeros_like(batch[:, 0])
-            for row, pair, planes in zip(scores, pairs.tolist(), batch, strict=True):
-                inputs = features(pair, planes)
-                members = self.members if len(inputs.l1) <= _ROWS else self.members[:1]  # a vote would take long
-                logits = self.slope * mean_logits(members, inputs) + self.offset
-                row[: len(logits), : logits.shape[1]] = logits.sigmoid().numpy()
-            return scores
-
-        return corrected
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {name: tensor.numpy() for name, tensor in nn.ModuleList(self.members).state_dict().items()}
-        words = np.frombuffer(json.dumps(self.frequent).encode(), np.uint8)
-        return arrays | {
-            "frequent": words,
-            "scaling": np.array([self.slope, self.offset]),
-            "pairs": np.array([self.pairs]),
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Corrector":
-        weights = {name: torch.from_numpy(array) for name, array in arrays.items() if name[0].isdigit()}
-        width, both = len(weights["0.near.bias"]), weights["0.out.weight"].shape[1]
-        with torch.random.fork_rng([]):
-            members = [Network(both - width, width) for name in weights if name.endswith(".near.bias")]
-        nn.ModuleList(members).eval().load_state_dict(weights)
-        slope, offset = arrays["scaling"].tolist()
-        return cls(members, json.loads(arrays["frequent"].tobytes()), slope, offset, int(arrays["pairs"][0]))
-
-
-@torch.no_grad()
-def mean_logits(members: Sequence[Network], inputs: Inputs) -> Tensor:
-    """[m, n]. It reads one pair at a time, so that a pair's scores are the same in any company."""
-    planes, l1, l2 = map(torch.from_numpy, inputs)
-    strips = []
-    for start in range(0, len(l1), _ROWS):
-        rows = slice(max(0, start - _MARGIN), start + _ROWS + _MARGIN)
-        batch = planes[None, :, rows], l1[None, rows], l2[None], torch.ones(())
-        logits = torch.stack([member(*batch)[0] for member in members]).mean(0)
-        strips.append(logits[start - rows.start :][:_ROWS])
-    return torch.cat(strips)
+@compiled
+def _activate(values: np.ndarray, bias: np.ndarray, table: np.ndarray, indices: np.ndarray) -> None:
+    width = np.uint64(len(bias))
+    for row in range(len(values)):
+        for part in range(indices.shape[1]):
+            if indices[row, part] >= 0:
+                source, start = np.uint64(indices[row, part]), np.uint64(part) * width
+                for d in range(width):
+                    values[row, d] += table[source, start + d]
+        for d in range(width):
+            values[row, d] = max(values[row, d] + bias[d], np.float32(0))

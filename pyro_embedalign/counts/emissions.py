@@ -3,7 +3,7 @@
     P(f | e)    = (count(e, f) + word_prior * P(f | stem e)) / (seen(e) + word_prior)
     P(f | stem) = (count(stem, stem f) * P(f | stem f) + stem_prior * P(f) * alike(e, f)) / (seen(stem) + stem_prior)
 
-Each is divided by P(f), which no link depends on. `baselines/dirichlet.py` is the plain reference.
+Each is divided by P(f), which no link depends on. `reference.py` is the plain reference.
 """
 
 from typing import Any, NamedTuple
@@ -77,10 +77,10 @@ def of_other_pairs(
     return left
 
 
-def likeness(x: Tokens, y: Tokens, spelling: float) -> np.ndarray:
-    """[batch, m, n]: a boost for words that share pairs of letters, by Dice's coefficient. It is 1 for the rest."""
+def boosts(spelling: float) -> np.ndarray:
+    """For each step of `likeness`. It is 1 for words that are no more alike than by chance."""
     dice = np.arange(_STEPS + 1, dtype=np.float32) / _STEPS
-    return _by_dice(x, y, np.exp(spelling * np.maximum(dice - _UNLIKE, 0)))
+    return np.exp(spelling * np.maximum(dice - _UNLIKE, 0))
 
 
 def _popcount(context: Any, bits: Any) -> Any:
@@ -91,8 +91,9 @@ _count_ones: Any = intrinsic(_popcount)  # the processor's own instruction
 
 
 @compiled
-def _by_dice(x: Tokens, y: Tokens, values: np.ndarray) -> np.ndarray:
-    found = np.empty((len(x.lengths), x.words.shape[1], y.words.shape[1]), np.float32)
+def likeness(x: Tokens, y: Tokens) -> np.ndarray:
+    """[batch, m, n]: Dice's coefficient of two words' pairs of letters, in steps from 0 to 64."""
+    found = np.empty((len(x.lengths), x.words.shape[1], y.words.shape[1]), np.uint8)
     steps = np.empty(y.words.shape[1], np.float32)
     for b in range(len(found)):
         steps[:] = 0
@@ -108,7 +109,7 @@ def _by_dice(x: Tokens, y: Tokens, values: np.ndarray) -> np.ndarray:
                 for k in range(4):
                     shared += _count_ones(x.letters[b, i, k] & y.letters[b, j, k])
                 step = np.float32(shared) * np.float32(2 * _STEPS) / (size + steps[j]) + np.float32(0.5)
-                found[b, i, j] = values[np.uint32(step)]
+                found[b, i, j] = np.uint32(step)
     return found
 
 
@@ -117,6 +118,7 @@ def both_directions(
     words: np.ndarray,
     stems: np.ndarray,
     alike: np.ndarray,
+    boost: np.ndarray,
     x: Evidence,
     y: Evidence,
     word_prior: np.float32,
@@ -140,7 +142,7 @@ def both_directions(
             for j in range(size):
                 word, stem = max(words[b, i, j], zero) * scale, max(stems[b, i, j], zero) * scale
                 word, stem = word * word / (word + discount + tiny), stem * stem / (stem + discount + tiny)
-                base = stem_prior * alike[b, i, j]
+                base = stem_prior * boost[alike[b, i, j]]
                 row[j] = e_word * (word * y.rarity[b, j] + e_stem * (stem * y.stem_rarity[b, j] + base))
                 back = y_stem[b, j] * (stem * e_stem_rarity + base)
                 reverse[b, i, j + np.uint64(1)] = y_word[b, j] * (word * e_rarity + back)

@@ -15,6 +15,9 @@ from pyro_embedalign.counts.units import Side, Tokens, Units
 from pyro_embedalign.errors import require
 from pyro_embedalign.text.bitext import Bitext
 
+# The networks count for more as the text grows. Chosen on the dev sets, and a saved model's links depend on them.
+_TOKENS, _WEIGHTS, _NEURAL_WEIGHTS = (7_000, 12_000, 2_000_000), (1.0, 0.85, 0.65), (0.0, 0.15, 0.6)
+
 
 @dataclass(frozen=True)
 class DirichletCounts:
@@ -28,8 +31,8 @@ class DirichletCounts:
     floor: float = 0.001
     sweeps: int | None = None
     smoothing: float = 0.02
-    weight: float = 0.65
-    neural_weight: float = 0.35
+    weight: float | None = None
+    neural_weight: float | None = None
     memory: int = 200_000  # tokens. A larger text's links are no worse with each pair's own left in the counts.
 
     def __post_init__(self) -> None:
@@ -45,9 +48,21 @@ class DirichletCounts:
             f"counts.sweeps must be a positive whole number, not {self.sweeps!r}",
         )
         require(
-            min(self.discount, self.weight, self.neural_weight) >= 0,
-            "counts.discount, weight and neural_weight cannot be negative",
+            all(
+                isinstance(v, int | float) and v >= 0
+                for v in (self.discount, self.weight or 0, self.neural_weight or 0)
+            ),
+            "counts.discount, weight and neural_weight must be numbers, and cannot be negative",
         )
+
+    def powers(self, tokens: int) -> tuple[float, float]:
+        """Of the counts and the networks in decoding, for a model that trained on this many L1 `tokens`."""
+        given = self.weight, self.neural_weight
+        usual = (float(np.interp(np.log(tokens), np.log(_TOKENS), powers)) for powers in (_WEIGHTS, _NEURAL_WEIGHTS))
+        weight, neural_weight = (
+            default if power is None else power for power, default in zip(given, usual, strict=True)
+        )
+        return weight, neural_weight
 
 
 _NULL_PRIOR = 2.0  # occurrences of any word that are added to each word's own
@@ -63,6 +78,21 @@ class Pairs(NamedTuple):
     x: Tokens
     y: Tokens
     hints: np.ndarray | None = None
+
+
+class Counted(NamedTuple):
+    """What the other pairs say of a batch.
+
+    words, stems: [batch, m, n], their links between the two words or stems, with `ONE` for each.
+    spelling: [batch, m, n], the words' likeness, from 0 to 64.
+    """
+
+    pairs: Pairs
+    words: np.ndarray
+    stems: np.ndarray
+    spelling: np.ndarray
+    l1: emissions.Evidence
+    l2: emissions.Evidence
 
 
 @dataclass(frozen=True)
@@ -127,9 +157,9 @@ class LinkCounts:
         if len(self.memory.keys):
             self.memory = self.memory.updated(text.bitext, indices, links)
 
-    def emitted(self, pairs: Pairs, own: Links) -> Both:
+    def look_up(self, pairs: Pairs, own: Links) -> Counted:
         """With the pairs' `own` links taken out of the counts, so that a rare word cannot explain itself."""
-        x, y, hints = pairs
+        x, y, _ = pairs
         grids, repeats = [], []
         for l1_units, l2_units in ((x.words, y.words), (x.stems, y.stems)):
             repeats.append((emissions.repeats(l1_units, x.lengths), emissions.repeats(l2_units, y.lengths)))
@@ -137,32 +167,35 @@ class LinkCounts:
             emissions.take_out_links(grids[-1], own, *repeats[-1])
         l1 = self._evidence(0, x, own, repeats[0][0], repeats[1][0])
         l2 = self._evidence(1, y, own.flipped(), repeats[0][1], repeats[1][1])
-        settings = self.settings
+        return Counted(pairs, grids[0], grids[1], emissions.likeness(x, y), l1, l2)
+
+    def emitted(self, counted: Counted) -> Both:
+        settings, (x, y, hints) = self.settings, counted.pairs
         priors = map(np.float32, (settings.word_prior, settings.stem_prior, settings.discount))
-        forward, reverse = emissions.both_directions(
-            *grids, emissions.likeness(x, y, settings.spelling), l1, l2, *priors
-        )
+        grids, boosts = (counted.words, counted.stems, counted.spelling), emissions.boosts(settings.spelling)
+        forward, reverse = emissions.both_directions(*grids, boosts, counted.l1, counted.l2, *priors)
         if hints is not None:
             forward *= _factors(_by_word(hints, 0), x)
             reverse *= _factors(_by_word(hints, 1), y)
         return forward, reverse
 
-    def diagonal_posteriors(self, pairs: Pairs, own: Links) -> Both:
-        forward, reverse = self.emitted(pairs, own)
+    def diagonal_posteriors(self, counted: Counted) -> Both:
+        pairs, (forward, reverse) = counted.pairs, self.emitted(counted)
         m, n, null = pairs.x.lengths, pairs.y.lengths, np.float32(self.settings.null_probability)
         return hmm.under_diagonal(forward, m, n, null), hmm.under_diagonal(reverse, n, m, null)
 
-    def posteriors(self, pairs: Pairs, own: Links, evidence: Sequence[np.ndarray] = ()) -> Both:
+    def posteriors(self, counted: Counted, evidence: Sequence[np.ndarray] = ()) -> Both:
         """Under the HMM. `evidence` has the neural model's log emissions, for one direction or both."""
-        settings, found = self.settings, []
-        for side, emitted in enumerate(self.emitted(pairs, own)):
+        settings, pairs, found = self.settings, counted.pairs, []
+        weight, neural_weight = settings.powers(self.units[0].vocabulary.tokens)
+        for side, emitted in enumerate(self.emitted(counted)):
             x, y = (pairs.y, pairs.x) if side else (pairs.x, pairs.y)
             hmm.prune(emitted, x.lengths, y.lengths, np.float32(settings.floor))
-            if side < len(evidence):
-                factors = settings.neural_weight * evidence[side]
+            if side < len(evidence) and (weight, neural_weight) != (1, 0):
+                factors = neural_weight * evidence[side]
                 if pairs.hints is not None:  # which keep their whole weight
-                    factors += (1 - settings.weight) * _by_word(pairs.hints, side)
-                hmm.join(emitted, settings.weight, np.ascontiguousarray(factors), x.lengths, y.lengths)
+                    factors += (1 - weight) * _by_word(pairs.hints, side)
+                hmm.join(emitted, float(weight), np.ascontiguousarray(factors), x.lengths, y.lengths)
             moves = hmm.moves(self.tallies[side], x, settings.null_probability)
             found.append(hmm.under_hmm(emitted, moves, x.lengths, y.lengths, np.float32(settings.null_probability)))
         return found[0], found[1]

@@ -98,7 +98,8 @@ class Sweeps:
             batch = batches[number]
             pairs, before = self.text.pairs(batch), self.own.of(batch)
             ours = number % ranks.size == ranks.rank
-            self.own.replace(batch, agreed(*posteriors(pairs, before), pairs.x, pairs.y) if ours else Links.none())
+            links = agreed(*posteriors(self.counts.look_up(pairs, before)), pairs.x, pairs.y) if ours else Links.none()
+            self.own.replace(batch, links)
             return pairs, before
 
         each = pool.map if self.batch_size >= 32 else map  # a smaller batch is mostly Python

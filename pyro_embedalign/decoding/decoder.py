@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from pyro_embedalign.corrector.model import Corrector
+from pyro_embedalign.counts.model import Counted, DirichletCounts, LinkCounts
+from pyro_embedalign.counts.units import Units
 from pyro_embedalign.hints.copies import with_copies
 from pyro_embedalign.hints.partial_links import without_required_links
 from pyro_embedalign.links.probabilities import LinkProbabilities
@@ -15,6 +18,7 @@ from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sides import is_swapped, require_same_languages, swapped
+from pyro_embedalign.text.vocabulary import Vocabularies
 
 if TYPE_CHECKING:
     from pyro_embedalign.aligner import Aligner
@@ -28,7 +32,8 @@ class Decoder:
     """Decodes one text. A pair gets the same links whichever pairs it is batched with.
 
     The counts give the probabilities, with any networks and any encoder as evidence. Without counts the networks
-    give them, and without either the encoder does. Then an encoder's own scores are mixed in.
+    give them, and without either the encoder does. A corrector makes the scores of those, or else `decode.rule` does.
+    Then an encoder's own scores are mixed in.
 
     If the text `is_swapped`, `encoded` and the probabilities have the sides in the model's order, and `bitext` has not.
     """
@@ -46,6 +51,8 @@ class Decoder:
         elif aligner.is_trained:
             require_same_languages(text, aligner.vocabularies)
 
+        has_graph = isinstance(aligner.corrector, Corrector)
+        self.rule = "mean" if has_graph else config.decode.rule
         self.similarities, self.encoder_share = None, 0.0
         if aligner.encoder and aligner.encoder.is_used:
             self.similarities = aligner.encoder.similarities(text, config.threads)
@@ -53,7 +60,9 @@ class Decoder:
             text = text.with_hints(self.similarities)
 
         self.encoded = aligner.encode(text)
-        self.counted_text = self.counts.read(self.encoded) if self.counts else None
+        # A corrector reads the words' spelling and frequency even where nothing was counted.
+        self.source = self.counts or (_no_counts(aligner.vocabularies) if aligner.corrector else None)
+        self.counted_text = self.source.read(self.encoded) if self.source else None
         self.network_links = None
         if self.networks:
             from pyro_embedalign.decoding.networks import network_links
@@ -61,7 +70,10 @@ class Decoder:
 
             self.network_links = network_links(self.networks, self.encoded, config.decode.shortlist, bool(self.counts))
             self.threads = available_threads(config.threads) if self.network_links.is_thread_safe else 1
-        self.correct = aligner.corrector.scorer(text, aligner.vocabularies) if aligner.corrector else None
+        self.correct, self.has_learned_links = None, bool(aligner.corrector and aligner.corrector.pairs)
+        if aligner.corrector and self.source and self.counted_text:
+            self.correct = aligner.corrector.scorer(self.counted_text, self.source)
+        self.has_grid_corrector = bool(aligner.corrector) and not has_graph
 
     @property
     def calibration(self) -> float:
@@ -78,36 +90,55 @@ class Decoder:
         is_on_gpu = bool(self.networks and self.networks.device.type == "cuda")
         size, cells = _GPU_BATCH if is_on_gpu else _CPU_BATCH, MAX_CELLS if runs_torch else CACHED_CELLS
         batches = pair_batches(self.encoded, pairs, size, max_cells=cells)
-        with _one_torch_thread(runs_torch or bool(self.correct)), ThreadPoolExecutor(self.threads) as pool:
+        with _one_torch_thread(runs_torch or self.has_grid_corrector), ThreadPoolExecutor(self.threads) as pool:
             each = pool.map if self.threads > 1 and len(batches) > 1 else map
             return list(each(lambda batch: function(batch, self.probabilities(batch)), batches))
 
     def probabilities(self, pairs: np.ndarray) -> LinkProbabilities:
         """The probabilities of a batch's links, before any corrector."""
-        from_model = self._from_counts(pairs) if self.counts else self._from_networks(pairs)
-        if not self.similarities:
-            assert from_model
-            return from_model
-        from_encoder = self.similarities.probabilities(pairs)
-        return from_model.mixed_with(from_encoder, self.encoder_share) if from_model else from_encoder
+        counted = self._look_up(pairs)
+        if self.counts and counted:
+            found = self._from_counts(pairs, counted)
+        elif self.network_links:
+            found = self._from_networks(pairs)
+        else:
+            assert self.similarities
+            found = self.similarities.probabilities(pairs)
+        found = replace(found, counted=counted)
+        if self.similarities and not found.encoder:
+            found = replace(found, encoder=self.similarities.features(pairs))
+        if self.has_grid_corrector:  # which learned from the mixed scores
+            found = replace(found, scores=found.mixed_with_encoder(found.scores, self.encoder_share))
+        return found
 
     def corrected_scores(self, pairs: np.ndarray, probabilities: LinkProbabilities) -> np.ndarray:
         """[batch, m, n], before calibration."""
-        return self.correct(pairs, probabilities.corrector_inputs()) if self.correct else probabilities.scores
+        if self.correct and self.has_learned_links:  # which an encoder's own scores would only blur
+            return self.correct(pairs, probabilities)
+        scores = self.correct(pairs, probabilities) if self.correct else probabilities.scores
+        return probabilities.mixed_with_encoder(scores, self.encoder_share)
 
-    def _from_counts(self, pairs: np.ndarray) -> LinkProbabilities:
-        assert self.counts and self.counted_text
-        evidence = self.network_links.evidence(pairs) if self.network_links else []
-        own_links = self.counts.memory.recall(self.encoded, pairs)  # what these pairs added to the counts in training
-        forward, reverse = self.counts.posteriors(self.counted_text.pairs(pairs), own_links, evidence)
-        return LinkProbabilities.of(forward, reverse if self.has_reverse else None, self.config.decode.rule)
-
-    def _from_networks(self, pairs: np.ndarray) -> LinkProbabilities | None:
-        if not self.network_links:
+    def _look_up(self, pairs: np.ndarray) -> Counted | None:
+        if not (self.source and self.counted_text):
             return None
+        own_links = self.source.memory.recall(self.encoded, pairs)  # what these pairs added to the counts in training
+        return self.source.look_up(self.counted_text.pairs(pairs), own_links)
+
+    def _from_counts(self, pairs: np.ndarray, counted: Counted) -> LinkProbabilities:
+        assert self.counts
+        evidence = self.network_links.evidence(pairs) if self.network_links else []
+        forward, reverse = self.counts.posteriors(counted, evidence)
+        return LinkProbabilities.of(forward, reverse if self.has_reverse else None, self.rule)
+
+    def _from_networks(self, pairs: np.ndarray) -> LinkProbabilities:
+        assert self.network_links
         marginals, viterbi = self.network_links.posteriors(pairs)
         reverse = marginals[1] if self.has_reverse else None
-        return replace(LinkProbabilities.of(marginals[0], reverse, self.config.decode.rule), viterbi=viterbi)
+        return replace(LinkProbabilities.of(marginals[0], reverse, self.rule), viterbi=viterbi)
+
+
+def _no_counts(vocabularies: Vocabularies) -> LinkCounts:
+    return LinkCounts(DirichletCounts(), Units.of(vocabularies.l1), Units.of(vocabularies.l2))
 
 
 def _one_torch_thread(is_needed: bool) -> AbstractContextManager[None]:

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, product
 
 import numpy as np
@@ -77,7 +78,7 @@ class Glossary:
 
     def _matches(self, l1: Sentences, l2: Sentences, k: int) -> Iterator[tuple[Span, Span]]:
         entries = self._entries_for(l1, l2)
-        x, y = ([atoms(bare(side.words[word])) for word in side.ids(k).tolist()] for side in (l1, l2))
+        x, y = ([_parts(side.words[word]) for word in side.ids(k).tolist()] for side in (l1, l2))
         y_starts = {word[0] for word in y}
         for i, word in enumerate(x):
             for source, target in entries.get(word[0], ()):
@@ -91,12 +92,17 @@ class Glossary:
         return self._by_normalizations[key]
 
 
+@lru_cache(2**16)
+def _parts(word: str) -> Phrase:
+    return atoms(bare(word))
+
+
 def _entries(written: Iterable[tuple[str, str]], l1_normalization: str, l2_normalization: str) -> Entries:
     entries = defaultdict(list)
-    for x, y in written:
+    for x, y in dict.fromkeys(written):
         for source, target in product(_phrases(x, l1_normalization), _phrases(y, l2_normalization)):
             entries[source[0]].append((source, target))
-    return dict(entries)
+    return {first: list(dict.fromkeys(some)) for first, some in entries.items()}
 
 
 def _phrases(text: str, normalization: str) -> list[Phrase]:

@@ -1,13 +1,33 @@
 """The probabilities of a batch's links. Counts, networks and encoders all give this one type."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pyro_embedalign.system.compiling import compiled
 
+if TYPE_CHECKING:
+    from pyro_embedalign.counts.model import Counted
+
 _COMPOUND_WEIGHT = 0.4  # fitted by logistic regression on the dev sets of seven pairs of languages
+
+
+class EncoderFeatures(NamedTuple):
+    """What a pretrained encoder says of a batch's links. Each is [batch, m, n], but for the first two.
+
+    trust: from 0 to 1, how well it knows the languages. was_read: [batch], whether its layers have read the pair.
+    `mutual` says how far two words are each other's nearest.
+    """
+
+    trust: float
+    was_read: np.ndarray
+    scores: np.ndarray
+    cosines: np.ndarray
+    mutual: np.ndarray
+    vector_cosines: np.ndarray
+    vector_mutual: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -18,14 +38,15 @@ class LinkProbabilities:
     reverse: [batch, m, 1 + n], the same for each L1 word, if the model has both directions.
     scores: [batch, m, n], one probability for each link between two words.
     viterbi: gives each direction's most probable links, [batch, n] and [batch, m], if the model can find them.
-    features: more of [batch, m, n], for a corrector.
+    counted, encoder: the evidence behind the probabilities, for a corrector.
     """
 
     forward: np.ndarray
     reverse: np.ndarray | None
     scores: np.ndarray
     viterbi: Callable[[], list[np.ndarray]] | None = None
-    features: tuple[np.ndarray, ...] = ()
+    counted: "Counted | None" = None
+    encoder: EncoderFeatures | None = None
 
     @classmethod
     def of(cls, forward: np.ndarray, reverse: np.ndarray | None, rule: str) -> "LinkProbabilities":
@@ -45,14 +66,12 @@ class LinkProbabilities:
             return self.viterbi()
         return [table.argmax(-1) for table in (self.forward, self.reverse) if table is not None]
 
-    def mixed_with(self, other: "LinkProbabilities", share: float) -> "LinkProbabilities":
-        """Gives the scores of `other` that `share`, and takes its features."""
-        return replace(self, scores=(1 - share) * self.scores + share * other.scores, features=other.features)
-
-    def corrector_inputs(self) -> np.ndarray:
-        """[batch, planes, m, n]. The roots tell an unlikely link from an impossible one."""
-        roots = [grid**0.25 for grid in self.grids]
-        return np.stack([self.scores, *self.grids, *roots, *self.features], 1, dtype=np.float32)
+    def mixed_with_encoder(self, scores: np.ndarray, share: float) -> np.ndarray:
+        """Gives an encoder's own scores that `share` of `scores`, in the pairs that it has read."""
+        if not self.encoder:
+            return scores
+        shares = np.float32(share) * self.encoder.was_read[:, None, None]
+        return (1 - shares) * scores + shares * self.encoder.scores
 
 
 def _between_words(forward: np.ndarray, reverse: np.ndarray | None) -> list[np.ndarray]:

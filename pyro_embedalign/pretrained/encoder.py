@@ -89,6 +89,11 @@ class Encoder(nn.Module):
         sizes = [np.array(list(map(len, sentence))) for sentence in tokens]
         return [Pieces(total.div_(count), size) for total, count, size in zip(sums, counts, sizes, strict=True)]
 
+    @cached_property
+    def input_vectors(self) -> np.ndarray:
+        """[pieces, width]: what the first layer reads of each piece. On a CPU it is no copy."""
+        return self.network.get_input_embeddings().weight.detach().cpu().numpy()
+
     @property
     def revision(self) -> str:
         """Digests of samples of the weights and of the tokenizer.

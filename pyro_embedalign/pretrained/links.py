@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyro_embedalign.counts import hmm
-from pyro_embedalign.links.probabilities import LinkProbabilities
+from pyro_embedalign.links.probabilities import EncoderFeatures, LinkProbabilities
 
 # Chosen on the dev sets.
 _NULL_EMISSION, _NULL_PROBABILITY = 0.03, np.float32(0.2)
@@ -36,7 +36,9 @@ def link_probabilities(
     under_hmm = (forward[..., 1:].swapaxes(1, 2) + reverse[..., 1:]) / 2
     mutual = np.sqrt(by_l2 * by_l1)  # how far two words are each other's nearest, whatever their places
     scores = ((_HMM_SHARE * under_hmm + (1 - _HMM_SHARE) * mutual) ** _POWER).clip(max=1)
-    return LinkProbabilities(forward, reverse, scores, features=(scores, cosines, mutual))
+    no_vectors = np.zeros_like(scores)
+    features = EncoderFeatures(1.0, np.ones(len(grids), bool), scores, cosines, mutual, no_vectors, no_vectors)
+    return LinkProbabilities(forward, reverse, scores, encoder=features)
 
 
 def nearest(cosines: np.ndarray, sharpness: float, hints: np.ndarray | float = 0) -> tuple[np.ndarray, np.ndarray]:

@@ -94,6 +94,11 @@ def model_files(manifest: Mapping[str, Any]) -> list[str]:
     return list(manifest.get("files", ["weights.safetensors"]))
 
 
+def is_grid_corrector(arrays: Mapping[str, Any]) -> bool:
+    """Format 2 had another network, which a model keeps if it is saved again."""
+    return "scaling" in arrays
+
+
 def has_checksums(version: int) -> bool:
     return version > 1
 
@@ -129,6 +134,7 @@ def _format_2_to_3(config: dict[str, Any], has_corrector: bool) -> None:
     if {"reach", "near", "warmup", "tension"} <= config["prior"].keys():  # the HMM, or a user's subclass of it
         del config["prior"]["warmup"], config["prior"]["tension"]
 
+    config.get("corrector", {}).pop("width", None)  # a stored corrector's arrays give it
     counts = config.get("counts", {})
     counts.pop("implies", None)
     if "doubt" in counts:

@@ -1,24 +1,30 @@
 """numba's options for every compiled loop, and the cores that those loops may use. It needs no torch."""
 
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 
+log = logging.getLogger(__name__)
+
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_OPTIONS["no_cfunc_wrapper"] = True  # nothing calls a loop from C, and the wrapper takes time to compile
 
 
 class _MendingCache(FunctionCache):
     """A crash or a full disk can leave a file empty or cut, and numba's own cache would then fail in every run."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # a damaged pickle can raise anything, and compiling is always right
-            return None
+        with suppress(Exception):  # a damaged pickle can raise anything, and compiling is always right
+            if found := super().load_overload(sig, target_context):
+                return found
+        _say_once()
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         """This writes over a damaged data file, but has to read the index first."""
@@ -27,6 +33,11 @@ class _MendingCache(FunctionCache):
         except Exception:  # any cause but a damaged index is raised again below
             self.flush()
             super().save_overload(sig, data)
+
+
+@cache
+def _say_once() -> None:
+    log.info("compiling the inner loops for this machine; later runs will start sooner")
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

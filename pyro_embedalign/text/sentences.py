@@ -1,6 +1,7 @@
 """Sentences as one flat array of token ids."""
 
 import tempfile
+import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -139,6 +140,11 @@ class Sentences:
             tokens = scrambled((positions + 1 << 32 | self.ids(start, stop)).view(np.uint64))
             found[start:stop] = np.diff(np.append(np.uint64(0), tokens.cumsum())[offsets])
         return found
+
+    def text_hashes(self) -> np.ndarray:
+        """As `hashes`, but from the tokens' text alone, so that a sentence has the same in any file."""
+        digests = [zlib.crc32(form.casefold().encode(errors="surrogatepass")) for form in self.forms]
+        return replace(self, word_of=np.array(digests, np.int64)).hashes()
 
     def followed_by(self, indices: np.ndarray) -> "Sentences":
         """These sentences, and then those at `indices` again."""

@@ -32,7 +32,9 @@ def is_swapped(bitext: Bitext, vocabularies: Vocabularies) -> bool:
         gains.append(sum(count * _log_ratio(word, other, own) for word, count in words.items()))
         tokens += sum(count for word, count in words.items() if word in own.ids or word in other.ids)
     is_likelier = min(gains) > 0 and sum(gains) > max(_SURE, _SURE_A_TOKEN * tokens)
-    return is_likelier and not (_foreign_words(bitext.l1, vocabularies.l2) or _foreign_words(bitext.l2, vocabularies.l1))
+    return is_likelier and not (
+        _foreign_words(bitext.l1, vocabularies.l2) or _foreign_words(bitext.l2, vocabularies.l1)
+    )
 
 
 def swapped(bitext: Bitext) -> Bitext:

@@ -1,8 +1,8 @@
-"""Learning from known links: some pairs are held out from training to train a corrector, and are counted afterwards."""
+"""What the corrector learns from a text: an encoder's links on its sample, and known links."""
 
 import copy
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,16 +10,21 @@ import numpy as np
 from pyro_embedalign.aligner import Aligner
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config
+from pyro_embedalign.corrector.graph import Cells, Graph, split
+from pyro_embedalign.corrector.model import Corrector, shipped
 from pyro_embedalign.corrector.settings import ConvCorrector
 from pyro_embedalign.counts.links import ONE, Links
 from pyro_embedalign.decoding.decoder import Decoder
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.hints.known_links import KnownLinks, hints_without, known_pairs
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.hints.known_links import KnownLinks, excerpt, hints_without, known_pairs
 from pyro_embedalign.links.files import Gold
+from pyro_embedalign.links.probabilities import LinkProbabilities
+from pyro_embedalign.links.scores import score
 from pyro_embedalign.text.batches import pair_batches
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sides import is_swapped, swapped
 from pyro_embedalign.text.vocabulary import Vocabularies
+from pyro_embedalign.training.schedules import trainable
 
 log = logging.getLogger(__name__)
 
@@ -27,8 +32,12 @@ FEWEST = 8  # distinct pairs that a corrector can be judged on
 LONGEST = 150  # tokens a side
 _UNRELATED = 0.85  # of the AER that the links of other pairs get
 _PLAUSIBLE_AER = 30  # where all pairs have much the same links, right ones are no better than chance either
-_SMALL = 20_000  # pairs. For more, one network corrects, and not each fold's too.
-_EXPECTED = "expected AER, by cross-validation on %d known pairs: %.1f with the corrector and %.1f without, so it %s"
+_FREQUENT = 80  # words of each language that get a vector: those that annotators have conventions for
+_TAUGHT_PAIRS, _TAUGHT_EPOCHS = 5_000, 3
+_UNLIKELY = 0.01  # a lower score of a teacher counts as 0
+_EXPECTED = (
+    "expected AER, by cross-validation on %d known pairs: %.1f if the corrector learns them and %.1f if not, so %s"
+)
 _MISMATCH = (
     "the links of {} known pairs fit them no better than chance: the model's AER on them is {:.0f}, and chance "
     "gives {:.0f}; check that the links are on the right lines, count from 0 and have the L1 index first"
@@ -52,7 +61,7 @@ class HeldOutPairs:
         if not config.corrector or config.directions != "both" or has_too_little_text:
             if len(known) >= FEWEST and not quiet:
                 log.info(
-                    "the known links steer training; a corrector needs corrector=conv, both directions and more text"
+                    "the known links steer training; to learn them, the corrector needs both directions and more text"
                 )
             return
         groups = _identical_pairs(bitext, known)
@@ -64,17 +73,28 @@ class HeldOutPairs:
             self.text = replace(bitext, hints=hints_without(bitext, lambda k: k in held_out))
         elif known and not quiet:
             log.info(
-                "the known links steer training; %d or more pairs with sure links would train a corrector too", FEWEST
+                "the known links steer training; %d or more pairs with sure links would train the corrector too", FEWEST
             )
 
 
-def add_corrector(aligner: Aligner, held_out: HeldOutPairs, start: Aligner | None) -> None:
-    """For an `aligner` that has just trained. The corrector of the model that it started from stays, unless beaten."""
-    if start and start.corrector:
+def first_corrector(config: Config) -> Corrector | None:
+    """The shipped one, for a model that has what it reads."""
+    return shipped() if config.corrector and config.counts and config.directions == "both" else None
+
+
+def train_corrector(aligner: Aligner, held_out: HeldOutPairs, start: Aligner | None) -> None:
+    """For an `aligner` that has just trained. What the model that it started from had learned stays, unless beaten."""
+    if start and start.corrector and start.corrector.pairs and aligner.config.corrector:
         if _corrector_inputs(start) == _corrector_inputs(aligner):
             aligner.corrector = start.corrector
         else:
-            log.warning("the earlier model's corrector does not fit these settings, and is dropped")
+            require(
+                bool(held_out.gold),
+                "what the earlier model's corrector learned from known links does not fit these settings; "
+                "give the known links again, or --set corrector=none",
+            )
+    if isinstance(aligner.corrector, Corrector) and not aligner.corrector.pairs:
+        aligner.corrector = _taught_by_encoder(aligner, aligner.corrector, held_out.text)
     if held_out.gold:
         _learn_from(aligner, held_out)
 
@@ -100,39 +120,82 @@ def learn_known_links(trained: Aligner, bitext: Bitext) -> Aligner:
     return aligner
 
 
-def _learn_from(aligner: Aligner, held_out: HeldOutPairs) -> None:
-    """Gives `aligner` a new corrector if the pairs train one that helps, and adds their links to its counts."""
-    from pyro_embedalign.corrector import learning  # --counts-only needs torch for this alone
-    from pyro_embedalign.corrector.network import FREQUENT, Corrector, Features
+def graphs_of(
+    aligner: Aligner, bitext: Bitext, pairs: list[int], corrector: Corrector
+) -> Iterator[tuple[Graph, Cells]]:
+    """What `corrector` would read of each of `pairs`."""
+    decoder = Decoder(replace(aligner, corrector=corrector), excerpt(bitext, pairs))
+    assert decoder.counted_text and decoder.source
+    graphs = corrector.graphs(decoder.counted_text, decoder.source)
+
+    def each_alone(batch: np.ndarray, probabilities: LinkProbabilities) -> dict[int, tuple[Graph, Cells]]:
+        graph, cells = graphs(batch, probabilities)
+        lengths = decoder.encoded.l1.lengths[batch], decoder.encoded.l2.lengths[batch]
+        return dict(zip(batch.tolist(), split(graph, cells, *lengths), strict=True))
+
+    found = {k: part for batch in decoder.map(each_alone, np.arange(len(pairs))) for k, part in batch.items()}
+    return map(found.__getitem__, range(len(pairs)))
+
+
+def _taught_by_encoder(aligner: Aligner, corrector: Corrector, text: Bitext) -> Corrector:
+    """It learns to give the sample's pairs, from word vectors alone, the scores that the encoder's layers give them."""
+    encoder = aligner.encoder
+    if not (encoder and encoder.is_used and encoder.settings.sampled < 1):
+        return corrector
+    from pyro_embedalign.corrector import learning
     from pyro_embedalign.system.devices import seeded
 
-    text, gold, earlier = held_out.text, held_out.gold, aligner.corrector
-    planes = _planes(aligner, text, np.array(list(gold)))
-    frequent = [side.words[:FREQUENT] for side in (aligner.l1, aligner.l2)]
-    features = Features(text, aligner.vocabularies, frequent)
-    examples = [learning.Example(features(k, planes[k]), links) for k, links in gold.items()]
+    is_teacher = encoder.is_read(text) & trainable(text, aligner.config.trainer)
+    is_teacher[list(known_pairs(text))] = False
+    pairs = np.flatnonzero(is_teacher)[:_TAUGHT_PAIRS].tolist()
+    if len(pairs) < FEWEST:
+        return corrector
+    student, examples = learning.with_words(corrector, _frequent_words(aligner)), []
+    read = graphs_of(aligner, text, pairs, student)
+    unread = graphs_of(replace(aligner, encoder=encoder.reading(0.0)), text, pairs, student)
+    teacher = aligner.align_bitext(excerpt(text, pairs), method="posterior", threshold=_UNLIKELY)
+    for (graph, cells), without_layers, alignment in zip(read, unread, teacher, strict=True):
+        examples.append(learning.Example.of_scores(*without_layers, alignment.scores))
+        # Its own scores for the pair as it was read keep it from forgetting how to use the layers.
+        examples.append(learning.Example.of_scores(graph, cells, {})._replace(targets=student.scores(graph)))
+    with seeded(aligner.config.seed, threads=1):
+        return learning.fine_tune(student, examples, _TAUGHT_EPOCHS)
 
-    scores = [example.inputs.planes[0] for example in examples]
-    aer_without = learning.aer_of(examples, scores)
-    aer_by_chance = learning.aer_of(examples, scores[1:] + scores[:1])
-    if aer_without > max(_PLAUSIBLE_AER, _UNRELATED * aer_by_chance):
-        raise _UnrelatedLinks(_MISMATCH.format(len(examples), aer_without, aer_by_chance))
+
+def _learn_from(aligner: Aligner, held_out: HeldOutPairs) -> None:
+    """Gives `aligner` a corrector that has learned the pairs, if that helps, and adds their links to its counts."""
+    from pyro_embedalign.corrector import learning  # --counts-only needs torch for this alone
+    from pyro_embedalign.system.devices import seeded
+
+    config, earlier = aligner.config, aligner.corrector
+    text, pairs, gold = held_out.text, list(held_out.gold), list(held_out.gold.values())
     # An earlier corrector may have learned from these very pairs, so more pairs than it had need not beat it.
-    if earlier and earlier.pairs >= len(examples):
-        correct = earlier.scorer(text, aligner.vocabularies)
-        aer_without = learning.aer_of(examples, [correct(np.array([k]), planes[k][None])[0] for k in gold])
+    has_learned = bool(earlier and earlier.pairs)
+    start = earlier if isinstance(earlier, Corrector) and not has_learned else shipped()
+    rival = earlier if not earlier or not has_learned or earlier.pairs >= len(pairs) else start
 
-    settings = component("corrector", aligner.config.corrector, ConvCorrector)
-    with seeded(aligner.config.seed, threads=1):  # as fast for so small a network, and the same whatever the cores
-        folds = learning.cross_validate(examples, settings)
-        if helps := folds.aer < aer_without:
-            members = [learning.fit(examples, settings), *(folds.members if len(text) <= _SMALL else [])]
-            aligner.corrector = Corrector(members, frequent, folds.slope, folds.offset, len(examples))
-    verdict = "is used" if helps else "stands aside" + (" for the model's earlier one" if earlier else "")
-    log.info(_EXPECTED, len(examples), folds.aer, aer_without, verdict)
-    if helps and aligner.config.decode.method != "posterior":
+    before = replace(aligner, corrector=rival).align_bitext(excerpt(text, pairs), method="posterior")
+    links = [alignment.links for alignment in before]
+    aer_before, aer_by_chance = score(gold, links)["aer"], score(gold, links[1:] + links[:1])["aer"]
+    if aer_before > max(_PLAUSIBLE_AER, _UNRELATED * aer_by_chance):
+        raise _UnrelatedLinks(_MISMATCH.format(len(pairs), aer_before, aer_by_chance))
+
+    start = replace(learning.with_words(start, _frequent_words(aligner)), pairs=len(pairs))
+    inputs = graphs_of(aligner, text, pairs, start)
+    examples = [learning.Example.of_gold(*each, known) for each, known in zip(inputs, gold, strict=True)]
+    settings = component("corrector", config.corrector, ConvCorrector)
+    with seeded(config.seed, threads=1):  # as fast for so small a network, and the same whatever the cores
+        learned, aer = learning.cross_validate(start, examples, gold, settings, config.decode.threshold)
+    if helps := aer < aer_before:
+        aligner.corrector = learned
+    log.info(_EXPECTED, len(pairs), aer, aer_before, "it does" if helps else "it stays as it was")
+    if helps and config.decode.method != "posterior":
         log.warning("the corrector changes the links of --method posterior alone")
-    _count_links(aligner, text, gold)
+    _count_links(aligner, text, held_out.gold)
+
+
+def _frequent_words(aligner: Aligner) -> list[list[str]]:
+    return [side.words[:_FREQUENT] for side in (aligner.l1, aligner.l2)]
 
 
 def _identical_pairs(bitext: Bitext, known: Mapping[int, Gold]) -> list[list[int]]:
@@ -145,16 +208,8 @@ def _identical_pairs(bitext: Bitext, known: Mapping[int, Gold]) -> list[list[int
     return list(groups.values())
 
 
-def _planes(aligner: Aligner, bitext: Bitext, pairs: np.ndarray) -> dict[int, np.ndarray]:
-    """What a corrector is given of each of `pairs`."""
-    batches = Decoder(aligner, bitext).map(
-        lambda batch, probabilities: (batch, probabilities.corrector_inputs()), pairs
-    )
-    return {k: planes for batch, stack in batches for k, planes in zip(batch.tolist(), stack, strict=True)}
-
-
 def _corrector_inputs(aligner: Aligner) -> tuple[bool, str, bool]:
-    """What the planes depend on."""
+    """What its evidence depends on."""
     return aligner.config.counts_only, aligner.config.directions, bool(aligner.encoder and aligner.encoder.is_used)
 
 

@@ -27,7 +27,7 @@ from pyro_embedalign.text.sides import is_swapped
 from pyro_embedalign.text.vocabulary import Vocabularies
 from pyro_embedalign.training import cluster
 from pyro_embedalign.training.checkpointer import Checkpointer
-from pyro_embedalign.training.correcting import HeldOutPairs, add_corrector
+from pyro_embedalign.training.correcting import HeldOutPairs, first_corrector, train_corrector
 from pyro_embedalign.training.schedules import trainable
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ _TOO_LITTLE_TEXT = 2_000  # tokens
 class Trainer:
     """Builds `aligner`, untrained or with what `start` has learned, and trains its parts in this order:
 
-    1. A pretrained encoder reads the text. Its fit, which is how well it knows the languages, is measured.
+    1. A pretrained encoder reads a sample of the text. Its fit, which is how well it knows the languages, is measured.
     2. The link counts train, with the encoder as evidence.
     3. The networks train by SVI, with the counted links as hints.
-    4. A corrector trains on known links that were held out from the rest.
+    4. The corrector learns from the encoder's sample, and from known links that were held out from the rest.
 
     With a `checkpoint`, the run is saved there as it goes, and `config.resume` continues it.
     """
@@ -64,6 +64,7 @@ class Trainer:
         self.count_settings = component("counts", config.counts, DirichletCounts) if config.counts else None
         is_trainable = trainable(bitext, config.trainer)
         self.aligner = Aligner(self.config, self._vocabularies(bitext, is_trainable))
+        self.aligner.corrector = first_corrector(config)
         self.checkpointer = Checkpointer(checkpoint, config.resume, self.config, bitext)
 
         tokens = (bitext.l1.lengths + bitext.l2.lengths)[is_trainable].sum()
@@ -83,7 +84,7 @@ class Trainer:
         for _ in self.epochs(every_epoch=False):
             pass
         if cluster.rank() == 0:
-            add_corrector(self.aligner, self.held_out, self.start)
+            train_corrector(self.aligner, self.held_out, self.start)
         return self.aligner
 
     def epochs(self, every_epoch: bool = True) -> Iterator["Epoch"]:
@@ -182,6 +183,8 @@ class Trainer:
                 else:
                     log.info("the encoder's fit to this text is %.2f of 1%s", fit, verdict)
             if evidence.is_used and self.count_settings:
+                sampled = evidence.choose_sample(self.bitext, indices)
+                aligner.config = replace(aligner.config, similarity=aligner.config.similarity | {"sampled": sampled})
                 evidence.encode_ahead(self.bitext, indices, self.progress)
 
     def _warn_if_guessing(self) -> None:
@@ -270,9 +273,12 @@ class Trainer:
         from pyro_embedalign.training.thinning import LIKELY_TRANSLATIONS
 
         config, counts, networks = self.aligner.config, self.aligner.counts, directions.networks
+        is_new, encoder = not (self.start or self._resumed_networks), self.aligner.encoder
         if counts:
             with seeded(config.seed + 1, networks.device, config.threads):
-                networks.read_counts(counts, is_new=not (self.start or self._resumed_networks))
+                networks.read_counts(counts, is_new)
+        if is_new and encoder and encoder.is_used and encoder.settings.vectors:
+            networks.start_from_vectors(*encoder.word_vectors(self.aligner.vocabularies, config.dim))
         translations: Sequence[np.ndarray | None] = None, None
         if counts and config.trainer.thinning:
             translations = likeliest_translations(counts, LIKELY_TRANSLATIONS)

@@ -7,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from pyro_embedalign import InputError, load, score, train
-from pyro_embedalign.corrector import learning
-from pyro_embedalign.corrector import network as corrector
-from pyro_embedalign.corrector.network import Inputs, Network
+from pyro_embedalign.corrector.model import shipped
 from pyro_embedalign.counts.arrays import to_arrays
 from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.links.files import Gold
@@ -25,12 +22,12 @@ SAMPLE = sample.generate(200, 0)
 PAIRS = [(pair.l1, pair.l2) for pair in SAMPLE]
 # "the" is also linked to the word after its translation.
 LINKS = [pair.links | {(i, j + 1) for i, j in pair.links if pair.l1[i] == "the"} for pair in SAMPLE]
-SMALL = ["corrector.folds=2", "corrector.width=12"]
+SMALL = ["corrector.folds=2"]
 
 
 def trained(known, settings=(), pairs=PAIRS, **options):
     options = {"counts_only": True, "progress": False} | options
-    return train(pairs, known_links=known, settings=[*SMALL, *settings], **options)
+    return train(pairs, known_links=known, settings=[*SMALL * ("corrector=none" not in settings), *settings], **options)
 
 
 def aer(aligner):
@@ -55,14 +52,16 @@ def test_it_learns_a_convention_from_32_pairs(corrected, plain):
 def test_it_says_what_it_expects_and_that_is_about_what_it_gets(plain, caplog):
     caplog.set_level("INFO", "pyro_embedalign")
     aligner = trained(LINKS[:32])
-    found = re.search(r"on 32 known pairs: (\S+) with the corrector and (\S+) without, so it is used", caplog.text)
+    found = re.search(
+        r"on 32 known pairs: (\S+) if the corrector learns them and (\S+) if not, so it does", caplog.text
+    )
     assert list(map(float, found.groups())) == pytest.approx([aer(aligner), aer(plain)], abs=4)
 
 
 def test_it_stands_aside_where_it_does_not_help(plain, caplog):
     caplog.set_level("INFO", "pyro_embedalign")
     aligner = trained([alignment.links for alignment in plain.align(PAIRS[:16])])
-    assert "0.0 without, so it stands aside" in caplog.text and not aligner.corrector
+    assert "0.0 if not, so it stays as it was" in caplog.text and aligner.corrector is shipped()
 
 
 def test_links_on_the_wrong_lines_stop_training_and_teach_a_review_nothing(caplog):
@@ -80,14 +79,15 @@ def test_right_links_are_not_refused_where_all_pairs_have_the_same():
     rng = random.Random(0)
     words = [rng.sample(range(30), 6) for _ in range(200)]
     pairs = [([f"a{k}" for k in some], [f"b{k}" for k in some]) for some in words]
-    assert trained(["0-0 0-1 1-1 2-2 3-3 4-4 5-5"] * 16, pairs=pairs).corrector
+    assert trained(["0-0 0-1 1-1 2-2 3-3 4-4 5-5"] * 16, pairs=pairs).corrector.pairs == 16
 
 
 @pytest.mark.parametrize("copies", [1, 10])
 def test_a_few_distinct_pairs_only_steer_training(copies):
     pairs, known = PAIRS[:5] * copies + PAIRS[5:], LINKS[:5] * copies
-    without = {"known_links": known, "settings": ["corrector=none"], "counts_only": True, "progress": False}
-    assert trained(known, pairs=pairs).align(PAIRS) == train(pairs, **without).align(PAIRS)
+    aligner, without = trained(known, pairs=pairs), trained(known, ["corrector=none"], pairs=pairs)
+    assert aligner.corrector is shipped()
+    np.testing.assert_equal(to_arrays(aligner.counts), to_arrays(without.counts))
 
 
 def test_the_counts_learn_the_links_that_were_kept_from_training(corrected):
@@ -115,7 +115,7 @@ def test_training_on_keeps_it(corrected):
 def test_training_on_keeps_it_unless_a_new_one_is_better(corrected, plain, caplog):
     caplog.set_level("INFO", "pyro_embedalign")
     further = train(PAIRS[40:60], init=corrected, known_links=LINKS[40:48], progress=False)
-    assert further.corrector is corrected.corrector and "stands aside for the model's earlier one" in caplog.text
+    assert further.corrector is corrected.corrector and "stays as it was" in caplog.text
 
 
 @pytest.mark.slow
@@ -125,13 +125,20 @@ def test_a_model_of_format_1_can_be_given_one(model):
 
 
 def test_possible_links_alone_and_a_tiny_text_train_none():
-    assert not trained([Gold(frozenset(), links) for links in LINKS[:32]]).corrector
-    assert not trained(LINKS[:32], pairs=PAIRS[:32]).corrector
+    assert not trained([Gold(frozenset(), links) for links in LINKS[:32]]).corrector.pairs
+    assert not trained(LINKS[:32], pairs=PAIRS[:32]).corrector.pairs
 
 
 def test_the_stored_model_gives_its_links():
     found = load(STORED / "model").align(PAIRS[100:])
     assert "".join(f"{alignment}\n" for alignment in found) == (STORED / "links").read_text()
+
+
+def test_the_stored_model_keeps_its_corrector_when_it_is_saved_again_or_trained_further(tmp_path):
+    stored = load(STORED / "model")
+    stored.save(tmp_path / "model")
+    assert load(tmp_path / "model").align(PAIRS[100:]) == stored.align(PAIRS[100:])
+    assert train(PAIRS[:3], init=stored, progress=False).corrector is stored.corrector
 
 
 def test_a_damaged_file_is_named(tmp_path):
@@ -148,41 +155,5 @@ def test_it_corrects_every_kind_of_model(kind, bilingual, tmp_path):
     settings = ["counts=none"] if kind == "no counts" else settings
     aligner = trained(LINKS[:32], settings, counts_only=False, encoder=kind == "encoder" and bilingual)
     aligner.save(tmp_path / "model")
-    assert aer(load(tmp_path / "model")) == aer(aligner) < 4 and load(tmp_path / "model").corrector
-    assert kind == "no counts" or not load(tmp_path / "model", counts_only=True).corrector
-
-
-def random_case(m, n):
-    inputs = Inputs(torch.rand(3, m, n).numpy(), torch.randint(9, (m,)).numpy(), torch.randint(9, (n,)).numpy())
-    return learning.Example(inputs, Gold(frozenset(), frozenset()))
-
-
-@pytest.fixture
-def network():
-    torch.manual_seed(0)
-    network = Network(3, 4).eval()
-    for parameter in network.parameters():
-        torch.nn.init.normal_(parameter, std=0.3)
-    return network
-
-
-def test_padding_changes_no_logit(network):
-    small, large = random_case(2, 3), random_case(5, 4)
-    padded = network(*learning._batch([small, large])[:4])[0, :2, :3]
-    torch.testing.assert_close(padded, corrector.mean_logits([network], small.inputs))
-
-
-def test_strips_cover_a_long_pair(network, monkeypatch):
-    torch.nn.init.zeros_(network.columns.weight)  # the one part that sees past a strip
-    inputs = random_case(50, 3).inputs
-    whole = corrector.mean_logits([network], inputs)
-    monkeypatch.setattr(corrector, "_ROWS", 7)
-    torch.testing.assert_close(corrector.mean_logits([network], inputs), whole)
-
-
-def test_the_scaling_recovers_the_odds_that_the_links_were_drawn_with():
-    torch.manual_seed(0)
-    logits = 2 * torch.randn(150, 150)
-    links = frozenset(map(tuple, (0.5 * logits - 0.3).sigmoid().bernoulli().nonzero().tolist()))
-    example = random_case(150, 150)._replace(gold=Gold(links, links))
-    assert learning._scaling([example], [logits]) == pytest.approx((0.5, -0.3), abs=0.05)
+    assert aer(load(tmp_path / "model")) == aer(aligner) < 4 and load(tmp_path / "model").corrector.pairs
+    assert kind == "no counts" or not load(tmp_path / "model", counts_only=True).corrector.pairs

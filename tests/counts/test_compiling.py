@@ -5,6 +5,8 @@ import numba
 import pytest
 from numba.core.caching import FunctionCache
 
+from pyro_embedalign.system import compiling
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the user's cache")
 
 SOURCE = """
@@ -42,6 +44,18 @@ def block(folder):
 def test_compiled_code_is_cached_beside_its_source(run, tmp_path):
     assert [run(), run()] == [False, True]
     assert any((tmp_path / "package").rglob("*.nbc"))
+
+
+def test_it_says_once_that_it_is_compiling(run, caplog, monkeypatch):
+    caplog.set_level("INFO", "pyro_embedalign")
+    monkeypatch.setattr(compiling.log, "disabled", False)
+    compiling._say_once.cache_clear()
+    run(21), run(0.25)
+    assert len(caplog.messages) == 1 and "compiling" in caplog.text
+    compiling._say_once.cache_clear()
+    caplog.clear()
+    assert run(21) and not caplog.messages
+    compiling._say_once()
 
 
 def test_compiled_code_goes_to_the_users_cache_if_the_package_cannot_be_written(run, tmp_path):

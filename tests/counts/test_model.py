@@ -23,7 +23,7 @@ def counted(rows, **settings):
 def emitted(counts, x, y):
     words = Vocabularies(*(units.vocabulary for units in counts.units))
     pair = counts.read(words.encode(Bitext.from_pairs([(x, y)]))).pairs(np.arange(1))
-    return [table[0] for table in counts.emitted(pair, Links.none())]
+    return [table[0] for table in counts.emitted(counts.look_up(pair, Links.none()))]
 
 
 @settings(max_examples=20)
@@ -31,7 +31,7 @@ def emitted(counts, x, y):
 def test_taking_a_pairs_own_links_out_equals_never_having_counted_them(seed, k):
     rows = random_rows(REPEATING, seed)
     counts, text = counted(rows)
-    found = counts.emitted(text.pairs(ALL), as_links(rows))
+    found = counts.emitted(counts.look_up(text.pairs(ALL), as_links(rows)))
     expected = emitted(counted([row for row in rows if row[0] != k])[0], *REPEATING[k])
     for ours, theirs in zip(found, expected, strict=True):
         ours = ours[k, : len(theirs), : theirs.shape[1]]
@@ -44,7 +44,7 @@ def test_a_pairs_own_links_do_not_tell_null_which_of_its_words_go_unlinked():
     found = []
     for own in ([(0, 0, 0, ONE), (0, 2, 2, 300)], [(0, 1, 1, ONE), (0, 3, 0, 300)]):
         counts, text = counted(own + others)
-        found.append([table[..., 0] for table in counts.emitted(text.pairs(ALL[:1]), as_links(own))])
+        found.append([table[..., 0] for table in counts.emitted(counts.look_up(text.pairs(ALL[:1]), as_links(own)))])
     assert_equal(*found)
 
 
@@ -72,9 +72,11 @@ def test_counts_with_other_vocabularies_add_up_to_the_counts_of_both_texts():
 
 def test_a_pairs_posterior_does_not_depend_on_its_batch():
     counts, text = counted(random_rows(REPEATING, 0))
-    together = counts.posteriors(text.pairs(ALL), Links.none())
+    together = counts.posteriors(counts.look_up(text.pairs(ALL), Links.none()))
     for k in ALL:
-        for ours, (alone,) in zip(together, counts.posteriors(text.pairs(ALL[k : k + 1]), Links.none()), strict=True):
+        for ours, (alone,) in zip(
+            together, counts.posteriors(counts.look_up(text.pairs(ALL[k : k + 1]), Links.none())), strict=True
+        ):
             assert_equal(ours[k, : len(alone), : alone.shape[1]], alone)
 
 

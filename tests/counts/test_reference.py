@@ -106,7 +106,8 @@ def test_the_compiled_emissions_and_links_equal_the_references(side):
     rows = random_rows(REPEATING, 0, strongest=ONE // 4)  # so that no word has over one link in all
     pairs, own = counts.read(bitext).pairs(np.arange(len(REPEATING))), as_links(rows)
     counts.count(pairs, own)
-    emissions, posteriors = counts.emitted(pairs, own)[side], counts.posteriors(pairs, own)[side]
+    counted = counts.look_up(pairs, own)
+    emissions, posteriors = counts.emitted(counted)[side], counts.posteriors(counted)[side]
     null = counts.settings.null_probability
     all_moves = hmm.moves(counts.tallies[side], pairs[side], null)
 

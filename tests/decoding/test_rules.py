@@ -76,7 +76,8 @@ def test_one_directions_link_is_raised_only_beside_a_link_of_both_to_the_same_wo
 @EITHER
 def test_a_compound_is_linked_to_both_of_its_parts(counts_only):
     pairs, links = english_german(200)
-    aligner = train(pairs, counts_only=counts_only, device="cpu", progress=False)
+    assert share_found(train(pairs, counts_only=counts_only, device="cpu", progress=False), pairs, links) > 0.95
+    aligner = train(pairs, settings=["corrector=none"], counts_only=counts_only, device="cpu", progress=False)
     assert share_found(aligner, pairs, links) > 0.95
 
     new = [("we fear natural disasters today", "wir fürchten Naturkatastrophen heute")]

@@ -32,8 +32,8 @@ def test_a_threshold_is_on_the_scores_that_the_user_sees(threshold):
     assert [found.scores for found in aligner.align(PAIRS, threshold=threshold)] == expected
 
 
-def test_it_changes_the_scores_of_a_new_model_and_none_of_its_links():
-    aligner = train(PAIRS[:40], counts_only=True, progress=False)
+def test_it_changes_the_scores_of_a_model_with_no_corrector_and_none_of_its_links():
+    aligner = train(PAIRS[:40], settings=["corrector=none"], counts_only=True, progress=False)
     after = aligner.align(PAIRS)
     aligner.config = replace(aligner.config, decode=replace(aligner.config.decode, calibration=1))
     before = aligner.align(PAIRS)
