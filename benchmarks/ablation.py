@@ -12,7 +12,7 @@ from pyro_embedalign.links.scores import score
 
 TASKS = ["xlwa/es", "xlwa/ru", "gold/zhen", "gold/jaen"]
 NO_NETWORK = "counts.neural_weight=0 counts.weight=1"
-VARIANTS = ["", "corrector=none", NO_NETWORK, "trainer.reread=null", "counts.spelling=0", "counts.discount=0"]
+VARIANTS = ["", "corrector=none", NO_NETWORK, "trainer.effort=150", "counts.spelling=0", "counts.discount=0"]
 VARIANTS += ["counts.sweeps=1", "counts.smoothing=1000", "counts=none"]
 VARIANTS += [f"similarity=encoder similarity.pairs={pairs} {rest}" for pairs in (0, "all") for rest in ("", NO_NETWORK)]
 

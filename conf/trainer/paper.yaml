@@ -5,7 +5,6 @@ batch_scale: 1
 batch_cells: 1000000
 share: 1
 effort: null
-reread: null
 thinning: null
 lr: 0.001
 lr_decay: false

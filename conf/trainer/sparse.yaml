@@ -4,8 +4,7 @@ epochs: null # these two follow the size of the corpus
 batch_size: null
 batch_scale: 2
 batch_cells: 100000
-effort: 150
-reread: 1800
+effort: 50
 processes: 1
 lr: 0.003
 lr_decay: true

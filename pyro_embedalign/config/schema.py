@@ -126,12 +126,11 @@ class TrainerConfig:
     processes: int = 2
     thinning: float | None = None
     distinct: bool = False
-    reread: int | None = None
 
     def __post_init__(self) -> None:
         _require_positive(self, "trainer.", "epochs", "batch_size", "batch_scale", "batch_cells", "share", "effort")
         _require_positive(self, "trainer.", "thinning", "lr", "row_lr", "max_length", "known_repeats")
-        _require_positive(self, "trainer.", "sync_every", "checkpoint_seconds", "reread")
+        _require_positive(self, "trainer.", "sync_every", "checkpoint_seconds")
         require(self.processes in (1, 2), "trainer.processes must be 1 or 2")
 
 

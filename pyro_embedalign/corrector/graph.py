@@ -69,15 +69,16 @@ def split(graph: Graph, cells: Cells, m: np.ndarray, n: np.ndarray) -> Iterator[
 
 
 def compound_parts(graph: Graph) -> np.ndarray:
-    """[links]: how surely a long word chooses the very word that its neighbour and that word choose together."""
+    """[links]: how surely a word chooses a longer one, whose link to its neighbour both directions make."""
     forward, reverse = graph.links[:, 1], graph.links[:, 2]
     both = np.append(forward * reverse, np.float32(0))
-    is_long = graph.words[:, _LENGTH].take(graph.ends) > _SHORT
+    lengths = graph.words[:, _LENGTH].take(graph.ends)
+    is_part = (lengths > _SHORT) & (lengths < lengths[:, ::-1])
     beside_in_l1, beside_in_l2 = (
         both.take(graph.around[:, _AROUND.index((di, dj))]) + both.take(graph.around[:, _AROUND.index((-di, -dj))])
         for di, dj in ((1, 0), (0, 1))
     )
-    return np.maximum(reverse * beside_in_l1 * is_long[:, 0], forward * beside_in_l2 * is_long[:, 1]).clip(max=1)
+    return np.maximum(reverse * beside_in_l1 * is_part[:, 0], forward * beside_in_l2 * is_part[:, 1]).clip(max=1)
 
 
 def word_maxima(values: np.ndarray, ends: np.ndarray, words: int) -> np.ndarray:

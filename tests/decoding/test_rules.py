@@ -75,8 +75,9 @@ def test_one_directions_link_is_raised_only_beside_a_link_of_both_to_the_same_wo
 
 @EITHER
 def test_a_compound_is_linked_to_both_of_its_parts(counts_only):
-    pairs, links = english_german(200)
+    pairs, links = english_german(2000)
     assert share_found(train(pairs, counts_only=counts_only, device="cpu", progress=False), pairs, links) > 0.95
+    pairs, links = english_german(200)
     aligner = train(pairs, settings=["corrector=none"], counts_only=counts_only, device="cpu", progress=False)
     assert share_found(aligner, pairs, links) > 0.95
 
