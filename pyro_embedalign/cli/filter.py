@@ -77,7 +77,7 @@ def filter(
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
-            input_file.copy(records.format, checked(text.fields), is_kept, sys.stdout.buffer)
+            input_file.copy(records.format, is_kept, sys.stdout.buffer)
         for side, file in enumerate(kept_files):
             file.writelines(f"{record[side]}\n" for record in compress(originals, is_kept))
     for slip in verdicts.slips[:_SLIPS_SHOWN]:

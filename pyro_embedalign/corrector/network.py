@@ -13,7 +13,6 @@ Array = Any  # numpy's or torch's
 Weights = Mapping[str, Array]
 
 _MESSAGE = 8  # the size of what a link tells those around it
-_ROWS = 64  # in each matrix product
 
 
 def shapes(width: int, blocks: int) -> dict[str, tuple[int, ...]]:
@@ -51,14 +50,10 @@ def logits(weights: Weights, graph: Graph, ops: Any, style: Array | None = None)
 class NumpyOps:
     @staticmethod
     def product(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """In blocks of one shape. BLAS rounds by the shape, and a pair must get the same scores in any batch."""
-        whole, size = len(inputs) // _ROWS * _ROWS, inputs.shape[1]
-        found = np.empty((whole + _ROWS, weights.shape[1]), np.float32)
-        np.matmul(inputs[:whole].reshape(-1, _ROWS, size), weights, found[:whole].reshape(-1, _ROWS, found.shape[1]))
-        last = np.zeros((_ROWS, size), np.float32)
-        last[: len(inputs) - whole] = inputs[whole:]
-        np.matmul(last, weights, found[whole:])
-        return found[: len(inputs)]
+        """Not by BLAS, which rounds a row by its place in the matrix. A pair must get the same scores in any batch."""
+        found = np.zeros((len(inputs), weights.shape[1]), np.float32)
+        _add_product(found, np.ascontiguousarray(inputs), np.array(weights))
+        return found
 
     @staticmethod
     def activate(values: np.ndarray, bias: np.ndarray, table: np.ndarray, indices: np.ndarray) -> np.ndarray:
@@ -66,7 +61,7 @@ class NumpyOps:
 
         table: [any, parts * width]. indices: [rows, parts], where -1 adds nothing. It overwrites `values`.
         """
-        _activate(values, np.array(bias), np.require(table, requirements="CW"), np.ascontiguousarray(indices))
+        _activate(values, np.array(bias), np.require(table, requirements=["C", "W"]), np.ascontiguousarray(indices))
         return values
 
     @staticmethod
@@ -78,6 +73,21 @@ class NumpyOps:
     @staticmethod
     def add_maxima(words: np.ndarray, links: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return words + word_maxima(links, ends, len(words))
+
+
+@compiled
+def _add_product(found: np.ndarray, inputs: np.ndarray, weights: np.ndarray) -> None:
+    size, width = len(weights), np.uint64(weights.shape[1])
+    for row in range(len(inputs)):
+        for start in range(0, size - 7, 8):  # eight terms at a time, so that the sum is seldom stored
+            for d in range(width):
+                total = found[row, d]
+                for step in range(8):
+                    total += inputs[row, np.uint64(start + step)] * weights[np.uint64(start + step), d]
+                found[row, d] = total
+        for k in range(size - size % 8, size):
+            for d in range(width):
+                found[row, d] += inputs[row, k] * weights[k, d]
 
 
 @compiled

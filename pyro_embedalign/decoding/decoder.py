@@ -12,6 +12,7 @@ from pyro_embedalign.corrector.model import Corrector
 from pyro_embedalign.counts.model import Counted, DirichletCounts, LinkCounts
 from pyro_embedalign.counts.units import Units
 from pyro_embedalign.hints.copies import with_copies
+from pyro_embedalign.hints.glossary import GLOSSARY_WEIGHT
 from pyro_embedalign.hints.partial_links import without_required_links
 from pyro_embedalign.links.probabilities import LinkProbabilities
 from pyro_embedalign.system.compiling import available_cores
@@ -60,6 +61,7 @@ class Decoder:
             text = text.with_hints(self.similarities)
 
         self.encoded = aligner.encode(text)
+        self.hinted = replace(self.encoded, hints=tuple(hint for hint in text.hints if hint is not self.similarities))
         # A corrector reads the words' spelling and frequency even where nothing was counted.
         self.source = self.counts or (_no_counts(aligner.vocabularies) if aligner.corrector else None)
         self.counted_text = self.source.read(self.encoded) if self.source else None
@@ -116,6 +118,9 @@ class Decoder:
         if self.correct and self.has_learned_links:  # which an encoder's own scores would only blur
             return self.correct(pairs, probabilities)
         scores = self.correct(pairs, probabilities) if self.correct else probabilities.scores
+        if self.correct and self.hinted.hints:  # it has never met a glossary, so it may not lower what one favours
+            hints = self.hinted.hint_grids(pairs, *scores.shape[1:])[:, 1:, 1:]
+            scores = np.maximum(scores, probabilities.scores * (hints / GLOSSARY_WEIGHT).clip(0, 1))
         return probabilities.mixed_with_encoder(scores, self.encoder_share)
 
     def _look_up(self, pairs: np.ndarray) -> Counted | None:

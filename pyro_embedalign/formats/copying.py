@@ -8,8 +8,7 @@ from itertools import count, groupby, islice
 from typing import IO, TextIO
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.formats import parquet, po, tmx, xliff
-from pyro_embedalign.formats.fields import Fields
+from pyro_embedalign.formats import parquet
 from pyro_embedalign.formats.records import Place
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
@@ -23,7 +22,7 @@ class Original(Source):
     """A source that keeps its bytes on disk, since it may be a pipe, and the places of its records."""
 
     def __init__(self, path: PathLike, encoding: str | None) -> None:
-        self._bytes, self._places = tempfile.NamedTemporaryFile(), Spool[Place]()  # noqa: SIM115
+        self._bytes, self._places = tempfile.TemporaryFile(), Spool[Place]()  # noqa: SIM115
         weakref.finalize(self, self._bytes.close)
         super().__init__(path, encoding)
 
@@ -36,16 +35,13 @@ class Original(Source):
             self._bytes.write(chunk)
             yield chunk
 
-    def copy(self, format: str, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
+    def copy(self, format: str, kept: Sequence[bool], output: IO[bytes]) -> None:
         """Once all the records are read. The copy has the file's encoding, and is not compressed."""
         for _ in self.chunks():  # Parquet's reader opens the file for itself
             pass
         self._bytes.seek(0)
         if format == "parquet":
             parquet.copy_rows(self._bytes, kept, output)
-            return
-        if write_kept := getattr({"tmx": tmx, "xliff": xliff, "po": po}.get(format), "write_kept", None):
-            write_kept(Source(self._bytes.name, self.given_encoding), fields, kept, output)
             return
         places = iter(self._places) if len(self._places) else (Place(k, k + 1) for k in count())
         encoding = self._plain_encoding()

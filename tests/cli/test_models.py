@@ -7,6 +7,7 @@ from pyro_embedalign.cli import app
 from pyro_embedalign.config import DEFAULT_ENCODER
 
 CAR = "the red car ||| la voiture rouge\n"
+DOG = "the red dog ||| le chien rouge\n"
 COUNTS = "--counts-only", "-q"
 COMMANDS = [["align"], ["lexicon"], ["show"], ["project", "conll"]]
 
@@ -24,7 +25,7 @@ def test_every_command_takes_them(command, embedalign, files):
 
 
 def test_with_a_model_known_and_partial_links_change_their_own_pairs_alone(embedalign, files, model):
-    files(text=CAR * 4, known="0-1\n", partial="\n1-1\n0!0\n")
+    files(text=DOG + CAR * 3, known="0-1\n", partial="\n1-1\n0!0\n")
     flags = "--model", model, "--known-links", "known", "--partial-links", "partial"
     known, required, forbidden, free = embedalign("align", "-i", "text", *flags)[1]
     assert (known, required, free) == ("0-1", "0-0 1-1 1-2 2-1", "0-0 1-2 2-1")
@@ -32,7 +33,7 @@ def test_with_a_model_known_and_partial_links_change_their_own_pairs_alone(embed
 
 
 def test_show_keeps_known_links_with_their_lines(embedalign, files, model):
-    files(text=CAR * 2, known="\n0-1\n")
+    files(text=CAR + DOG, known="\n0-1\n")
     show = "show", "-i", "text", "--model", model, "--lines"
     assert embedalign(*show, "1-1", "--known-links", "known") == embedalign(*show, "1-1")
     assert embedalign(*show, "2-2", "--known-links", "known") != embedalign(*show, "2-2")

@@ -36,7 +36,8 @@ def test_another_component_is_left_to_torch(setting):
 
 def test_an_aligner_gives_the_same_links_by_either_path_and_follows_its_weights(monkeypatch):
     pairs = [(pair.l1, pair.l2) for pair in sample.generate(30, 0)]
-    aligner = train(pairs, settings=["trainer.epochs=1"], fast=True, device="cpu", progress=False)
+    settings = ["trainer.epochs=1", "counts.neural_weight=0.3"]
+    aligner = train(pairs, settings=settings, fast=True, device="cpu", progress=False)
     before = aligner.align(pairs)
     with torch.no_grad():
         aligner.forward.l2.given_z.vectors.rows.weight.normal_(0, 1)
