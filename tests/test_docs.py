@@ -52,6 +52,8 @@ def test_the_recipes_do_their_jobs(tmp_path, monkeypatch):
         "spans.en.jsonl": [json.dumps({"text": x, "label": [[0, 3, "X"]] * x.startswith("the")}) for x, _ in pairs],
         "memory.tmx": ['<tmx version="1.4"><header srclang="en"/><body>', *units, "</body></tmx>"],
         "terms.txt": ["red car"],
+        "pieces.en": ["▁" + x.replace(" ", " ▁") for x, _ in pairs],
+        "pieces.fr": ["▁" + y.replace(" ", " ▁").replace("voiture", "voit ure") for _, y in pairs],
         "corpus.txt": [*map(" ||| ".join, pairs), "the red car ||| the red car"],
     }
     for name, lines in inputs.items():
@@ -62,6 +64,7 @@ def test_the_recipes_do_their_jobs(tmp_path, monkeypatch):
         "spans.fr.jsonl": '"text": "la voiture rouge", "label": [[0, 2, "X"]]',
         "phrases.tsv": "\ncar\tvoiture\t",
         "usage.tsv": "\nred car\tvoiture rouge\t",
+        "pieces.links": "0-0 1-3 2-1 2-2\n",
         "lex.s2t": "\nvoiture car ",
         "rejected.tsv": "\n202\tcopied\t",
         "clean.txt": "the red car ||| la voiture rouge\n",

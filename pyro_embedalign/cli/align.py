@@ -20,9 +20,10 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import format_links
+from pyro_embedalign.links.retokenizing import on_pieces
 from pyro_embedalign.system.progress import progress_bar
 from pyro_embedalign.text import odd_tokens
-from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.text.bitext import Bitext, tokens_of
 from pyro_embedalign.text.lines import STANDARD_INPUT
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.training import cluster
@@ -39,6 +40,7 @@ def align(
     hints: HintFlags = HintFlags(),
     training: TrainingFlags = TrainingFlags(),
     output_format: Literal["pharaoh", "jsonl"] = "pharaoh",
+    links_count: Literal["tokens", "pieces"] = "tokens",
     scores: bool = False,
     sentence_scores: Annotated[str | None, FILE] = None,
     line_buffered: bool = False,
@@ -49,6 +51,7 @@ def align(
 
     Args:
         output_format: jsonl has tokens and offsets too (default: pharaoh)
+        links_count: pieces, with --join-pieces: align whole words, and print links between their pieces
         scores: add each link's probability, as 0-1:0.987
         sentence_scores: write a score from 0 to 1 for each pair, low if it is no translation
         line_buffered: with --model or --no-train, answer each line as it arrives
@@ -61,6 +64,9 @@ def align(
     text.require_bitext()
     text.check(*hints.files)
     check_source_of_links(model, hints, training)
+    if links_count == "pieces":
+        require(bool(text.join_pieces), "--links-count pieces needs --join-pieces")
+        require(not text.write_tokens, "--links-count pieces indexes the text itself, so it takes no --write-tokens")
     if line_buffered:
         require(not model.trains, "--line-buffered needs --model or --no-train: training reads every line first")
         require(not hints.known_links, "--line-buffered takes no --known-links")
@@ -82,7 +88,8 @@ def align(
         aligner = Model(text, model, hints, training)
         require(aligner.config.directions == "both" or not scores_file, "--sentence-scores needs both directions")
         shows_progress = not (model.quiet or line_buffered or sys.stdout.isatty())
-        printer = _Printer(output_format == "jsonl", scores, scores_file, shows_progress)
+        piece_scheme = text.join_pieces if links_count == "pieces" else None
+        printer = _Printer(output_format == "jsonl", scores, scores_file, shows_progress, piece_scheme)
         if line_buffered:
             _align_each_line(text, aligner, printer)
         else:
@@ -106,8 +113,8 @@ def _require_outside(model_folder: str, flag: str, path: str | None) -> None:
 
 def _align_whole_text(text: TextFlags, model: Model, printer: "_Printer") -> None:
     records = open_input(text)
-    originals = Spool[Record]()  # JSON Lines have offsets into them
-    to_read = keeping(records, originals.append) if printer.as_json else records
+    originals = Spool[Record]()
+    to_read = keeping(records, originals.append) if printer.needs_text else records
     corpus = model.read(to_read, model.tokenization(records), side_names(text))
     if model.flags.trains and not corpus.complete.any() and not model.training_flags.save:
         printer.print(None, corpus, originals)  # every line is empty, whatever is trained
@@ -138,10 +145,16 @@ class _Printer:
     with_link_scores: bool
     sentence_scores: TextIO | None
     shows_progress: bool
+    piece_scheme: str | None  # if the links are to count pieces
+
+    @property
+    def needs_text(self) -> bool:
+        """As it was before tokenising."""
+        return self.as_json or bool(self.piece_scheme)
 
     def print(self, model: Model | None, bitext: Bitext, originals: Iterable[Record]) -> None:
         """With no `model`, no pair has a link."""
-        needs_scores = self.as_json or self.with_link_scores or self.sentence_scores
+        needs_scores = self.needs_text or self.with_link_scores or self.sentence_scores
         if not model:
             lines = self._lines((Alignment({}, 0.0) for _ in range(len(bitext))), bitext, iter(originals))
         elif needs_scores:
@@ -162,12 +175,20 @@ class _Printer:
         for k, alignment in enumerate(alignments):
             if self.sentence_scores:
                 self.sentence_scores.write(f"{alignment.sentence_score:.4f}\n")
-            if self.as_json:
+            if self.needs_text:
                 original = next(originals)
-                with_text = alignment.of(bitext.l1.written(k), bitext.l2.written(k), (original.l1, original.l2))
-                yield _as_json(with_text, original.id)
+                alignment = alignment.of(bitext.l1.written(k), bitext.l2.written(k), (original.l1, original.l2))
+            if self.piece_scheme:
+                alignment = _between_pieces(alignment, self.piece_scheme)
+            if self.as_json:
+                yield _as_json(alignment, original.id)
             else:
                 yield format_links(alignment.scores, alignment.scores if self.with_link_scores else None)
+
+
+def _between_pieces(words: Alignment, scheme: str) -> Alignment:
+    links = on_pieces(words.scores, words.text, words.l1, words.l2, scheme)
+    return Alignment(links, words.sentence_score, tokens_of(words.text[0]), tokens_of(words.text[1]), words.text)
 
 
 def _as_json(alignment: Alignment, record_id: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import chain, islice, repeat
 
 from pyro_embedalign.cli.flags import HintFlags, LinkFileFlags, ModelFlags, TextFlags, check_source_of_links
 from pyro_embedalign.cli.models import Model, choose_tokenization
@@ -10,7 +10,8 @@ from pyro_embedalign.cli.reading import keeping, open_input, read_bitext, side_n
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.links.alignment import Alignment
-from pyro_embedalign.links.counting import LinkedPair, counting_of, first_outside
+from pyro_embedalign.links.counting import Counting, LinkedPair, counting_of, first_outside
+from pyro_embedalign.links.end_marks import SAMPLE_SIZE, has_end_marks, touches_end_mark
 from pyro_embedalign.links.files import Link, stream_sized_links
 from pyro_embedalign.links.retokenizing import moved
 from pyro_embedalign.links.to_pharaoh import Size
@@ -101,22 +102,42 @@ class LinkFile:
         self.originals = Spool[Pair]()  # every pair before tokenising, or none if the links can only count tokens
 
     def alignments(self, bitext: Bitext) -> Iterator[Alignment]:
-        lines: Iterable[_Line] = self._lines(bitext)
-        counts_tokens = not len(self.originals)
-        if not (counts_tokens or self.links_count):
+        rest = self._lines(bitext)
+        sample = list(islice(rest, SAMPLE_SIZE))
+        lines: Iterable[_Line] = chain(sample, rest)
+        marked = self._counting_with_end_marks(sample, bitext)
+        counts_tokens = marked == "tokens" or not len(self.originals)
+        if not (counts_tokens or marked or self.links_count):
             lines = Spool(lines)  # they are read twice, and may come from a pipe
             counts_tokens = self._counts_tokens(lines, bitext)
         originals: Iterable[Pair | None] = repeat(None) if counts_tokens else self.originals
         for k, ((links, stated_size), original) in enumerate(zip(lines, originals, strict=False)):
-            size: Size = int(bitext.l1.lengths[k]), int(bitext.l2.lengths[k])
-            if not any(size):  # a pair past the limits has no tokens here
-                links = {}
-            elif original:
-                self._check(links, stated_size, (len(tokens_of(original[0])), len(tokens_of(original[1]))), k + 1)
-                links = moved(links, original, bitext.l1.written(k), bitext.l2.written(k))
-            else:
-                self._check(links, stated_size, size, k + 1)
+            size = _size(bitext, k, original)
+            if not any(size):
+                yield Alignment({})
+                continue
+            if marked:
+                links = {link: score for link, score in links.items() if not touches_end_mark(link, size)}
+            self._check(links, stated_size, size, k + 1)
+            if original:
+                links = moved(links, original, bitext.l1.written(k), bitext.l2.written(k), self.text.join_pieces)
             yield Alignment(links)
+
+    def _counting_with_end_marks(self, sample: list[_Line], bitext: Bitext) -> Counting | None:
+        """None if the links of the first pairs have no end marks, or fit the text without any."""
+        sizes: dict[Counting, list[Size]] = {}
+        if len(self.originals):
+            sizes["written"] = [_size(bitext, k, pair) for k, pair in enumerate(islice(self.originals, len(sample)))]
+        if not (sizes and self.links_count):
+            sizes["tokens"] = [_size(bitext, k, None) for k in range(len(sample))]
+        links = [some for some, _ in sample]
+        readings = {counting: list(zip(links, sizes[counting], strict=False)) for counting in sizes}
+        if any(all(not first_outside(some, size) for some, size in pairs if any(size)) for pairs in readings.values()):
+            return None
+        marked = [counting for counting, pairs in readings.items() if has_end_marks(pairs)]
+        if len(marked) > 1:  # the two are alike so far
+            return "written" if self.text.join_pieces else "tokens"
+        return marked[0] if marked else None
 
     def _counts_tokens(self, lines: Iterable[_Line], bitext: Bitext) -> bool:
         """Or else the text as it was written. It is an error if the links do not show which."""
@@ -164,3 +185,9 @@ class LinkFile:
                 "tokens; links count from 0, with the L1 index first, and need the same --tokenize or --raw as when "
                 "aligning, or else --links-count"
             )
+
+
+def _size(bitext: Bitext, k: int, original: Pair | None) -> Size:
+    """Of pair k's tokens, or of its `original` text between spaces. A pair past the limits has none of either."""
+    size = int(bitext.l1.lengths[k]), int(bitext.l2.lengths[k])
+    return (len(tokens_of(original[0])), len(tokens_of(original[1]))) if original and any(size) else size

@@ -12,6 +12,7 @@ from pyro_embedalign.cli.models import choose_tokenization
 from pyro_embedalign.cli.reading import open_input, read_bitext, side_names
 from pyro_embedalign.errors import require
 from pyro_embedalign.links import scores
+from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import Gold, Link, check_fits, stream_gold
 from pyro_embedalign.text.lines import describe
 from pyro_embedalign.text.spool import Spool
@@ -75,8 +76,12 @@ def score(
     )
     text.check(gold, links)
     require(bool(input) or not (raw or tokenize), "--raw and --tokenize are for -i")
-    gold_links = _read_gold(gold, flip, one_based, text)
-    found_links = Spool(pair.possible for pair in stream_gold(links, False, False, text.encoding_of_links))
+    lengths = _read_lengths(text)
+    gold_pairs = stream_gold(gold, flip, one_based, text.encoding_of_links, len(lengths[0]))
+    gold_links = Spool(without_end_marks(gold_pairs, *lengths))
+    if input:
+        check_fits(gold_links, *lengths, describe(gold))
+    found_links = Spool(stream_gold(links, False, False, text.encoding_of_links))
 
     sizes = f"{describe(gold)} has {len(gold_links)} pairs and {describe(links)} has {len(found_links)}"
     extra_lines = len(found_links) - len(gold_links)
@@ -84,10 +89,10 @@ def score(
     require(any(pair.possible for pair in gold_links), f"{describe(gold)} has no links")
 
     def pairs(last: bool) -> Iterator[ScoredPair]:
-        found = islice(found_links, extra_lines if last else 0, None)
+        found = without_end_marks(islice(found_links, extra_lines if last else 0, None), *lengths)
         for gold_pair, found_pair in zip(gold_links, found, strict=False):
             if gold_pair.is_known or not skip_empty:
-                yield gold_pair, found_pair
+                yield gold_pair, found_pair.possible
 
     def sample_of(last: bool) -> list[ScoredPair]:
         return list(islice((pair for pair in pairs(last) if pair[0].possible), _SAMPLE_SIZE))
@@ -109,16 +114,13 @@ def score(
     print(json.dumps(results) if as_json else "\n".join(f"{name}\t{value:.2f}" for name, value in results.items()))
 
 
-def _read_gold(path: str, flip: bool, one_based: bool, text: TextFlags) -> Spool[Gold]:
-    """Checks that the links fit the sentences of any -i."""
-    bitext = None
-    if text.input:
-        records = open_input(text)
-        bitext = read_bitext(text, records, choose_tokenization(text, records), side_names(text))
-    gold = Spool(stream_gold(path, flip, one_based, text.encoding_of_links, len(bitext or ())))
-    if bitext:
-        check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), describe(path))
-    return gold
+def _read_lengths(text: TextFlags) -> tuple[list[int], list[int]]:
+    """Of the L1 and the L2 sentences of any -i."""
+    if not text.input:
+        return [], []
+    records = open_input(text)
+    bitext = read_bitext(text, records, choose_tokenization(text, records), side_names(text))
+    return bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist()
 
 
 def _refuse_wrong_flags(sample: list[ScoredPair]) -> None:

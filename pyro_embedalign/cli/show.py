@@ -10,6 +10,7 @@ from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags
 from pyro_embedalign.cli.link_source import LinkSource
 from pyro_embedalign.cli.writing import new_file_or_stdout
 from pyro_embedalign.errors import require
+from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.links.page import grid, page, section
 from pyro_embedalign.text.lines import describe
@@ -48,6 +49,7 @@ def show(
         shown = _parse_lines(lines, len(corpus))
         gold_links = read_links(gold, flip, one_based, text.encoding_of_links) if gold else []
         l1_lengths, l2_lengths = (side.lengths[: len(gold_links)].tolist() for side in (corpus.l1, corpus.l2))
+        gold_links = list(without_end_marks(gold_links, l1_lengths, l2_lengths))
         check_fits(gold_links, l1_lengths, l2_lengths, describe(gold or "--gold"))
         file.writelines(page(_sections(source, shown, gold_links), bool(gold_links)))
 

@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 from pyro_embedalign.config.schema import DataConfig, GoldConfig, TextConfig
 from pyro_embedalign.corpora.download import can_download, download
 from pyro_embedalign.errors import require
+from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.text import sample
 from pyro_embedalign.text.bitext import Bitext, read_parallel
@@ -101,6 +102,7 @@ def _gold_set(config: DataConfig, name: str, split: GoldConfig) -> GoldSet:
     l1, l2, links = (locate(config, str(file)) for file in (split.l1, split.l2, split.links))
     bitext = Bitext.from_pairs(read_parallel(l1, l2, config.encoding), (str(l1), str(l2)))
     gold = read_links(links, split.flip, split.one_based, count=len(bitext))
+    gold = list(without_end_marks(gold, bitext.l1.lengths, bitext.l2.lengths))
     check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), str(links))
     return GoldSet(bitext, gold)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.hints.partial_links import PartialLinks
+from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import RULED_OUT, Gold, Link, check_fits, parse_links
 from pyro_embedalign.text.bitext import Bitext, Hint
 from pyro_embedalign.text.sentences import Sentences
@@ -43,6 +44,7 @@ def checked_links(
 ) -> dict[int, Gold]:
     """The pairs whose links are known, which must fit sentences of `m` and `n` tokens."""
     gold = [as_gold(some, f"{name}, {unit} {number}") for number, some in enumerate(links, 1)]
+    gold = list(without_end_marks(gold, m, n))
     while gold and not gold[-1].is_known:
         gold.pop()
     check_fits(gold, m[: len(gold)].tolist(), n[: len(gold)].tolist(), name, flags=False, unit=unit)

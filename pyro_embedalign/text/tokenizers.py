@@ -123,3 +123,9 @@ def join_pieces(scheme: str, line: str) -> list[str]:
     if scheme == "sentencepiece":
         return split(pieces.replace(" ", "").replace("\u2581", " "))
     return split(re.sub(r"@@( |$)" if scheme == "bpe" else r" ##(?=[^ ])", "", pieces))
+
+
+def unmarked_pieces(scheme: str, line: str) -> list[str]:
+    """Each piece without its mark, which may leave it empty. End to end, they spell the words of `join_pieces`."""
+    mark = {"bpe": r"@@(?= |$)", "sentencepiece": "\u2581", "wordpiece": r"(?<= )##(?=[^ ])"}[scheme]
+    return re.sub(mark, "", " ".join(split(line))).split(" ")
