@@ -23,6 +23,7 @@ from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.fields import checked
 from pyro_embedalign.formats.own_tables import write_table
+from pyro_embedalign.formats.po import Joined
 from pyro_embedalign.formats.readers import read_source
 from pyro_embedalign.formats.records import list_causes
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence
@@ -77,9 +78,12 @@ def filter(
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
-            input_file.copy(records.format, is_kept, sys.stdout.buffer)
+            input_file.copy(records.format, is_kept, sys.stdout.buffer, checked(text.fields))
         for side, file in enumerate(kept_files):
-            file.writelines(f"{record[side]}\n" for record in compress(originals, is_kept))
+            if isinstance(records, Joined):
+                records.write_kept(side, is_kept, file.buffer)
+            else:
+                file.writelines(f"{record[side]}\n" for record in compress(originals, is_kept))
     for slip in verdicts.slips[:_SLIPS_SHOWN]:
         log.warning("%s", slip)
     if verdicts.slips[_SLIPS_SHOWN:]:

@@ -20,9 +20,10 @@ from pyro_embedalign.cli.reading import open_input
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.source import Source
+from pyro_embedalign.formats.two_files import plain_lines
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import Sentence
-from pyro_embedalign.text.lines import describe, is_pipe, read_lines
+from pyro_embedalign.text.lines import describe, is_pipe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Tokenization, Tokenizer
 from pyro_embedalign.tools.labels.conll import ConllFile, TaggedSentence, read_conll
@@ -138,7 +139,7 @@ def _translated_texts(text: TextFlags, records: formats.Records | None) -> Itera
         for l2, questions in read_translations(text.l2, text.given_encoding):
             yield _TranslatedText(None, l2, questions)
     else:
-        for l2 in read_lines(text.l2, text.encoding):
+        for l2 in plain_lines(Source(text.l2, text.given_encoding)):
             yield _TranslatedText(None, l2, {})
 
 

@@ -2,21 +2,31 @@
 
 import json
 import logging
+import shutil
 import sys
+import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TextIO
+from functools import partial
+from typing import IO, NamedTuple, TextIO
 
 from pyro_embedalign.cli.link_source import LinkSource
+from pyro_embedalign.cli.reading import keeping
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.formats.copying import Original
+from pyro_embedalign.formats.fields import codes
+from pyro_embedalign.formats.readers import by_content, by_name
+from pyro_embedalign.formats.records import warn_of_left_out
+from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import read_parallel
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.tools.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
 from pyro_embedalign.tools.markup.segments import Segment, read_tagged, read_translation
-from pyro_embedalign.tools.markup.xliff import Document
+from pyro_embedalign.tools.markup.xliff import TaggedEntry, carry_outer_codes
 
 log = logging.getLogger(__name__)
 
@@ -40,28 +50,26 @@ def project_markup(path: str, source: LinkSource, min_score: float | None, unpla
         source.model.set_default_threshold(WEAKEST_LINK)
     with new_file_or_none(unplaced) as unplaced_file:
         report = _DoubtfulTagReport(unplaced_file, _DEFAULT_MIN_SCORE if min_score is None else min_score)
-        document = None if source.text.l2 else Document(path, source.text.given_encoding)
         # Nothing is printed until any file of links has been read to its end.
-        translations = Spool(_tagged_translations(path, document, source, report))
-        if document:
-            sys.stdout.flush()
-            sys.stdout.buffer.write(document.with_targets(translations))
+        if source.text.l2:
+            sys.stdout.writelines(line + "\n" for line in Spool(_tagged_lines(path, source.text.l2, source, report)))
         else:
-            sys.stdout.writelines(line + "\n" for line in translations)
+            with tempfile.TemporaryFile() as tagged:
+                _tag_xliff(path, source, report, tagged)
+                tagged.seek(0)
+                sys.stdout.flush()
+                shutil.copyfileobj(tagged, sys.stdout.buffer)
     report.warn(describe(path), unplaced or "--unplaced FILE")
 
 
-def _tagged_translations(
-    path: str, document: Document | None, source: LinkSource, report: "_DoubtfulTagReport"
-) -> Iterator[str]:
-    l2_path = source.text.l2 or path
-    pairs = Spool(_xliff_pairs(document) if document else _line_pairs(path, l2_path, source.text.encoding))
-    tokenization = source.tokenization(Records("xliff", iter(()), document.languages) if document else None)
+def _tagged_lines(path: str, l2_path: str, source: LinkSource, report: "_DoubtfulTagReport") -> Iterator[str]:
+    pairs = Spool(_line_pairs(path, l2_path, source.text.encoding))
+    tokenization = source.tokenization(None)
     tokenize_l1, tokenize_l2 = tokenization.l1, tokenization.l2
 
     def untagged_records() -> Iterator[Record]:
         for pair in pairs:
-            l1, l2 = _segments(pair, is_xml=bool(document))
+            l1, l2 = _segments(pair)
             try:
                 check(l1, l2)  # before the training
             except InputError as error:
@@ -72,7 +80,7 @@ def _tagged_translations(
 
     source.read(untagged_records(), tokenization, (describe(path), describe(l2_path)))
     for pair, alignment in zip(pairs, source.alignments(), strict=True):
-        l1, l2 = _segments(pair, is_xml=bool(document))
+        l1, l2 = _segments(pair)
         if pair.stays_unchanged:
             report.add(pair, _missing_tags(l1, l2))
             yield pair.l2
@@ -94,17 +102,43 @@ def _line_pairs(l1_path: str, l2_path: str, encoding: str) -> Iterator[_Pair]:
         yield _Pair(line, l1, l2, has_same_tags(read_tagged(l1), l2))
 
 
-def _xliff_pairs(document: Document) -> Iterator[_Pair]:
-    """An empty target waits for a translator, and tags would make it look done."""
-    for unit in document.units:
-        yield _Pair(unit.line, unit.source, unit.target, unit.target_has_tags or not unit.target.strip(), unit.id)
+def _segments(pair: _Pair) -> tuple[Segment, Segment]:
+    return read_tagged(pair.l1), read_tagged(pair.l2) if pair.stays_unchanged else read_translation(pair.l2)
 
 
-def _segments(pair: _Pair, is_xml: bool) -> tuple[Segment, Segment]:
-    l1 = read_tagged(pair.l1)
-    if is_xml:  # a comment there is about the file, and no part of the message
-        l1.tags = [tag for tag in l1.tags if tag.name]
-    return l1, read_tagged(pair.l2) if pair.stays_unchanged else read_translation(pair.l2, is_xml=is_xml)
+def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", output: IO[bytes]) -> None:
+    """Reads the file once for its pairs, which are those that `align` finds, and again to write it with its tags."""
+    file = Original(path, source.text.given_encoding)
+    is_xliff = "xliff" in (by_name(file), by_content(file))
+    require(is_xliff, f"{file.name} is not XLIFF, so it needs -t with its translations")
+    records, languages, left_out = Spool[Record](), set(), Counter[str]()
+    for entry in (entry for unit in units_of(file) for entry in entries_of(unit, left_out)):
+        tagged = TaggedEntry(entry)
+        try:
+            check(tagged.l1, tagged.l2)  # before the training
+        except InputError as error:
+            raise file.error(entry.target.sourceline, str(error)) from None
+        records.append(entry.record)
+        languages.add(entry.tags)
+    require(len(records) > 0, f"{file.name} has no unit with a target, so there is nothing to put tags into")
+    warn_of_left_out(file.name, left_out)
+    only_languages = codes(languages.pop(), False) if len(languages) == 1 else None
+    tokenization = source.tokenization(Records("xliff", iter(()), only_languages))
+    keep = partial(source.keep_original, tokenization=tokenization)
+    source.read(keeping(records, keep), tokenization, (file.name, file.name))
+
+    alignments = source.alignments()
+    for unit in units_of(file.again(), output):
+        entries = list(entries_of(unit, Counter()))
+        for entry, alignment in zip(entries, alignments, strict=False):
+            tagged = TaggedEntry(entry)
+            if not (alignment.l1 and alignment.l2):  # it is past the limits
+                alignment = Alignment({}).of(tokenization.l1(tagged.l1.text), tokenization.l2(tagged.l2.text))
+            outcomes = _missing_tags(tagged.l1, tagged.l2) if tagged.l2.tags else tagged.carry(alignment)
+            report.add(_Pair(entry.target.sourceline, "", "", False, unit.get("id")), outcomes)
+        if entries:
+            carry_outer_codes(unit)
+    next(alignments, None)  # a file of links may have too many lines
 
 
 def _mark_escaped_tags(outcomes: list[Outcome], translation: str) -> list[Outcome]:

@@ -8,7 +8,8 @@ from typing import TextIO
 
 from pyro_embedalign.cli.flags import TextFlags
 from pyro_embedalign.formats import Record, Records, open_records
-from pyro_embedalign.text.bitext import Bitext, read_parallel, tokens_of
+from pyro_embedalign.formats.two_files import open_two_files
+from pyro_embedalign.text.bitext import Bitext, tokens_of
 from pyro_embedalign.text.lines import describe, new_file
 from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, split
 
@@ -21,7 +22,7 @@ def open_input(text: TextFlags) -> Records:
         encoding = text.given_encoding
         return open_records(text.input, fields=text.fields, input_format=text.input_format, encoding=encoding)
     assert text.l1 and text.l2
-    return Records("pairs", (Record(l1, l2) for l1, l2 in read_parallel(text.l1, text.l2, text.encoding)))
+    return open_two_files(text.l1, text.l2, text.given_encoding)
 
 
 def side_names(text: TextFlags) -> tuple[str, str]:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, groupby, islice
 from typing import IO, TextIO
 
-from pyro_embedalign.errors import require
-from pyro_embedalign.formats import parquet
+from pyro_embedalign.formats import parquet, po, tmx, xliff
+from pyro_embedalign.formats.fields import Fields
 from pyro_embedalign.formats.records import Place
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.spool import Spool
 
-_XML = ("tmx", "xliff")
+_WRITERS = {"tmx": tmx.write_kept, "xliff": xliff.write_kept, "po": po.write_kept}
 _MARK = "\ufeff"
 
 
@@ -27,7 +27,6 @@ class Original(Source):
         super().__init__(path, encoding)
 
     def note(self, place: Place) -> None:
-        require(place.start < place.end, f"{self.name} has a unit inside an entity, which cannot be cut out")
         self._places.append(place)
 
     def _read(self) -> Iterator[bytes]:
@@ -35,16 +34,24 @@ class Original(Source):
             self._bytes.write(chunk)
             yield chunk
 
-    def copy(self, format: str, kept: Sequence[bool], output: IO[bytes]) -> None:
+    def again(self) -> Source:
+        """The same file from its start, once it has been read to its end."""
+        self._bytes.seek(0)
+        return _Replay(self.path, self.given_encoding, self._bytes)
+
+    def copy(self, format: str, kept: Sequence[bool], output: IO[bytes], fields: Fields | None = None) -> None:
         """Once all the records are read. The copy has the file's encoding, and is not compressed."""
         for _ in self.chunks():  # Parquet's reader opens the file for itself
             pass
         self._bytes.seek(0)
+        if format in _WRITERS:
+            _WRITERS[format](self.again(), fields, kept, output)
+            return
         if format == "parquet":
             parquet.copy_rows(self._bytes, kept, output)
             return
         places = iter(self._places) if len(self._places) else (Place(k, k + 1) for k in count())
-        encoding = self._plain_encoding()
+        encoding = self.exact_encoding
         newline = self.newline if len(self._places) else "\n"
         with open(
             self._bytes.fileno(), encoding=encoding, errors="surrogateescape", newline=newline, closefd=False
@@ -53,12 +60,14 @@ class Original(Source):
             pieces = _without(_Cursor(file, format), _cuts(zip(places, kept, strict=False)))
             output.writelines(codecs.iterencode(pieces, encoding, "surrogateescape"))
 
-    def _plain_encoding(self) -> str:
-        """One that reads a byte order mark as text, so that the copy has it only if the file has."""
-        name = codecs.lookup(self.encoding).name
-        if name in ("utf-16", "utf-32"):
-            return name + ("-le" if self.head.startswith(codecs.BOM_UTF16_LE) else "-be")
-        return name.removesuffix("-sig")
+
+class _Replay(Source):
+    def __init__(self, path: PathLike, encoding: str | None, file: IO[bytes]) -> None:
+        self._file = file
+        super().__init__(path, encoding)
+
+    def _read(self) -> Iterator[bytes]:
+        return iter(lambda: self._file.read(CHUNK_BYTES), b"")
 
 
 class _Cursor:
@@ -66,7 +75,7 @@ class _Cursor:
 
     def __init__(self, file: TextIO, format: str) -> None:
         self.file, self.at = file, 0
-        self.is_xml, self.has_lines = format in _XML, format not in (*_XML, "json")
+        self.has_lines = format != "json"
 
     def marks(self) -> str:
         """The readers count from after any byte order marks."""
@@ -80,8 +89,8 @@ class _Cursor:
             self.at = position
         while self.at < position:
             left = position - self.at
-            text = self.file.read(min(CHUNK_BYTES, max(1, left // 4) if self.is_xml else left))  # 4 bytes at most each
-            self.at += len(text.encode()) if self.is_xml else len(text)
+            text = self.file.read(min(CHUNK_BYTES, left))
+            self.at += len(text)
             if not text:
                 return
             yield text
@@ -89,10 +98,6 @@ class _Cursor:
     def skip_to(self, position: int) -> None:
         for _ in self.up_to(position):
             pass
-        while self.is_xml and (character := self.file.read(1)):  # the closing tag
-            self.at += len(character.encode())
-            if character == ">":
-                return
 
     def rest(self) -> Iterator[str]:
         while text := self.file.read(CHUNK_BYTES):
@@ -118,16 +123,6 @@ def _cuts(records: Iterable[tuple[Place, bool]]) -> Iterator[tuple[int, int]]:
 def _without(cursor: _Cursor, cuts: Iterable[tuple[int, int]]) -> Iterator[str]:
     yield cursor.marks()
     for start, end in cuts:
-        yield from _less_last_space(cursor.up_to(start)) if cursor.is_xml else cursor.up_to(start)
+        yield from cursor.up_to(start)
         cursor.skip_to(end)
     yield from cursor.rest()
-
-
-def _less_last_space(pieces: Iterable[str]) -> Iterator[str]:
-    """An element takes its indentation with it."""
-    space = ""
-    for piece in pieces:
-        if text := piece.rstrip(" \t\r\n"):
-            yield space + text
-            space = ""
-        space += piece[len(text) :]

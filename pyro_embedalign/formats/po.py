@@ -1,118 +1,178 @@
-"""gettext PO, an entry at a time. polib and Babel would hold the whole catalogue."""
+"""gettext PO, through polib. A catalogue is held in memory."""
 
+import gettext
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
+from typing import IO, NamedTuple
 
-from pyro_embedalign.errors import InputError
+import polib
+
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats.accelerators import MARKS, marked_record
 from pyro_embedalign.formats.fields import Fields, codes, is_reversed
-from pyro_embedalign.formats.records import Place, Record, Records, list_causes, one_line, warn_of_left_out
+from pyro_embedalign.formats.records import Record, Records, list_causes, warn_of_left_out
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
 _CHARSET = re.compile(r'^\s*(?:msgstr\s*)?"[^"]*Content-Type:[^"]*?charset=\s*(?!CHARSET)([\w.:-]+)', re.I | re.M)
-_STRING = r'"((?:[^"\\]|\\.)*+)"'
-_STATEMENT = re.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?((?:\s*{_STRING})++)\s*(?:#.*)?")
-_ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
+_PLAIN = re.compile(r'(?:msgid |msgstr )?"(?:[^"\\\x0b\x0c\r\x1c-\x1e\x85\u2028\u2029]++|\\[nt"\\])*+"\r?\n|\r?\n')
+_STRING = r'"((?:[^"\\]++|\\.)*+)"'
+_STATEMENT = re.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d\s*\])?)?((?:\s*{_STRING})*+)\s*(?:#.*)?")
+_DOMAIN = re.compile(rf"\s*domain\s*{_STRING}")
+_ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\.")
+_KEY = re.compile(r"[\w-]+([._][\w-]+)+", re.ASCII)
 
 
-@dataclass
-class _Entry:
-    line: int
-    place: Place  # with the comments and empty lines before it
-    strings: dict[str, str] = field(default_factory=dict)
-    is_fuzzy: bool = False
-    is_obsolete: bool = False
+class _Message(NamedTuple):
+    """An entry, on `lines` with its comments. `key` is its context and msgid. It has no `text` if it is left out."""
 
-    @property
-    def translation(self) -> str | None:
-        return self.strings.get("msgstr", self.strings.get("msgstr[0]"))
+    key: tuple[str | None, str]
+    text: str
+    lines: range
 
-    @property
-    def is_header(self) -> bool:
-        return not self.strings["msgid"] and "msgctxt" not in self.strings
 
-    def header(self, key: str) -> str:
-        found = self.is_header and re.search(rf"^{key}:[ \t]*(\S+)", self.translation or "", re.I | re.M)
-        return found[1] if found else ""
+class _Entries(polib.POFile):
+    def find(self, *_: object) -> None:
+        """Keeps the header among the entries, where polib would look for it and lose its place."""
+
+
+class Catalogue:
+    def __init__(self, source: Source) -> None:
+        while not re.search(r'msgid\s*"[^"]', source.start) and source.look_further():  # to the end of the header
+            pass
+        if charset := _CHARSET.search(source.start.replace("\r", "\n")):
+            source.declare(charset[1])
+        self.source, self.lines = source, list[str]()
+        self.header: dict[str, str] = {}
+        self.messages: list[_Message] = []
+        self.left_out: Counter[str] = Counter()
+        entries, singular = self._parse(), 0
+        for entry, following in zip(entries, entries[1:], strict=False):
+            text = entry.msgstr or entry.msgstr_plural.get(singular, "")
+            if not entry.msgid and entry.msgctxt is None:
+                self.header |= {key.lower(): value for key, value in re.findall(r"(?m)^([\w-]+):[ \t]*(.*\S)", text)}
+                singular = _form_for_one(self.header.get("plural-forms", ""))
+            elif entry.obsolete:
+                self.left_out["obsolete"] += 1
+            else:
+                if entry.fuzzy or not text:
+                    self.left_out["fuzzy" if entry.fuzzy else "untranslated"] += 1
+                lines = range(max(entry.linenum, 1) - 1, following.linenum - 1)
+                self.messages.append(_Message((entry.msgctxt, entry.msgid), "" if entry.fuzzy else text, lines))
+        declared = self.header.get("x-accelerator-marker")
+        self.marks = declared if declared in ("_", "&", "~") else MARKS
+
+    def _parse(self) -> list[polib.POEntry]:
+        """The entries, and then an empty one, which shows where the last ends and that it is whole."""
+        simplified, length = [], 0
+        for number, line in enumerate(self.source.lines(keep_ends=True), 1):
+            length = length + len(line) if line and line[0] == '"' else 0
+            if line is None or length > MAX_LINE_CHARACTERS:
+                raise self.source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
+            self.lines.append(line)
+            simplified.append(line.rstrip() if _PLAIN.fullmatch(line) else self._simplify(line, number))
+        try:
+            return list(polib.pofile("\n".join([*simplified, 'msgid ""\nmsgstr ""']), encoding="utf-8", klass=_Entries))
+        except OSError as error:
+            number = min(int(re.findall(r"line (\d+)", str(error))[0]), len(self.lines))
+            raise self.source.error(number, "an entry needs one msgid and then one msgstr") from None
+
+    def _simplify(self, line: str, number: int) -> str:
+        """polib reads less than msgfmt does. It needs one string on each line, and no comment but the usual kinds."""
+        line = line.lstrip("\ufeff").strip()
+        prefix = "#~ " if line.startswith("#~") else ""
+        line = line.removeprefix("#~").lstrip()
+        if line.startswith("#"):
+            return "#, fuzzy" if line.startswith("#,") and "fuzzy" in re.findall(r"[\w-]+", line) else "#. comment"
+        if not (statement := _STATEMENT.fullmatch(line)) or not line:
+            if prefix or not line or _DOMAIN.match(line):
+                return "#. comment" if line.startswith("|") else ""
+            cause = f"expected msgid, msgstr or a string in quotation marks, found {line[:40]!r}"
+            raise self.source.error(number, cause)
+        keyword = "".join((statement[1] or "").split())
+        string = _ESCAPE.sub(self._decode_bytes, "".join(re.findall(_STRING, statement[2])))
+        return " ".join(f'{prefix}{keyword} "{string}"'.splitlines())  # polib would end the line at U+2028
+
+    def _decode_bytes(self, escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return "\a" if escape[0] == r"\a" else escape[0]
+        numbers = [int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in escape[1].split("\\")[1:]]
+        return polib.escape(bytes(number % 256 for number in numbers).decode(self.source.encoding, "replace"))
+
+    def write_without(self, messages: Iterable[_Message], output: IO[bytes]) -> None:
+        """From the file's own lines, since polib's writer drops domains and some comments."""
+        dropped = set(chain.from_iterable(message.lines for message in messages))
+        lines = (line for k, line in enumerate(self.lines) if k not in dropped or _DOMAIN.match(line))
+        text = self.source.byte_order_mark + "".join(lines)
+        output.write(text.encode(self.source.exact_encoding))
+
+
+def _form_for_one(plural_forms: str) -> int:
+    try:
+        return gettext.c2py(re.findall(r"\bplural\s*=([^;]*)", plural_forms)[0])(1)
+    except (IndexError, ValueError, ZeroDivisionError):  # none is given, or a template's EXPRESSION
+        return 0
 
 
 def read(source: Source, fields: Fields | None) -> Records:
-    while not re.search(r'msgid\s*"[^"]', source.start) and source.look_further():  # to the end of the header
-        pass
-    if charset := _CHARSET.search(source.start.replace("\r", "\n")):
-        source.declare(charset[1])
-    entries = _entries(source)
-    first = next(entries, None)
-    if first is None:
-        raise InputError(f"{source.name} has no translated entries (none at all)")
-    tags = first.header("X-Source-Language") or "en", first.header("Language")  # gettext's convention is English
+    catalogue = Catalogue(source)
+    records = [marked_record(key[1], text, marks=catalogue.marks) for key, text, _ in catalogue.messages if text]
+    causes = list_causes(catalogue.left_out) or "none at all"
+    require(bool(records), f"{source.name} has no translated entries ({causes})")
+    if sum(map(_has_key_for_id, records)) > max(1, 0.8 * len(records)):
+        advice = "give the source language's catalogue as -s, and this one as -t"
+        raise InputError(f"{source.name}: its ids, such as {records[0].l1!r}, are keys and not text; {advice}")
+    tags = catalogue.header.get("x-source-language", "en"), catalogue.header.get("language", "")  # as gettext assumes
     reverse = is_reversed(tags, fields, source.name)
-    return Records("po", _records(chain([first], entries), reverse, source), codes(tags, reverse))
+    warn_of_left_out(source.name, catalogue.left_out)
+    return Records("po", (Record(y, x) if reverse else Record(x, y) for x, y, _ in records), codes(tags, reverse))
 
 
-def _records(entries: Iterable[_Entry], reverse: bool, source: Source) -> Iterator[Record]:
-    left_out: Counter[str] = Counter()
-    is_empty = True
-    for entry in entries:
-        if entry.is_header:
-            continue
-        if entry.is_obsolete or entry.is_fuzzy or not entry.translation:
-            left_out["obsolete" if entry.is_obsolete else "fuzzy" if entry.is_fuzzy else "untranslated"] += 1
-            continue
-        x, y, is_empty = one_line(entry.strings["msgid"]), one_line(entry.translation), False
-        source.note(entry.place)
-        yield Record(y, x) if reverse else Record(x, y)
-    if is_empty:
-        raise InputError(f"{source.name} has no translated entries ({list_causes(left_out) or 'none at all'})")
-    warn_of_left_out(source.name, left_out)
+def _has_key_for_id(record: Record) -> bool:
+    x, y, _ = record
+    return type(x) is str and isinstance(y, str) and bool(_KEY.fullmatch(x)) and not _KEY.fullmatch(y)
 
 
-def _entries(source: Source) -> Iterator[_Entry]:
-    """An entry ends where the next begins, since empty lines are optional."""
-    entry, keyword, is_fuzzy = None, "", False
-    for number, line in enumerate(source.lines(), 1):
-        if line is None:
-            raise source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
-        line = line.lstrip("\ufeff").strip()
-        is_obsolete = line.startswith("#~")
-        line = line.removeprefix("#~").lstrip()
-        if line.startswith("#,"):
-            is_fuzzy |= "fuzzy" in line[2:].replace(",", " ").split()
-        statement = _STATEMENT.fullmatch(line)
-        if not statement and (not line or line.startswith("#") or is_obsolete):
-            continue
-        if not statement or not (statement[1] or entry):
-            raise source.error(number, f"expected msgid, msgstr or a string in quotation marks, found {line[:40]!r}")
-        if entry is None or statement[1] == "msgctxt" or (statement[1] == "msgid" and "msgid" in entry.strings):
-            if entry:
-                yield _finished(entry, source)
-            place = Place(entry.place.end if entry else 0, number)
-            entry, is_fuzzy = _Entry(number, place, is_fuzzy=is_fuzzy, is_obsolete=is_obsolete), False
-        if statement[1] in entry.strings:
-            raise source.error(number, f"a second {statement[1]} in one entry")
-        keyword = statement[1] or keyword
-        entry.place = Place(entry.place.start, number)
-        if len(text := entry.strings.get(keyword, "")) <= MAX_LINE_CHARACTERS:
-            added = "".join(re.findall(_STRING, statement[2]))
-            entry.strings[keyword] = text + _ESCAPE.sub(lambda found: _unescaped(found, source.encoding), added)
-    if entry:
-        yield _finished(entry, source)
+def write_kept(source: Source, fields: Fields | None, kept: Iterable[bool], output: IO[bytes]) -> None:
+    """Writes the catalogue without the entries whose records are not `kept`."""
+    catalogue = Catalogue(source)
+    translated = (message for message in catalogue.messages if message.text)
+    catalogue.write_without((one for one, is_kept in zip(translated, kept, strict=True) if not is_kept), output)
 
 
-def _finished(entry: _Entry, source: Source) -> _Entry:
-    if entry.is_obsolete:
-        entry.strings.setdefault("msgid", "")
-    elif "msgid" not in entry.strings or entry.translation is None:
-        raise source.error(entry.line, "an entry needs a msgid and a msgstr")
-    return entry
+@dataclass(frozen=True, kw_only=True)
+class Joined(Records):
+    """The translations that two catalogues have for the same keys, in the order of the first."""
+
+    catalogues: tuple[Catalogue, Catalogue]
+    pairs: list[tuple[_Message, _Message]]
+
+    def write_kept(self, side: int, kept: Iterable[bool], output: IO[bytes]) -> None:
+        rejected = (pair[side] for pair, is_kept in zip(self.pairs, kept, strict=True) if not is_kept)
+        self.catalogues[side].write_without(rejected, output)
 
 
-def _unescaped(found: re.Match[str], encoding: str) -> str:
-    if found[2]:
-        return _ESCAPED.get(found[2], found[0])
-    numbers = [int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in found[1].split("\\")[1:]]
-    return bytes(number % 256 for number in numbers).decode(encoding, "replace")
+def join(l1_source: Source, l2_source: Source) -> Joined:
+    l1, l2 = Catalogue(l1_source), Catalogue(l2_source)
+    names = f"{l1_source.name} and {l2_source.name}"
+    l1_messages, l2_messages = dict(_by_key(l1)), dict(_by_key(l2))
+    pairs = [(x, y) for key, x in l1_messages.items() if (y := l2_messages.get(key)) and x.text and y.text]
+    require(bool(pairs), f"{names} have no key that is translated in both")
+    unpaired = len(l1_messages.keys() | l2_messages.keys()) - len(pairs)
+    warn_of_left_out(names, +Counter({"not translated in both": unpaired}))
+    records = (marked_record(x.text, y.text, "|".join(filter(None, x.key)), l2.marks) for x, y in pairs)
+    tags = l1.header.get("language", "en"), l2.header.get("language", "")
+    return Joined("po", records, codes(tags, False), catalogues=(l1, l2), pairs=pairs)
+
+
+def _by_key(catalogue: Catalogue) -> Iterator[tuple[tuple, _Message]]:
+    """A key that several domains have is told apart by its number. A template's texts are its ids, if they are text."""
+    messages = catalogue.messages
+    is_template = not any(one.text for one in messages) and any(" " in one.key[1] for one in messages)
+    seen: Counter[tuple] = Counter()
+    for message in messages:
+        seen[message.key] += 1
+        yield (message.key, seen[message.key]), message._replace(text=message.key[1]) if is_template else message

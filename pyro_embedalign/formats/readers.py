@@ -62,7 +62,7 @@ _TEXT = {
 # Comments, the declaration and a DOCTYPE come before the root.
 _PROLOGUE = r"(?:\s|<!--.*?-->|<\?.*?\?>|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _ROOT = re.compile(rf"{_PROLOGUE}<(?:[\w.-]+:)?([\w.-]+)[\s>/]", re.DOTALL | re.IGNORECASE)
-_PO = re.compile(r'(?:\s|#[^\r\n]*)*+msg(id|ctxt)\s*"')
+_PO = re.compile(r'(?:\s|#[^\r\n]*)*+(domain\s*"[^"\n]*"(?:\s|#[^\r\n]*)*+)?msg(id|ctxt)\s*"')
 _JSON = re.compile(r'(\[\s*)*(\{\s*("|$)|\[\s*("[^\n]*",|$))')
 
 

@@ -56,6 +56,18 @@ class Source:
         return self.given_encoding or marked or self._declared or "utf-8-sig"
 
     @property
+    def exact_encoding(self) -> str:
+        """One that reads a byte order mark as text, so that a copy has it only if the file has."""
+        name = codecs.lookup(self.encoding).name
+        if name in ("utf-16", "utf-32"):
+            return name + ("-le" if self.head.startswith(codecs.BOM_UTF16_LE) else "-be")
+        return name.removesuffix("-sig")
+
+    @property
+    def byte_order_mark(self) -> str:
+        return "\ufeff" if self.head[:4].decode(self.exact_encoding, "ignore").startswith("\ufeff") else ""
+
+    @property
     def first_line(self) -> str:
         """The first that has text, without the space before it."""
         return self.start.lstrip().partition(self.newline)[0].removesuffix("\r")

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from itertools import chain
+from typing import IO, NamedTuple
 
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.formats.accelerators import marked_record
 from pyro_embedalign.formats.fields import OPTION, Column, Field, Fields, fold_tag, listing, number_of
-from pyro_embedalign.formats.records import Record, Records, one_line, warn_of_left_out
+from pyro_embedalign.formats.inline import text_of
+from pyro_embedalign.formats.records import Record, Records, warn_of_left_out
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.formats.xml_units import is_filled, place_of, read_units, text_of
+from pyro_embedalign.formats.xml_units import XML_LANG, Element, child_of, read_units
 from pyro_embedalign.text.languages import language_code
 
-_SAMPLE_UNITS = 1_000
 _tag = lru_cache(1_000)(fold_tag)
 
 
@@ -31,16 +31,33 @@ class _Language(NamedTuple):
 
 
 def read(source: Source, fields: Fields | None) -> Records:
-    elements = read_units(source, "tmx", units={"tu"}, headers={"header"})
-    first = list(islice(elements, _SAMPLE_UNITS))
+    units, l1, l2 = _open(source, fields)
+    x, y = language_code(l1.tag), language_code(l2.tag)
+    return Records("tmx", _records(units, l1, l2, source.name), (x, y) if x and y else None)
+
+
+def write_kept(source: Source, fields: Fields | None, kept: Iterable[bool], output: IO[bytes]) -> None:
+    """Writes the file without the units whose records are not `kept`."""
+    units, l1, l2 = _open(source, fields, output)
+    verdicts = iter(kept)
+    for unit in units:
+        if _texts(unit, l1, l2) and not next(verdicts):
+            unit.getparent().remove(unit)
+
+
+def _open(
+    source: Source, fields: Fields | None, output: IO[bytes] | None = None
+) -> tuple[Iterator[Element], _Language, _Language]:
+    """The units, and the two sides as the first batch shows them."""
+    batches = read_units(source, "tmx", ["tu"], output)
+    first = next(batches)
     tags = list(dict.fromkeys(tag for unit in first for tag in _segments(unit)))
     if not tags:
         raise InputError(f"{source.name} has no translated units")
-    original = next((_tag(element.get("srclang", "")) for element in first if element.get("srclang")), "")
+    original = _tag(first[0].xpath("string(//@srclang)"))  # the header's, or else the first unit's
     tags.sort(key=lambda tag: (tag != original, _base(tag) != _base(original)))
     l1, l2 = _chosen(tags, fields, source.name) if fields else _only_two(tags, source.name)
-    x, y = language_code(l1.tag), language_code(l2.tag)
-    return Records("tmx", _records(chain(first, elements), l1, l2, source), (x, y) if x and y else None)
+    return chain(first, chain.from_iterable(batches)), l1, l2
 
 
 def _only_two(tags: Sequence[str], name: str) -> tuple[_Language, _Language]:
@@ -76,33 +93,37 @@ def _tag_for(wanted: Field, tags: Sequence[str], name: str) -> str:
     raise InputError(f"{name}: {wanted!r} is not one of its languages; it has {_listing(tags)}")
 
 
-def _records(elements: Iterable[Element], l1: _Language, l2: _Language, source: Source) -> Iterator[Record]:
+def _records(units: Iterable[Element], l1: _Language, l2: _Language, name: str) -> Iterator[Record]:
     left_out: Counter[str] = Counter()
     tags: dict[str, None] = {}
     is_empty = True
-    for unit in elements:
-        if unit.tag != "tu":
-            continue
-        segments = _segments(unit)
-        x, y = l1.pick(segments), l2.pick(segments)
-        if x is not None and y is not None and is_filled(x) and is_filled(y):
+    for unit in units:
+        if texts := _texts(unit, l1, l2):
             is_empty = False
-            source.note(place_of(unit))
-            yield Record(one_line(text_of(x)), one_line(text_of(y)), unit.get("tuid"))
+            yield marked_record(*texts, unit.get("tuid"))
         else:
             left_out["untranslated"] += 1
-            tags.update(dict.fromkeys(segments))
+            tags.update(dict.fromkeys(_segments(unit)))
     if is_empty:
-        between = f"{l1.tag} and {l2.tag}"
-        raise InputError(f"{source.name} has no units translated between {between}; it has {_listing(tags)}")
-    warn_of_left_out(source.name, left_out)
+        raise InputError(f"{name} has no units translated between {l1.tag} and {l2.tag}; it has {_listing(tags)}")
+    warn_of_left_out(name, left_out)
+
+
+def _texts(unit: Element, l1: _Language, l2: _Language) -> tuple[str, str] | None:
+    """None unless the unit has text in both languages."""
+    segments = _segments(unit)
+    x, y = l1.pick(segments), l2.pick(segments)
+    if x is None or y is None:
+        return None
+    texts = text_of(x), text_of(y)
+    return texts if texts[0].strip() and texts[1].strip() else None
 
 
 def _segments(unit: Element) -> dict[str, Element]:
     """The first segment in each language."""
     segments: dict[str, Element] = {}
-    for variant in unit.findall("tuv"):
-        tag, segment = variant.get("xml:lang") or variant.get("lang"), variant.find("seg")  # TMX 1.1 has lang
+    for variant in unit.iterchildren("{*}tuv"):
+        tag, segment = variant.get(XML_LANG) or variant.get("lang"), child_of(variant, "seg")  # TMX 1.1 has lang
         if tag and segment is not None:
             segments.setdefault(_tag(tag), segment)
     return segments

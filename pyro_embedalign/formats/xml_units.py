@@ -1,143 +1,135 @@
-"""The units of an XML file, one at a time. Nothing that the file points to is opened."""
+"""The units of an XML file, in batches, and the file again once they are edited. No other file is opened."""
 
+import codecs
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from html.entities import html5
-from typing import NoReturn
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from typing import IO
+from uuid import uuid4
 
-from pyro_embedalign.formats.records import MAX_DEPTH, MAX_RECORD_CHARACTERS, Place
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from pyro_embedalign.errors import require
+from pyro_embedalign.formats.records import MAX_RECORD_CHARACTERS
 from pyro_embedalign.formats.source import Source
 
-MAX_ENTITY_CHARACTERS = 100
+BATCH_UNITS = 1_000
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
-_DECLARED = re.compile(r"""\s*<\?xml[^>]*?\sencoding\s*=\s*["']([^"']+)["']""")
-_ENTITY_REFERENCE = re.compile(r"&(?!#|(amp|lt|gt|quot|apos);)")
-_PAIRED_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em"}
-_PLACEHOLDERS = {"ph", "x"}
-_GAP = "\0"  # where a placeholder was; XML cannot hold this character
-_START, _END = "<start", "<end"  # attributes of ours, under names that XML cannot hold
-_GAP_IN_TEXT = re.compile(r"(?<=[^\s\0])\0+(?=\w)")
-
-
-def read_units(source: Source, root: str, units: Collection[str], headers: Collection[str]) -> Iterator[Element]:
-    """Yields `units` whole, and `headers` with their attributes alone. Tags have no namespace prefix."""
-    if declared := _DECLARED.match(source.start):
-        source.declare(declared[1])
-    return _Parser(source, root, units, headers).elements()
+_DECLARATION = re.compile(r"""\s*(<\?xml\s(?:[^>]*?encoding\s*=\s*["']([^"']+))?[^>]*>)""")
+_CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CONTROL_NUMBER = "x0*(?i:[0-8bcef]|1[0-9a-f]|fff[ef])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45])"
+_REFERENCE = re.compile(rf"&(?:#(?:{_CONTROL_NUMBER})|(?!(?:amp|lt|gt|quot|apos);)(\w+));")
+_CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
+_UNFINISHED = re.compile(r"(?:&#?\w*|<[!\[A-Z]*|\]\]?)?\Z")  # what the next block may complete
 
 
-def text_of(segment: Element) -> str:
-    """The text without inline codes. A placeholder between two words, as a line break is, leaves a space."""
-    if not len(segment):
-        return segment.text or ""
-    return _GAP_IN_TEXT.sub(" ", "".join(_pieces(segment))).replace(_GAP, "")
+def read_units(source: Source, root: str, units: list[str], output: IO[bytes] | None = None) -> Iterator[list[Element]]:
+    """A batch is in its tree, under its ancestors, until the next is asked for. It then goes to any `output`."""
+    declaration = _DECLARATION.match(source.start)
+    if declaration and declaration[2]:
+        source.declare(declaration[2])
+    # huge_tree allows the original document that Trados embeds. libxml2 still limits depth and entities' expansion.
+    tags = [f"{{*}}{name}" for name in (root, *units)]
+    options = {"resolve_entities": "internal", "no_network": True, "huge_tree": True, "strip_cdata": False}
+    parser = etree.XMLPullParser(("start", "end"), tag=tags, **options)
+    writer = output and _Writer(source, output, f"{declaration[1]}\n" if declaration else "")
+    batch: list[Element] = []
+    tree = open_unit = None
+    unit_characters = 0
+    try:
+        for block in _repaired(source.blocks(), declaration.end() if declaration else 0):
+            parser.feed(block.encode())
+            for event, element in parser.read_events():
+                if tree is None:
+                    tree = _checked(element.getroottree(), root, source.name)
+                elif open_unit is None and event == "start":
+                    open_unit, unit_characters = element, 0
+                elif element is open_unit:
+                    batch.append(element)
+                    open_unit = None
+            if open_unit is not None and (unit_characters := unit_characters + len(block)) > MAX_RECORD_CHARACTERS:
+                raise source.error(open_unit.sourceline, f"a unit of over {MAX_RECORD_CHARACTERS:,} characters")
+            if len(batch) > BATCH_UNITS:
+                last = batch.pop()  # it waits, because the parser may still be adding to the text after it
+                yield batch
+                batch = [last]
+                _discard_before(writer.write_before(last) if writer else last)
+        tree = _checked(parser.close().getroottree(), root, source.name)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r",? (see xmlCtxt|use XML_PARSE|line \d+, column).*", "", error.msg, flags=re.DOTALL).strip()
+        raise source.error(error.lineno, f"bad XML: {cause}") from None
+    yield batch
+    if writer:
+        writer.write_rest(tree)
 
 
-def place_of(element: Element) -> Place:
-    """Of a unit, or of one of its children."""
-    return Place(int(element.attrib[_START]), int(element.attrib[_END]))
+def name_of(node: Element) -> str:
+    """Without its namespace. A comment has none."""
+    return node.tag.rpartition("}")[2] if isinstance(node.tag, str) else ""
 
 
-def is_filled(segment: Element | None) -> bool:
-    if segment is None:
-        return False
-    return "".join(segment.itertext()).strip() != "" or any(child.tag in _PLACEHOLDERS for child in segment.iter())
+def child_of(element: Element, name: str) -> Element | None:
+    return next(element.iterchildren(f"{{*}}{name}"), None)
 
 
-def _pieces(element: Element) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        if child.tag in _PLACEHOLDERS:
-            yield _GAP
-        elif child.tag == "cp":  # how XLIFF 2 writes a control character
-            yield " "
-        elif child.tag not in _PAIRED_CODES and child.get("mtype") != "x-sdl-deleted":
-            yield from _pieces(child)
-        yield child.tail or ""
+def _checked(tree: etree._ElementTree, root: str, name: str) -> etree._ElementTree:
+    found = name_of(tree.getroot())
+    tree.docinfo.URL = name.encode(errors="replace").decode()  # for messages about its elements
+    require(found == root, f"{name}: expected <{root}>, found <{found}>")
+    for entity in tree.docinfo.internalDTD.iterentities() if tree.docinfo.internalDTD else ():
+        require(not entity.system_url, f"{name}: the entity {entity.name} is in another file, which is never fetched")
+        require("<" not in entity.content, f"{name}: the entity {entity.name} holds elements, and not only text")
+    return tree
 
 
-class _Parser:
-    """Builds a tree only inside a unit, so that memory is flat whatever else the file holds."""
+def _repaired(blocks: Iterable[str], declaration_length: int) -> Iterator[str]:
+    """Mends what tools export and XML forbids: a control character becomes a space, and HTML's entities are known."""
+    declared: set[str] = set()
 
-    def __init__(self, source: Source, root: str, units: Collection[str], headers: Collection[str]) -> None:
-        self.source, self.root, self.units, self.headers = source, root, units, headers
-        self.depth = self.unit_depth = self.skipped_lines = self.skipped_bytes = self.longest_entity = 0
-        self.builder: TreeBuilder | None = None
-        self.ready: list[Element] = []
-        self.expat = expat.ParserCreate("utf-8")  # Python decodes, since it knows more encodings
-        self.expat.buffer_text = self.expat.specified_attributes = True
-        self.expat.StartElementHandler = self._start
-        self.expat.EndElementHandler = self._end
-        self.expat.EntityDeclHandler = self._declare_entity
-        self.expat.SkippedEntityHandler = self._unknown_entity
+    def replacement(reference: re.Match[str]) -> str:
+        if not (name := reference[1]):
+            return " "
+        characters = "" if name in declared else html5.get(f"{name};", "")
+        return "".join(f"&#{ord(character)};" for character in characters) or reference[0]
 
-    def elements(self) -> Iterator[Element]:
-        is_at_start, waiting = True, 0
-        try:
-            for block in self.source.blocks():
-                if is_at_start:  # XML allows no empty line before its declaration, but editors leave one
-                    self.skipped_lines += block.count("\n") - block.lstrip().count("\n")
-                    self.skipped_bytes += len(block.encode()) - len(block.lstrip().encode())
-                    block = block.lstrip()
-                    is_at_start = not block
-                self.expat.Parse(block, False)
-                expanded = len(block) + block.count("&") * self.longest_entity
-                waiting = 0 if self.ready or not self.builder else waiting + expanded
-                if waiting > MAX_RECORD_CHARACTERS:
-                    self._refuse(f"a unit of over {MAX_RECORD_CHARACTERS:,} characters")
-                yield from self.ready
-                self.ready.clear()
-            self.expat.Parse("", True)
-            yield from self.ready
-        except expat.ExpatError as error:
-            is_cut = self.depth and expat.ErrorString(error.code) == expat.errors.XML_ERROR_NO_ELEMENTS
-            cause = "the file ends before its elements do" if is_cut else expat.ErrorString(error.code)
-            raise self.source.error(error.lineno + self.skipped_lines, f"bad XML: {cause}") from None
+    waiting, cdata_start = "", ""
+    for block in blocks:
+        # The text is decoded already, so the parser gets only the line breaks of its declaration.
+        text = waiting + "\n" * block.count("\n", 0, declaration_length) + block[declaration_length:]
+        declaration_length = 0
+        declared.update(re.findall(r"<!ENTITY\s+(\w+)", text))
+        end = _UNFINISHED.search(text, max(0, len(text) - 40)).start()  # type: ignore[union-attr]
+        parts, waiting = _CDATA.split(cdata_start + _CONTROL.sub(" ", text[:end])), text[end:]
+        parts[::2] = [_REFERENCE.sub(replacement, part) for part in parts[::2]]
+        yield "".join(parts).removeprefix(cdata_start)
+        cdata_start = "<![CDATA[" if len(parts) > 1 and not parts[-2].endswith("]]>") else ""
+    yield waiting
 
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        tag = name.rpartition(":")[2]
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            self._refuse(f"elements are nested more than {MAX_DEPTH} deep")
-        if self.builder is None:
-            if self.depth == 1 and tag != self.root:
-                self._refuse(f"expected <{self.root}>, found <{name}>")
-            if tag in self.headers:
-                self.ready.append(Element(tag, attributes))
-            if tag not in self.units:
-                return
-            self.builder, self.unit_depth = TreeBuilder(), self.depth
-            self.expat.CharacterDataHandler = self.builder.data
-        self._mark(self.builder.start(tag, attributes), _START)
 
-    def _end(self, name: str) -> None:
-        if self.builder is not None:
-            element = self.builder.end(name.rpartition(":")[2])
-            self._mark(element, _END)
-            if self.depth == self.unit_depth:
-                self.ready.append(element)
-                self.builder = self.expat.CharacterDataHandler = None
-        self.depth -= 1
+def _discard_before(node: Element) -> None:
+    for parent in node.iterancestors():
+        del parent[: parent.index(node)]
+        node = parent
 
-    def _mark(self, element: Element, edge: str) -> None:
-        if self.depth <= self.unit_depth + 1:
-            element.set(edge, str(self.skipped_bytes + self.expat.CurrentByteIndex))
 
-    def _declare_entity(self, name: str, is_parameter: bool, value: str | None, *_: str | None) -> None:
-        if value is None:
-            self._refuse(f"the entity {name} is in another file, which is never fetched")
-        if len(value) > MAX_ENTITY_CHARACTERS or _ENTITY_REFERENCE.search(value):
-            self._refuse(f"the entity {name} holds other entities or over {MAX_ENTITY_CHARACTERS} characters")
-        self.longest_entity = max(self.longest_entity, len(value))
+class _Writer:
+    """Writes a tree in parts while it is parsed. A processing instruction marks how far it has got."""
 
-    def _unknown_entity(self, name: str, is_parameter: bool) -> None:
-        """One that the unread DTD may define. Those of HTML are common, and always mean the same."""
-        if self.builder is not None:
-            if f"{name};" not in html5:
-                self._refuse(f"the entity {name} is not defined in the file, and no DTD is fetched")
-            self.builder.data(html5[f"{name};"])
+    def __init__(self, source: Source, output: IO[bytes], declaration: str) -> None:
+        self.output, self.mark_name, self.is_started = output, f"end-{uuid4().hex}", False
+        self.newline = "\r\n" if "\r\n" in source.start else "\n"
+        self.encoder = codecs.getincrementalencoder(source.exact_encoding)("xmlcharrefreplace")
+        self.start = source.byte_order_mark + declaration
 
-    def _refuse(self, cause: str) -> NoReturn:
-        raise self.source.error(self.expat.CurrentLineNumber + self.skipped_lines, cause)
+    def write_before(self, node: Element) -> Element:
+        node.addprevious(mark := etree.PI(self.mark_name))
+        self.write_rest(node.getroottree(), end="")
+        return mark
+
+    def write_rest(self, tree: etree._ElementTree, end: str = "\n") -> None:
+        parts = re.split(rf"<\?{self.mark_name} ?\?>", etree.tostring(tree, encoding="unicode"))
+        text = parts[1] if self.is_started else self.start + parts[0]
+        self.output.write(self.encoder.encode((text + end).replace("\n", self.newline)))
+        self.is_started = True

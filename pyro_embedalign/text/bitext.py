@@ -177,14 +177,18 @@ def separator_of(first_line: str) -> str:
 
 def read_parallel(l1: PathLike, l2: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
     """Reads two files whose lines translate each other."""
-    rows = zip_longest(enumerate(read_lines(l1, encoding), 1), enumerate(read_lines(l2, encoding), 1))
+    return zip_lines(read_lines(l1, encoding), read_lines(l2, encoding), (describe(l1), describe(l2)))
+
+
+def zip_lines(l1: Iterable[str | None], l2: Iterable[str | None], names: tuple[str, str]) -> Iterator[Pair]:
+    rows = zip_longest(enumerate(l1, 1), enumerate(l2, 1))
     l1_count = l2_count = 0
     for x, y in rows:
         l1_count, l2_count = x[0] if x else l1_count, y[0] if y else l2_count
         if x and y:
             yield x[1], y[1]
     if l1_count != l2_count:
-        raise InputError(f"{describe(l1)} has {l1_count} lines but {describe(l2)} has {l2_count}; they must be equal")
+        raise InputError(f"{names[0]} has {l1_count} lines but {names[1]} has {l2_count}; they must be equal")
 
 
 def _warn_of_lines(numbers: list[int], cause: str) -> None:

@@ -18,13 +18,25 @@ PIECE_SCHEMES = ("bpe", "sentencepiece", "wordpiece")  # un@@ tie, ▁un tie, un
 _UNDETERMINED = "und"  # ISO 639's code for a language that has no other
 
 
+class WithAccelerator(str):
+    """A software string, unchanged, whose tokens are made of `text`: `F_ile` gives the token `File`."""
+
+    text: str
+
+    @classmethod
+    def at(cls, line: str, start: int, end: int) -> "WithAccelerator":
+        marked = cls(line)
+        marked.text = line[:start] + line[end:]
+        return marked
+
+
 class Tokens(list[str]):
     """The tokens that were made of a `line`, which is kept because a user's links may count its words instead."""
 
     __slots__ = ("line",)
 
     def __init__(self, tokenizer: Tokenizer, line: str) -> None:
-        super().__init__(tokenizer(line))
+        super().__init__(tokenizer(line.text if isinstance(line, WithAccelerator) else line))
         self.line = line
 
 

@@ -1,4 +1,3 @@
-import gzip
 import io
 import json
 from itertools import compress, product
@@ -9,9 +8,6 @@ from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.readers import read_source
 
 PAIRS = [("one é", "un 😀"), ("two", "deux"), ("three", "trois")]
-TMX = '\n  <tu>\n<tuv xml:lang="en"><seg>{x}<ph>b</ph></seg></tuv><tuv xml:lang="fr"><seg>{y}</seg></tuv></tu >'
-SEGMENT = "\n <segment><source>{x}</source><target>{y}</target></segment>"
-XLIFF2 = '<xliff srcLang="en" trgLang="fr"><file>'
 # The text before the records, one record, and the text after them.
 FILES = {
     "a.txt": ("", "{x}  |||{y}\r\n", ""),
@@ -19,14 +15,6 @@ FILES = {
     "a.csv": ("A title\n\nid;en;fr\n", '1;"{x}\r\n""more""";{y}\r\n', ";;\n"),
     "mac.csv": ("en,fr\r", "{x},{y}\r", ""),
     "a.jsonl": ("\n", '{{"en":"{x}",  "fr": "{y}", "n": 1.0}}\n', ""),
-    "a.po": ('msgid ""\nmsgstr "Language: fr\\n"\n', '\n#: a.c:1\nmsgid "{x}"\nmsgstr ""\n"{y}"\n', '\n#~ msgid "a"\n'),
-    "a.tmx": ('\ufeff\n<?xml version="1.0"?><tmx><!-- é --><body>', TMX, "\n</body></tmx>"),
-    "1.xlf": (
-        '<xliff><file source-language="en" target-language="fr"><trans-unit><source>new</source></trans-unit>',
-        "\n<trans-unit><source>{x}</source><target>{y}</target><note>é</note></trans-unit>",
-        "</file></xliff>",
-    ),
-    "2.xlf": (XLIFF2, f"<unit>{SEGMENT}</unit>", "</file></xliff>"),
     "A3.final": ("", "# Sentence pair (1)\n{y}\nNULL ({{ }}) x ({{ 1 }})\n", ""),
 }
 
@@ -65,22 +53,7 @@ def test_a_json_array_keeps_its_commas_right(wrap, copied):
 def test_places_hold_past_the_first_blocks(copied):
     pairs = [(f"é{k} " * 40, "😀") for k in range(900)]
     kept, rows = [k % 3 > 0 for k in range(900)], [{"en": x, "fr": y} for x, y in pairs]
-    found = copied("a.tmx", text_of(FILES["a.tmx"], pairs), kept)
-    assert found.decode() == text_of(FILES["a.tmx"], compress(pairs, kept))
     assert json.loads(copied("a.json", json.dumps(rows, ensure_ascii=False), kept)) == list(compress(rows, kept))
-
-
-def test_an_xliff_unit_goes_with_its_last_segment(copied):
-    parts = f"{XLIFF2}<unit>", SEGMENT, "</unit></file></xliff>"
-    assert copied("a.xlf", text_of(parts, PAIRS), [False, True, False]).decode() == text_of(parts, PAIRS[1:2])
-    assert copied("a.xlf", text_of(parts, PAIRS), [False] * 3).decode() == f"{XLIFF2}</file></xliff>"
-
-
-@pytest.mark.parametrize(("mark", "encoding"), [("\ufeff", "utf-16-be"), ("\ufeff", "utf-16-le"), ("", "latin-1")])
-def test_the_encoding_stays_and_the_compression_goes(mark, encoding, copied):
-    parts, pairs = (f'{mark}<?xml version="1.0" encoding="{encoding}"?><tmx>', TMX, "</tmx>"), [("é", "à"), ("ç", "ü")]
-    found = copied("a.tmx.gz", gzip.compress(text_of(parts, pairs).encode(encoding)), [False, True])
-    assert found == text_of(parts, pairs[1:]).encode(encoding)
 
 
 def test_parquet_keeps_its_other_columns_and_metadata(copied):

@@ -73,11 +73,39 @@ def test_fields_can_reverse_the_sides(read, fields):
     "text, message",
     [
         ('msgid "a"\nmsgstr "b\n', "a.po, line 2: expected msgid, msgstr or a string"),
-        ('msgid "a"\n\nmsgid "b"\nmsgstr "c"\n', "a.po, line 1: an entry needs a msgid and a msgstr"),
-        ('msgid "a"\nmsgstr "b"\nmsgstr "c"\n', "a.po, line 3: a second msgstr"),
+        ('msgid "a"\n\nmsgid "b"\nmsgstr "c"\n', "a.po, line 3: an entry needs one msgid and then one msgstr"),
+        ('msgid "a"\nmsgstr "b"\nmsgstr "c"\n', "a.po, line 3: an entry needs one msgid"),
+        ('msgid "a"\nmsgstr "b"\n\nmsgid "cut"\n', "a.po, line 4: an entry needs one msgid"),
+        ('msgid "a.b"\nmsgstr "One"\nmsgid "a.c"\nmsgstr "Two"\n', "a.po: its ids, such as 'a.b', are keys.* -s"),
         ('msgid "a"\nmsgstr ""\n', r"a.po has no translated entries \(1 untranslated\)"),
     ],
 )
 def test_errors_name_the_file_and_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read("a.po", text)
+
+
+@pytest.mark.parametrize(
+    "rule, form",
+    [("plural=(n==0 ? 0 : n==1 ? 1 : 2);", "one"), ("plural=n != 1", "zero"), ("plural=EXPRESSION;", "zero")],
+)
+def test_msgid_goes_with_the_form_for_one(read, rule, form):
+    header = f'msgid ""\nmsgstr "Plural-Forms: nplurals=3; {rule}\\n"\n'
+    entry = 'msgid "a day"\nmsgid_plural "days"\nmsgstr[0] "zero"\nmsgstr[1] "one"\nmsgstr[2] "many"\n'
+    assert read("a.po", header + entry) == [("a day", form)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'msgid\n"sun"\nmsgstr\n  "So" "nne"\n',
+        'msgid"sun"\nmsgid_plural\n"suns"\nmsgstr [ 0 ] "Sonne" # a remark\nmsgstr [1] "Sonnen"',
+        'domain "sky"\n#no space\nmsgid "sun"\nmsgstr "Sonne"\n#:\n',
+    ],
+)
+def test_what_msgfmt_reads(read, text):
+    assert read("a.po", text) == read("a", text) == [("sun", "Sonne")]
+
+
+def test_only_a_line_feed_ends_a_line(read):
+    assert read("a.po", 'msgid "a\u2028b"\nmsgstr "c\x85d\x0ce"\n') == [("a b", "c d e")]

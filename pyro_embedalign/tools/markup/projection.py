@@ -65,9 +65,15 @@ def carry(source: Segment, target: Segment, alignment: Alignment) -> tuple[str, 
     """Returns the translation with the source's tags, and the outcome for each. The alignment must have its tokens."""
     if not source.tags:
         return target.written, []
+    offsets, outcomes = place_tags(source, target, alignment)
+    return target.with_tags(offsets), outcomes
+
+
+def place_tags(source: Segment, target: Segment, alignment: Alignment) -> tuple[list[tuple[int, str]], list[Outcome]]:
+    """The source's tags in their new order, each with its offset in the L2 text, and their outcomes."""
     pieces = split_into_pieces(source, target, alignment)
     root = place(nest(source.tags, len(source.text)), pieces)
-    return target.with_tags(_tag_offsets(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
+    return list(_tag_offsets(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
 
 
 def _tag_offsets(parent: Placement, start: int, end: int, pieces: Pieces) -> Iterator[tuple[int, str]]:

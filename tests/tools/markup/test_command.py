@@ -8,17 +8,17 @@ from pyro_embedalign.cli import main
 from pyro_embedalign.text import sample
 
 XLIFF_1 = """<?xml version='1.0' encoding='{encoding}'?>\r
-<!-- café -->\r
-<xliff version="1.2"><file source-language="en" target-language='fr'><body>\r
+<!-- café --><xliff version="1.2"><file source-language="en" target-language="fr"><body>\r
 <trans-unit id="a"><source>the <g id="1">red</g> car</source>\r
-  <target state = 'x>y' >la  voiture {0}rouge{1}</target>\r
+  <target state="final">la  voiture {0}rouge{1}</target>\r
   <alt-trans><source>a <x id="1"/></source><target>un</target></alt-trans></trans-unit>\r
-<trans-unit id="b"><source><g id="1">tea</g> &amp;</source><target><![CDATA[& {2}thé{3}<]]></target></trans-unit>\r
+<trans-unit id="b"><source><g id="1">tea</g> &amp;</source><target>{2}</target></trans-unit>\r
 <trans-unit id="c"><source><g id="1">new</g></source><target/></trans-unit>\r
 <trans-unit id="d"><source><g id="1">a</g><x id="2"/></source><target><g id="1">un</g></target></trans-unit>\r
 <trans-unit id="e"><source>No.</source><seg-source><mrk mtype="seg" mid="1"><g id="1">No.</g></mrk></seg-source>\r
   <target><mrk mtype="seg" mid="1">{0}Non.{1}</mrk></target></trans-unit>\r
-</body></file></xliff>"""
+</body></file></xliff>\r
+"""
 XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en" trgLang="fr"><file id="f">
 <unit id="u"><segment><source><pc id="1">red</pc><!-- mine --> car<ph id="2"/></source>
 <target>voiture<!-- note -->
@@ -92,10 +92,10 @@ def test_xliff_gains_its_tags_and_nothing_else_changes(project, encoding, mark):
     def document(*tags):
         return (mark + XLIFF_1.format(*tags, encoding=encoding.removesuffix("-be"))).encode(encoding)
 
-    files = {"in.xlf": document("", "", "", ""), "links": "0-0 1-2 2-1\n0-1 1-0\n\n\n\n"}
+    files = {"in.xlf": document("", "", "<![CDATA[& thé<]]>"), "links": "0-0 1-2 2-1\n0-1 1-0\n\n\n"}
     status, output, _ = project("in.xlf --links links --unplaced doubts", files)
-    assert (status, output) == (0, document('<g id="1">', "</g>", ']]><g id="1"><![CDATA[', "]]></g><![CDATA["))
-    assert [(doubt["line"], doubt["id"], doubt["tag"]) for doubt in report()] == [(9, "d", '<x id="2"/>')]
+    assert (status, output) == (0, document('<g id="1">', "</g>", '&amp; <g id="1">thé</g>&lt;'))
+    assert [(doubt["line"], doubt["id"], doubt["tag"]) for doubt in report()] == [(8, "d", '<x id="2"/>')]
     assert project("in.xlf --links links", {"in.xlf": output})[1] == output
 
 
