@@ -1,10 +1,10 @@
 """Tags in place and sound lines, of `embedalign project --format markup`: `python -m benchmarks.markup [SET ...]`.
 
-Needs EMBEDALIGN_DATA and the `bench` extra. Every system's links go through the same rule, by `--links`.
+Needs EMBEDALIGN_DATA, the `bench` extra, and for Japanese, Debian's libreoffice-help-en-us and libreoffice-help-ja.
+Every system's links go through the same rule, by `--links`.
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -12,22 +12,15 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.markup_sets import SETS, load
 from pyro_embedalign.links.files import format_links, read_links
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
-from pyro_embedalign.text.lines import read_lines
 from pyro_embedalign.text.tokenizers import Tokenization
 from pyro_embedalign.tools.markup.projection import WEAKEST_LINK
 from pyro_embedalign.tools.markup.segments import strip_markup
 
-SETS = ["glossary.en-de", "glossary.en-hu", "eurlex.en-de", "eurlex.en-hu"]
 SYSTEMS = {"eflomal": [], "default": [], "encoder": ["--encoder"]}
 TAG = re.compile(r"(</?[A-Za-z][^<>]*>)")  # the measure's own, so that it does not trust the product's
-
-
-def load(name: str, split: str) -> list[list[str]]:
-    return [
-        line.split("\t") for line in read_lines(Path(os.environ["EMBEDALIGN_DATA"], "markup", f"{name}.{split}.tsv"))
-    ]
 
 
 def tag_places(line: str) -> tuple[Counter, bool]:
@@ -82,8 +75,9 @@ def links_of(system: str, sides: list[list[str]], folder: Path, flags: list[str]
     return [format_links(links) for links in map(SYMMETRIZERS["grow-diag-final-and"], *directions)]
 
 
-def measure(name: str, system: str, args: argparse.Namespace, folder: Path) -> tuple[float, float]:
-    gold = load(name, args.split)
+def measure(
+    name: str, gold: list[list[str]], system: str, args: argparse.Namespace, folder: Path
+) -> tuple[float, float]:
     sides = [[l1 for l1, _ in gold], [TAG.sub("", l2) for _, l2 in gold]]
     links = (args.keep or folder) / f"{name}.{args.split}.{system}"
     if not links.exists():
@@ -99,18 +93,21 @@ def main() -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the links here, and use those that it has")
+    parser.add_argument("--help-folder", type=Path, default="/usr/share/libreoffice/help", metavar="DIR")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="as in embedalign align")
     args = parser.parse_args()
     if args.keep:
         args.keep.mkdir(parents=True, exist_ok=True)
 
-    print("| set | " + " | ".join(args.systems) + " | sound lines, the least |")
-    print("| --- " * (len(args.systems) + 2) + "|")
+    print("| set | lines | " + " | ".join(args.systems) + " | sound lines, the least |")
+    print("| --- " * (len(args.systems) + 3) + "|")
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.sets:
-            in_place, sound = zip(*(measure(name, system, args, Path(scratch)) for system in args.systems), strict=True)
+            gold = load(name, args.split, args.help_folder)
+            scores = [measure(name, gold, system, args, Path(scratch)) for system in args.systems]
+            in_place, sound = zip(*scores, strict=True)
             figures = " | ".join(f"{figure:.1f}" for figure in (*in_place, min(sound)))
-            print(f"| {name}.{args.split} | {figures} |", flush=True)
+            print(f"| {name}.{args.split} | {len(gold):,} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":
