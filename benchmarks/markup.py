@@ -16,8 +16,7 @@ from benchmarks.markup_sets import SETS, load
 from pyro_embedalign.links.files import format_links, read_links
 from pyro_embedalign.links.symmetrize import SYMMETRIZERS
 from pyro_embedalign.text.tokenizers import Tokenization
-from pyro_embedalign.tools.markup.projection import WEAKEST_LINK
-from pyro_embedalign.tools.markup.segments import strip_markup
+from pyro_embedalign.tools.markup.projection import WEAKEST_LINK, strip_markup
 
 SYSTEMS = {"eflomal": [], "default": [], "encoder": ["--encoder"]}
 TAG = re.compile(r"(</?[A-Za-z][^<>]*>)")  # the measure's own, so that it does not trust the product's

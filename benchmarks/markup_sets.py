@@ -48,7 +48,7 @@ def _tagged_slots(record: dict) -> list[str]:
 
 
 def _help_pairs(folder: Path, split: str) -> list[list[str]]:
-    """The translated paragraphs of LibreOffice's guides that have as many tags on each side. Every other page is dev."""
+    """The translated paragraphs of LibreOffice's guides with as many tags on each side. Every other page is dev."""
     pages = sorted((folder / "en-US").glob("text/*/guide/*.html"))
     if not pages:
         raise SystemExit(f"{folder} has no guides; install libreoffice-help-en-us and libreoffice-help-ja")

@@ -19,7 +19,7 @@ from .tools.labels.projection import Span as Span
 from .tools.labels.projection import project as project
 from .tools.lexicon import lexicon as lexicon
 from .tools.markup.projection import project_markup as project_markup
-from .tools.markup.segments import strip_markup as strip_markup
+from .tools.markup.projection import strip_markup as strip_markup
 from .tools.review.session import Review as Review
 
 __version__: str

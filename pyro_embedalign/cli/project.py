@@ -35,6 +35,7 @@ from pyro_embedalign.tools.labels.squad import Paragraph
 log = logging.getLogger(__name__)
 
 _XLIFF_NAME = re.compile(r"\.(xlf2?|(sdl|mq|m)?xliff)(\.(gz|xz|bz2|zst))?$")
+_MARKDOWN_NAME = re.compile(r"\.(md|markdown)(\.(gz|xz|bz2|zst))?$")
 _JSON_NAME = re.compile(r"\.(nd)?jsonl?(\.\w+)?$")
 _JSON_OBJECT_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _JSON_VALUE_START = re.compile(r'\s*[\[{"]')
@@ -63,7 +64,7 @@ def project(
     link_file: LinkFileFlags = LinkFileFlags(),
     model: ModelFlags = ModelFlags(),
     hints: HintFlags = HintFlags(),
-    format: Literal["conll", "jsonl", "markup"] | None = None,
+    format: Literal["conll", "jsonl", "markup", "markdown"] | None = None,
     columns: Annotated[
         tuple[Annotated[int, INTEGER], Annotated[int, INTEGER]] | None, Parameter(metavar="TOKEN TAG")
     ] = None,
@@ -75,7 +76,7 @@ def project(
 
     Args:
         labels: the L1 sentences with their labels; -t FILE translates them
-        format: conll is also CoNLL-U, and jsonl any JSON
+        format: conll is also CoNLL-U, jsonl any JSON, and markup HTML, XLIFF, USFM or subtitles
         columns: in CoNLL, from 1 (default: by the first lines)
         utf16_offsets: whether JSON offsets count UTF-16, as in JavaScript (default: Doccano's do)
         min_score: drop the spans whose projection_score, from 0 to 1, is lower
@@ -85,12 +86,14 @@ def project(
     if labels is None:
         raise InputError("give the file of LABELS (see embedalign project --help)")
     require(min_score is None or 0 <= min_score <= 1, "--min-score is from 0 to 1")
-    if format == "markup" or (not format and _XLIFF_NAME.search(labels.lower())):
+    markdown = format == "markdown" or (not format and bool(_MARKDOWN_NAME.search(labels.lower())))
+    if markdown or format == "markup" or (not format and _XLIFF_NAME.search(labels.lower())):
+        require(not markdown or bool(text.l2), "Markdown needs -t, with the translation of each line")
         require(not (text.input or text.l1), "markup takes no -i or -s: give L1 -t L2, or an XLIFF file alone")
         require(not columns, "--columns is for CoNLL files")
         require(not text.join_pieces, "markup is raw text, so it takes no --join-pieces")
         source = LinkSource(replace(text, raw=not text.tokenize), link_file, model, hints, other_files=[labels])
-        project_markup(labels, source, min_score, unplaced)
+        project_markup(labels, source, min_score, unplaced, markdown)
         return
 
     require(bool(text.input) != bool(text.l2) and not (text.input and text.l1), "give either -t L2, or -i FILE")

@@ -1,4 +1,4 @@
-"""`embedalign project --format markup`: puts the inline tags of L1 segments into their translations."""
+"""`embedalign project --format markup` or `markdown`: puts the inline tags of L1 segments into their translations."""
 
 import json
 import logging
@@ -21,11 +21,24 @@ from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.records import warn_of_left_out
 from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment
+from pyro_embedalign.links.files import stream_sized_links
 from pyro_embedalign.text.bitext import read_parallel
-from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe
+from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe, is_pipe
 from pyro_embedalign.text.spool import Spool
-from pyro_embedalign.tools.markup.projection import WEAKEST_LINK, Outcome, carry, check, has_same_tags
-from pyro_embedalign.tools.markup.segments import Segment, read_tagged, read_translation
+from pyro_embedalign.text.tokenizers import Tokenizer
+from pyro_embedalign.tools.markup.other_kinds import other_kinds
+from pyro_embedalign.tools.markup.projection import (
+    WEAKEST_LINK,
+    Markdown,
+    Markup,
+    Outcome,
+    Syntax,
+    carry,
+    check,
+    lacking,
+)
+from pyro_embedalign.tools.markup.ruby import counts_readings, with_readings, without_readings
+from pyro_embedalign.tools.markup.segments import Segment, read_tagged
 from pyro_embedalign.tools.markup.xliff import TaggedEntry, carry_outer_codes
 
 log = logging.getLogger(__name__)
@@ -44,7 +57,9 @@ class _Pair(NamedTuple):
     id: str | None = None
 
 
-def project_markup(path: str, source: LinkSource, min_score: float | None, unplaced: str | None) -> None:
+def project_markup(
+    path: str, source: LinkSource, min_score: float | None, unplaced: str | None, markdown: bool
+) -> None:
     """`path` has the L1 segments of -t, one a line, or else it is an XLIFF file."""
     if source.model:
         source.model.set_default_threshold(WEAKEST_LINK)
@@ -52,7 +67,8 @@ def project_markup(path: str, source: LinkSource, min_score: float | None, unpla
         report = _DoubtfulTagReport(unplaced_file, _DEFAULT_MIN_SCORE if min_score is None else min_score)
         # Nothing is printed until any file of links has been read to its end.
         if source.text.l2:
-            sys.stdout.writelines(line + "\n" for line in Spool(_tagged_lines(path, source.text.l2, source, report)))
+            lines = Spool(_tagged_lines(path, source.text.l2, source, report, markdown))
+            sys.stdout.writelines(line + "\n" for line in lines)
         else:
             with tempfile.TemporaryFile() as tagged:
                 _tag_xliff(path, source, report, tagged)
@@ -62,48 +78,82 @@ def project_markup(path: str, source: LinkSource, min_score: float | None, unpla
     report.warn(describe(path), unplaced or "--unplaced FILE")
 
 
-def _tagged_lines(path: str, l2_path: str, source: LinkSource, report: "_DoubtfulTagReport") -> Iterator[str]:
-    pairs = Spool(_line_pairs(path, l2_path, source.text.encoding))
+def _tagged_lines(
+    path: str, l2_path: str, source: LinkSource, report: "_DoubtfulTagReport", markdown: bool
+) -> Iterator[str]:
+    lines = Spool(_lines(path, l2_path, source.text.encoding))
+    syntax: Syntax = Markdown() if markdown else _markup_of((l1 for l1, _ in lines), describe(path))
+    pairs = Spool(_Pair(k, l1, l2, syntax.is_tagged(l2, syntax.source(l1))) for k, (l1, l2) in enumerate(lines, 1))
     tokenization = source.tokenization(None)
     tokenize_l1, tokenize_l2 = tokenization.l1, tokenization.l2
+    has_readings = _links_count_readings(source, pairs, syntax, tokenize_l1)
 
     def untagged_records() -> Iterator[Record]:
         for pair in pairs:
-            l1, l2 = _segments(pair)
+            l1, l2 = _segments(pair, syntax)
             try:
                 check(l1, l2)  # before the training
             except InputError as error:
                 raise InputError(f"{describe(path)}, line {pair.line}: {error}") from None
-            record = Record(l1.text, l2.text)
+            record = Record(with_readings(l1) if has_readings else l1.text, l2.text)
             source.keep_original(record, tokenization)
             yield record
 
     source.read(untagged_records(), tokenization, (describe(path), describe(l2_path)))
     for pair, alignment in zip(pairs, source.alignments(), strict=True):
-        l1, l2 = _segments(pair)
+        l1, l2 = _segments(pair, syntax)
         if pair.stays_unchanged:
             report.add(pair, _missing_tags(l1, l2))
             yield pair.l2
             continue
+        if has_readings:
+            alignment = without_readings(l1, alignment)
         if not (alignment.l1 and alignment.l2):  # a side is empty, or past the limits
             alignment = Alignment({}).of(tokenize_l1(l1.text), tokenize_l2(l2.text))
         translation, outcomes = carry(l1, l2, alignment)
-        report.add(pair, _mark_escaped_tags(outcomes, pair.l2))
+        report.add(pair, outcomes if markdown else _mark_escaped_tags(outcomes, pair.l2))
         yield translation
 
 
-def _line_pairs(l1_path: str, l2_path: str, encoding: str) -> Iterator[_Pair]:
+def _lines(l1_path: str, l2_path: str, encoding: str) -> Iterator[tuple[str, str]]:
     for line, (l1, l2) in enumerate(read_parallel(l1_path, l2_path, encoding), 1):
         if not isinstance(l1, str) or not isinstance(l2, str):
             name = describe(l1_path if l1 is None else l2_path)
             raise InputError(f"{name}, line {line}: a segment of over {MAX_LINE_CHARACTERS:,} characters")
         is_document = line == 1 and l1.lstrip().startswith(("<?xml", "<xliff"))
         require(not is_document, f"{describe(l1_path)}, line 1: a whole XML file; if it is XLIFF, give it no -t")
-        yield _Pair(line, l1, l2, has_same_tags(read_tagged(l1), l2))
+        yield l1, l2
 
 
-def _segments(pair: _Pair) -> tuple[Segment, Segment]:
-    return read_tagged(pair.l1), read_tagged(pair.l2) if pair.stays_unchanged else read_translation(pair.l2)
+def _markup_of(lines: Iterable[str], name: str) -> Markup:
+    """Refuses a text with no tags, since what its writer takes for tags would be lost in silence."""
+    has_text = has_tags = has_xml_tags = False
+    first_lines: dict[str, int] = {}  # by kind of markup
+    for number, line in enumerate(lines, 1):
+        segment = read_tagged(line)
+        has_text |= bool(line.strip())
+        has_tags |= bool(segment.tags)
+        has_xml_tags |= segment.has_xml_tags
+        for kind in other_kinds(segment.text if segment.tags else line):
+            first_lines.setdefault(kind, number)
+    others = "".join(f"; line {number} seems to have {kind}" for kind, number in first_lines.items())
+    require(has_tags or not has_text, f"{name} has no tags of HTML, XML, USFM or subtitles{others}")
+    if others:
+        log.warning("%s: only the tags of HTML, XML, USFM and subtitles are carried%s", name, others)
+    return Markup(escapes=has_xml_tags)
+
+
+def _links_count_readings(source: LinkSource, pairs: Iterable[_Pair], syntax: Syntax, tokenize: Tokenizer) -> bool:
+    """Whether the links of a file fit the text only if the readings of ruby are left in it."""
+    if not source.file or is_pipe(source.file.path) or not any("<rt" in pair.l1.lower() for pair in pairs):
+        return False
+    lines = zip(pairs, stream_sized_links(source.file.path, source.text.encoding_of_links), strict=False)
+    return any(counts_readings(syntax.source(pair.l1), links, tokenize) for pair, (links, _) in lines)
+
+
+def _segments(pair: _Pair, syntax: Syntax) -> tuple[Segment, Segment]:
+    l1 = syntax.source(pair.l1)
+    return l1, syntax.source(pair.l2) if pair.stays_unchanged else syntax.translation(pair.l2, l1)
 
 
 def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", output: IO[bytes]) -> None:
@@ -144,22 +194,15 @@ def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", outp
 def _mark_escaped_tags(outcomes: list[Outcome], translation: str) -> list[Outcome]:
     """A line that has only some of the tags is taken for plain text, which its writer may not have meant."""
     cause = "was also in the translation, where it is now escaped"
-    return [found._replace(score=0.0, cause=cause) if found.tag in translation else found for found in outcomes]
+    escaped = {found.tag for found in outcomes if found.tag.startswith("<") and found.tag in translation}
+    return [found._replace(score=0.0, cause=cause) if found.tag in escaped else found for found in outcomes]
 
 
 def _missing_tags(l1: Segment, l2: Segment) -> list[Outcome]:
-    """The tags that a target with some of its own lacks. Attributes such as `alt` may have been translated."""
-    unmatched_names = [tag.name for tag in l2.tags if not tag.written.startswith("</")]
-    written_in_l2 = {tag.written for tag in l2.tags}
-    missing = []
-    for tag in sorted(l1.tags if unmatched_names else [], key=lambda tag: tag.written not in written_in_l2):
-        if tag.written.startswith("</"):
-            continue
-        if tag.name in unmatched_names:
-            unmatched_names.remove(tag.name)
-        else:
-            missing.append(Outcome(tag.written, "", "", 0.0, "is not put in, since the target has other tags"))
-    return missing
+    """The tags that a target with some of its own lacks. A pair counts once."""
+    missing = lacking(l1.tags, l2.tags) if l2.tags else []
+    opening = [tag for tag in missing if not tag.written.startswith("</") and (not tag.role or tag.role[1])]
+    return [Outcome(tag.written, "", "", 0.0, "is not put in, since the target has other tags") for tag in opening]
 
 
 class _DoubtfulTagReport:

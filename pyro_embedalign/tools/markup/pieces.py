@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import pairwise
 
 import regex
@@ -49,6 +50,11 @@ class Side:
         start = self.offsets[piece - 1][1] if piece else 0
         return start, self.offsets[piece][0] if piece < len(self.offsets) else len(self.text)
 
+    @cached_property
+    def token_of(self) -> list[range]:
+        """For each piece, all the pieces of its token."""
+        return [pieces for pieces in self.of_token for _ in pieces]
+
     def words(self, token: int) -> list[int]:
         """The token's pieces that have a letter or digit, or all its pieces if none has."""
         return [piece for piece in self.of_token[token] if self.is_word(piece)] or list(self.of_token[token])
@@ -72,7 +78,7 @@ def split_into_pieces(source: Segment, target: Segment, alignment: Alignment) ->
     for (i, j), score in alignment.scores.items():
         if score >= _MIN_LINK:
             l2_cuts[j] += _matching_cuts(source.text, l1_tokens[i], l1_cuts[i], target.text, l2_tokens[j])
-    if any(tag.is_whole or tag.name.lower() == "br" for tag in source.tags):
+    if any(tag.is_whole or tag.is_break for tag in source.tags):
         for cuts, (start, end) in zip(l2_cuts, l2_tokens, strict=True):
             cuts += [joint.start() for joint in _RUN_TOGETHER.finditer(target.text, start, end)]
     l1, l2 = _split_tokens(source.text, l1_tokens, l1_cuts), _split_tokens(target.text, l2_tokens, l2_cuts)

@@ -5,7 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
+from typing import Literal
 
+import regex
+
+from pyro_embedalign.tools.markup.phrases import fit_to_phrase
 from pyro_embedalign.tools.markup.pieces import Pieces
 from pyro_embedalign.tools.markup.segments import Element
 
@@ -17,7 +21,9 @@ _PUNCTUATION_COST = 0.5  # for a punctuation mark, if the pair held none in L1
 _POSITION_BONUS = 0.05  # for a likely position: it breaks ties, and places a pair that has no links
 _ATTACHMENT_BONUS = 3.0  # for a lone tag beside the translation of the word that it touches in L1
 _PLACEHOLDER_BONUS = 2.0  # for a placeholder in a gap whose spacing shows that one was removed there
+_BAD_BREAK_COST = 1.0  # for a line break inside a word, or before the punctuation that ends a phrase
 
+_CLOSING_PUNCTUATION = regex.compile(r"[\p{Term}\p{Pe}\p{Pf}]")
 _PLACEHOLDER_SPACING = re.compile(r"^ | $|  | [.,)]|\( ")
 
 
@@ -30,6 +36,7 @@ class Placement:
     last: int
     score: float
     children: list["Placement"] = field(default_factory=list)
+    touches: Literal["before", "after"] | None = None  # the piece beside its gap that an empty pair belongs to
 
 
 def place(root: Element, pieces: Pieces) -> Placement:
@@ -46,10 +53,12 @@ def _place_children(parent: Placement, pieces: Pieces) -> None:
     # First the pairs that hold text.
     pairs = [child for child in children if scope.covered(child)]
     free = set(scope.l2)
-    for pair in sorted(pairs, key=lambda pair: -scope.place_pair(pair, free).score):  # the surest choose first
+    for pair in sorted(pairs, key=lambda pair: scope.priority(pair, free), reverse=True):
         found = scope.place_pair(pair, free)
         free -= set(range(found.first, found.last))
         parent.children.append(found)
+    for found in parent.children:
+        free = scope.fit(found, free)
     spans = sorted((child for child in parent.children if child.first < child.last), key=lambda child: child.first)
     if spans and sum(len(scope.covered(pair)) for pair in pairs) == len(scope.l1):
         _cover_all_text(spans, scope)
@@ -62,7 +71,8 @@ def _place_children(parent: Placement, pieces: Pieces) -> None:
     for child in children:
         if child not in already_placed:
             # Unpaired tags keep their order, or </b> and <b> would become a pair.
-            found = scope.place_in_gap(child, [gap for gap in gaps if gap >= earliest or not child.is_unpaired])
+            allowed = [gap for gap in gaps if gap >= earliest or not child.is_unpaired]
+            found = scope.place_beside_its_word(child, spans) or scope.place_in_gap(child, allowed)
             earliest = found.first if child.is_unpaired else earliest
             parent.children.append(found)
 
@@ -81,6 +91,12 @@ def _cover_all_text(spans: Sequence[Placement], scope: "_Scope") -> None:
             after.first = before.last
         else:
             before.last = after.first
+
+
+def _score(run: range, inside: dict[int, float]) -> float:
+    """The best link in the run, times the share of the pair's links that the run holds."""
+    held = [inside[j] for j in run]
+    return max(held) * sum(held) / sum(inside.values()) if any(held) else 0.0
 
 
 def _best_run(gains: dict[int, float]) -> range:
@@ -107,6 +123,10 @@ class _Scope:
         """The L1 pieces inside an element."""
         return range(self.pieces.l1.count_before(element.start), self.pieces.l1.count_before(element.end))
 
+    def priority(self, pair: Element, free: set[int]) -> tuple[bool, float]:
+        """Blocks and code have bounds of their own, and choose first. Then the surest pairs do."""
+        return pair.is_break or pair.is_literal, self.place_pair(pair, free).score
+
     def place_pair(self, pair: Element, free: set[int]) -> Placement:
         """Places a pair around the run of `free` pieces with the greatest gain. It is empty if no piece is free."""
         words = self.covered(pair)
@@ -116,6 +136,10 @@ class _Scope:
         for i, j, score in self.links:
             side = inside if i in words else outside
             side[j] = max(side[j], score)
+        if exact := self._exact_run(pair, inside, free):
+            return Placement(pair, exact.start, exact.stop, _score(exact, inside) if pair.is_break else 1.0)
+        if self._is_part_of_a_word(words):
+            free = free & self._translation_of_word(words, inside)
         piece_cost = _PIECE_COST + _SHORT_SPAN_COST * max(inside.values(), default=0) / len(words)
         position = self._position_scores(words)
         had_punctuation = not all(map(self.pieces.l1.is_word, words))
@@ -126,9 +150,57 @@ class _Scope:
             if not (had_punctuation or self.pieces.l2.is_word(j) or j in self.pieces.l2.hyphens):
                 gains[j] -= _PUNCTUATION_COST
         best = self._extend_over_hyphens(_best_run(gains), {j: inside[j] for j in free})
-        held = [inside[j] for j in best]
-        score = max(held) * sum(held) / sum(inside.values()) if any(held) else 0.0
-        return Placement(pair, best.start, best.stop, score)
+        return Placement(pair, best.start, best.stop, _score(best, inside))
+
+    def _exact_run(self, pair: Element, inside: dict[int, float], free: set[int]) -> range | None:
+        """A block goes between the gaps that line breaks would take, and code around its copy, if those are free."""
+        words, runs = self.covered(pair), []
+        if pair.is_break:
+            first, last = (self._break_gap(at, [*self.l2, self.l2.stop]) for at in (words.start, words.stop))
+            runs = [range(first, last)]
+        elif pair.is_literal:
+            l2, code = self.pieces.l2, self.pieces.l1.text[pair.start : pair.end].strip()
+            for copy in re.finditer(re.escape(code), l2.text):
+                run = range(l2.count_before(copy.start()), l2.count_before(copy.end()))
+                if run and (l2.offsets[run[0]][0], l2.offsets[run[-1]][1]) == copy.span():
+                    runs.append(run)
+        runs = [run for run in runs if run and free.issuperset(run)]
+        return max(runs, key=lambda run: sum(inside[j] for j in run), default=None)
+
+    def _is_part_of_a_word(self, words: range) -> bool:
+        """Whether the pieces lie in one token, of which they are not all."""
+        token = self.pieces.l1.token_of[words.start]
+        return words.stop <= token.stop and words != token
+
+    def _translation_of_word(self, words: range, inside: dict[int, float]) -> set[int]:
+        """The L2 pieces that a part of a word may take: those of the tokens that it is best linked to."""
+        if best := max(inside.values(), default=0):
+            linked = [j for j, score in inside.items() if score >= best / 2]
+        else:  # every part must make the same guess
+            position = self._position_scores(self.pieces.l1.token_of[words.start])
+            linked = sorted(position, key=position.__getitem__)[-1:]
+        return {piece for j in linked for piece in self.pieces.l2.token_of[j]}
+
+    def fit(self, span: Placement, free: set[int]) -> set[int]:
+        """Fits a pair to the label or the compound that it is a part of. Returns the pieces that are then free."""
+        run, words = range(span.first, span.last), self.covered(span.element)
+        if not run or words == self.l1 or span.element.is_break or span.element.is_literal:
+            return free
+        available = free.union(run)
+        run = fit_to_phrase(run, words, self.pieces, self.links, available)
+        span.first, span.last = run.start, run.stop
+        return available.difference(run)
+
+    def place_beside_its_word(self, element: Element, spans: Sequence[Placement]) -> Placement | None:
+        """A pair around a part of a word stays empty beside the pair that took the word's translation."""
+        words = self.covered(element)
+        if not words or not self._is_part_of_a_word(words):
+            return None
+        token = set(self.pieces.l1.token_of[words.start])
+        sharing = [span for span in spans if token.intersection(self.covered(span.element))]
+        if earlier := [span for span in sharing if span.element.start < element.start]:
+            return Placement(element, earlier[-1].last, earlier[-1].last, 0.0, touches="before")
+        return Placement(element, sharing[0].first, sharing[0].first, 0.0, touches="after") if sharing else None
 
     def _extend_over_hyphens(self, run: range, weights: dict[int, float]) -> range:
         """Extends a run across hyphens, for as long as the next part is linked to the pair at least as strongly."""
@@ -170,6 +242,9 @@ class _Scope:
             return Placement(element, edge, edge, 0.0 if covered else 1.0)
 
         crossing = self._crossing_weights(at)
+        if element.is_break:
+            gap = self._break_gap(at, gaps)
+            return Placement(element, gap, gap, 0.0 if covered or not self.links else 1 / (1 + max(0, crossing[gap])))
         for gap in placeholder_gaps:
             crossing[gap] -= _PLACEHOLDER_BONUS
         cost = dict(crossing)
@@ -182,6 +257,22 @@ class _Scope:
         gap = min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))
         is_guess = bool(covered) or not self.links
         return Placement(element, gap, gap, 0.0 if is_guess else 1 / (1 + max(0, crossing[gap])))
+
+    def _break_gap(self, at: int, gaps: Sequence[int]) -> int:
+        """The gap for a line break before the L1 piece `at`. It parts two phrases, and belongs to neither's words."""
+        edge = self.l2.start if at == self.l1.start else self.l2.stop if at == self.l1.stop else None
+        if edge is not None and edge in gaps:
+            return edge
+        cost, l2 = self._crossing_weights(at), self.pieces.l2
+        for j in self.l2:
+            ends_a_phrase = _CLOSING_PUNCTUATION.match(l2[j]) and not _CLOSING_PUNCTUATION.match(
+                self.pieces.l1[min(at, self.l1.stop - 1)]
+            )
+            follows_elision = j > 0 and l2[j - 1][-1] in "'’" and l2.offsets[j - 1][1] == l2.offsets[j][0]
+            if ends_a_phrase or follows_elision or j in l2.hyphens or j - 1 in l2.hyphens:
+                cost[j] += _BAD_BREAK_COST
+        expected = self._diagonal_position(at)
+        return min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))
 
     def _diagonal_position(self, at: float) -> float:
         """The position in L2 that is proportionally as far along as `at` is in L1."""

@@ -1,15 +1,18 @@
 """Putting the tags of one segment into its translation."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from pyro_embedalign.errors import require
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import Link
 from pyro_embedalign.text.tokenizers import Tokenization
+from pyro_embedalign.tools.markup.markdown import read_markdown, read_markdown_translation, shares_marks
 from pyro_embedalign.tools.markup.pieces import Pieces, split_into_pieces
 from pyro_embedalign.tools.markup.placement import Placement, place
-from pyro_embedalign.tools.markup.segments import Segment, nest, read_tagged, read_translation
+from pyro_embedalign.tools.markup.segments import Segment, Tag, nest, read_tagged, read_translation
 
 WEAKEST_LINK = 0.01  # a tag must go somewhere, so even a weak link is better than none
 _MAX_WORK = 20_000_000  # tags times characters
@@ -28,13 +31,60 @@ class Outcome(NamedTuple):
     cause: str
 
 
-def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
+class Syntax(Protocol):
+    """How a kind of line is read."""
+
+    def source(self, l1: str) -> Segment: ...
+
+    def translation(self, l2: str, source: Segment) -> Segment: ...
+
+    def is_tagged(self, l2: str, source: Segment) -> bool:
+        """Whether the translation has its tags already, and so is left as it is."""
+
+
+class Markup(NamedTuple):
+    """Tags in XML's form, and the codes of USFM and subtitles. A text with only such codes `escapes` nothing."""
+
+    escapes: bool = True
+
+    def source(self, l1: str) -> Segment:
+        return read_tagged(l1)
+
+    def translation(self, l2: str, source: Segment) -> Segment:
+        return read_translation(l2, escapes=self.escapes)
+
+    def is_tagged(self, l2: str, source: Segment) -> bool:
+        ours, theirs = (sorted(tag.written for tag in side.tags) for side in (source, read_tagged(l2)))
+        return bool(ours) and ours == theirs
+
+
+class Markdown:
+    def source(self, l1: str) -> Segment:
+        return read_markdown(l1)
+
+    def translation(self, l2: str, source: Segment) -> Segment:
+        return read_markdown_translation(l2, source)
+
+    def is_tagged(self, l2: str, source: Segment) -> bool:
+        return l2 == source.written or shares_marks(source, l2)
+
+
+def strip_markup(segment: str, *, markdown: bool = False) -> str:
+    """The plain text to align: tags are removed, entities are decoded, and a <br/> between words becomes a space."""
+    return (read_markdown(segment) if markdown else read_tagged(segment)).text
+
+
+def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link], *, markdown: bool = False) -> str:
     """`l2` with the inline tags of `l1`, each once and well nested.
 
     `links` are made on `strip_markup` of both. Plain (i, j) pairs index the tokens of `raw=True`.
     """
     require(isinstance(l1, str) and isinstance(l2, str), "project_markup takes one segment and its translation")
-    source, target = read_tagged(l1), read_translation(l2)
+    source = read_markdown(l1) if markdown else read_tagged(l1)
+    syntax: Syntax = Markdown() if markdown else Markup(escapes=not source.tags or source.has_xml_tags)
+    if syntax.is_tagged(l2, source):
+        return l2
+    target = syntax.translation(l2, source)
     alignment = links if isinstance(links, Alignment) else Alignment(dict.fromkeys(((i, j) for i, j in links), 1.0))
     tokenize = Tokenization("raw").l1
     alignment = alignment.of(alignment.l1 or tokenize(source.text), alignment.l2 or tokenize(target.text))
@@ -45,7 +95,7 @@ def project_markup(l1: str, l2: str, links: Alignment | Iterable[Link]) -> str:
         is_inside = 0 <= i < len(alignment.l1) and 0 <= j < len(alignment.l2)
         require(is_inside, f"link {i}-{j} is outside sentences of {len(alignment.l1)} and {len(alignment.l2)} tokens")
     check(source, target)
-    return l2 if has_same_tags(source, l2) else carry(source, target, alignment)[0]
+    return carry(source, target, alignment)[0]
 
 
 def check(source: Segment, target: Segment) -> None:
@@ -55,16 +105,11 @@ def check(source: Segment, target: Segment) -> None:
     require(is_small, f"{len(source.tags):,} tags are too many for so long a segment; split it into sentences")
 
 
-def has_same_tags(source: Segment, translation: str) -> bool:
-    """Whether the translation already has all the source's tags and no others, so that it can be left as it is."""
-    ours, theirs = (sorted(tag.written for tag in side.tags) for side in (source, read_tagged(translation)))
-    return bool(ours) and ours == theirs
-
-
 def carry(source: Segment, target: Segment, alignment: Alignment) -> tuple[str, list[Outcome]]:
     """Returns the translation with the source's tags, and the outcome for each. The alignment must have its tokens."""
+    source = replace(source, tags=lacking(source.tags, target.tags))
     if not source.tags:
-        return target.written, []
+        return target.with_tags([]), []
     offsets, outcomes = place_tags(source, target, alignment)
     return target.with_tags(offsets), outcomes
 
@@ -74,6 +119,21 @@ def place_tags(source: Segment, target: Segment, alignment: Alignment) -> tuple[
     pieces = split_into_pieces(source, target, alignment)
     root = place(nest(source.tags, len(source.text)), pieces)
     return list(_tag_offsets(root, 0, len(target.text), pieces)), list(_outcomes(root, pieces))
+
+
+def lacking(tags: Sequence[Tag], present: Sequence[Tag]) -> list[Tag]:
+    """The `tags` that are not `present`. One of the same name counts, since its attributes may have been translated."""
+
+    def kind(tag: Tag) -> tuple[object, ...]:
+        return tag.name, tag.role, tag.written.startswith("</")
+
+    unmatched, written = Counter(map(kind, present)), {tag.written for tag in present}
+    matched = set()
+    for k in sorted(range(len(tags)), key=lambda k: tags[k].written not in written):
+        if unmatched[kind(tags[k])]:
+            unmatched[kind(tags[k])] -= 1
+            matched.add(k)
+    return [tag for k, tag in enumerate(tags) if k not in matched]
 
 
 def _tag_offsets(parent: Placement, start: int, end: int, pieces: Pieces) -> Iterator[tuple[int, str]]:
@@ -104,6 +164,8 @@ def _pair_offsets(pair: Placement, pieces: Pieces) -> tuple[int, int]:
 def _lone_tag_offset(lone: Placement, pieces: Pieces) -> int:
     """The L2 offset of a lone tag. It stays on the same side of a space as in L1."""
     start, end = pieces.l2.gap(lone.first)
+    if lone.touches:
+        return start if lone.touches == "before" else end
     text, at = pieces.l1.text, lone.element.start
     space_before, space_after = text[at - 1 : at].isspace(), text[at : at + 1].isspace()
     l1_start, l1_end = pieces.l1.gap(pieces.l1.count_before(at))

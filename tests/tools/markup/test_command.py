@@ -80,6 +80,34 @@ def test_a_line_with_only_some_of_the_tags_is_reported(project):
     assert "<x/> was also in the translation" in messages
 
 
+@pytest.mark.parametrize("links", ["0-0 2-1", "0-0 3-1"])
+def test_links_may_count_a_reading_or_not(project, links):
+    files = {"l1": "<ruby>猫<rt>ネコ</rt></ruby>が<b>寝る</b>\n", "l2": "Cats sleep\n", "links": links}
+    assert project(MARKUP, files)[1].decode() == "<ruby>Cats<rt>ネコ</rt></ruby> <b>sleep</b>\n"
+
+
+def test_subtitles_escape_nothing(project):
+    files = {"l1": "{\\an8}hello\nlove\n", "l2": "salut\n<3\n", "links": "0-0\n\n"}
+    assert project(MARKUP, files)[1] == b"{\\an8}salut\n<3\n"
+
+
+def test_marks_of_another_kind_are_not_lost_in_silence(project):
+    files = {"l1": "<b>tea</b>\n[i]milk[/i]\n", "l2": "thé\nlait\n", "links": "0-0\n\n"}
+    assert "line 2 seems to have BBCode" in project(MARKUP, files)[2]
+
+
+@pytest.mark.parametrize("arguments", ["l1.md", "l1.md --format markdown"])
+def test_markdown(project, arguments):
+    files = {
+        "l1.md": "# A *green* tea\n\n```\nx = a*b*c\n```\n**Run** `ls`\n",
+        "l2": "Un thé vert\n\n```\nx = a*b*c\n```\nLancez `ls`\n",
+        "links": "0-0 1-2 2-1\n\n\n\n\n\n",
+    }
+    _, output, messages = project(f"{arguments} -t l2 --links links", files)
+    assert output.decode() == "# Un thé *vert*\n\n```\nx = a*b*c\n```\nLancez `ls`\n"
+    assert "line 6: ** is not put in" in messages
+
+
 def test_links_may_count_spaces(project):
     files = {"l1": "Yes, <b>red</b> car\n", "l2": "Oui, auto rouge\n", "links": "0-0 1-2 2-1\n"}
     assert project(f"{MARKUP} --links-count spaces", files)[1] == b"Oui, auto <b>rouge</b>\n"
@@ -112,6 +140,11 @@ def test_xliff_2(project):
         (MARKUP, {"l1": "<b>" * 200 + "</b>" * 200, "l2": "x"}, "l1, line 1: tags are nested"),
         (MARKUP, {"l1": "word <x/>" * 5000, "l2": "x"}, "l1, line 1: 5,000 tags are too many"),
         (MARKUP, {"l1": XLIFF_2}, "give it no -t"),
+        (MARKUP, {"l1": "plain", "l2": "x"}, "l1 has no tags"),
+        (MARKUP, {"l1": "a **b**", "l2": "x"}, "line 1 seems to have Markdown (use --format markdown)"),
+        (MARKUP, {"l1": "a &lt;b&gt;c&lt;/b&gt;", "l2": "x"}, "escaped HTML"),
+        (MARKUP, {"l1": "a \\emph{b}", "l2": "x"}, "LaTeX"),
+        ("l1 --format markdown --links links", {}, "needs -t"),
         ("l1 --format markup --links links", {}, "needs -t"),
         ("in.xlf --links links", {"in.xlf": XLIFF_2[:150]}, "in.xlf, line 2: bad XML"),
         ("in.xlf --links links", {"in.xlf": "<xliff/>"}, "no unit with a target"),
