@@ -82,20 +82,20 @@ class Segment:
         return "".join(parts) + self.written[done:]
 
 
-def read_tagged(written: str, *, is_xml: bool = False) -> Segment:
-    """Parses a segment with its tags. In an XML file, the codes of USFM and subtitles are text."""
-    return parse(written, () if is_xml else find_codes(written))
+def read_tagged(written: str) -> Segment:
+    return parse(written, find_codes(written))
 
 
-def read_translation(written: str, *, is_xml: bool = False, escapes: bool = True) -> Segment:
-    """Parses a translation that has no tags yet, though it may have codes, which stay where they are.
-
-    With `escapes`, every < in it is escaped as text, unless it comes from an XML file.
-    """
-    if is_xml:
-        return parse(written, (), is_translation=True)
+def read_translation(written: str, *, escapes: bool = True) -> Segment:
+    """Parses a translation that has no tags yet. Any codes stay where they are. With `escapes`, < becomes &lt;."""
     written = written.replace("<", "&lt;") if escapes else written
     return parse(written, find_codes(written), is_translation=True)
+
+
+def xml_tag(written: str, name: str, at: int, is_whole: bool) -> Tag:
+    local_name = name.rpartition(":")[2].lower()
+    is_break = local_name in _BREAKS or (local_name in _PLACEHOLDERS and bool(_STANDS_FOR_BREAK.search(written)))
+    return Tag(written, name, at, is_whole, is_break)
 
 
 def parse(written: str, codes: Iterable[Code], *, is_translation: bool = False) -> Segment:
@@ -165,11 +165,9 @@ class _Reader:
                 end = closing.end()
             else:
                 self.unclosed.add(name)
-        written, local_name = self.written[start:end], name.rpartition(":")[2].lower()
-        is_whole, is_placeholder = end > match.end() or match[0].endswith("/>"), local_name in _PLACEHOLDERS
-        is_break = local_name in _BREAKS or (is_placeholder and bool(_STANDS_FOR_BREAK.search(written)))
-        tag = Tag(written, name, len(self.characters), is_whole, is_break, reading=reading)
-        self._add_tag(tag, separates=is_break or is_placeholder)
+        tag = xml_tag(self.written[start:end], name, len(self.characters), end > match.end() or match[0].endswith("/>"))
+        is_placeholder = name.rpartition(":")[2].lower() in _PLACEHOLDERS
+        self._add_tag(tag._replace(reading=reading), separates=tag.is_break or is_placeholder)
         return end
 
     def _add_tag(self, tag: Tag, separates: bool) -> None:

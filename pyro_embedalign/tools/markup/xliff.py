@@ -15,7 +15,7 @@ from pyro_embedalign.formats.xml_units import Element, child_of, name_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.tools.markup import segments
 from pyro_embedalign.tools.markup.projection import Outcome, place_tags
-from pyro_embedalign.tools.markup.segments import Segment, Tag, nest
+from pyro_embedalign.tools.markup.segments import Segment, nest, xml_tag
 
 _ANNOTATIONS = ("", "mrk", "sm", "em", "cp")  # a target that has only these has none of its source's codes
 _DEPTH_CHANGE = {"opening": 1, "closing": -1, "whole": 0}
@@ -128,7 +128,7 @@ def _is_carried(element: Element, own_ids: set[str]) -> bool:
 
 
 def _segment(text: str, codes: list[Code]) -> Segment:
-    tags = [Tag(_written(code), name_of(code.element), code.at, code.part == "whole") for code in codes]
+    tags = [xml_tag(_written(code), name_of(code.element), code.at, code.part == "whole") for code in codes]
     return Segment(text, text.replace("\n", " ").replace("\r", " "), tags, list(range(len(text) + 1)))
 
 

@@ -86,6 +86,12 @@ def test_links_may_count_a_reading_or_not(project, links):
     assert project(MARKUP, files)[1].decode() == "<ruby>Cats<rt>ネコ</rt></ruby> <b>sleep</b>\n"
 
 
+def test_a_line_break_in_xliff_is_not_inside_a_phrase(project):
+    unit = '<trans-unit id="a"><source>green tea<x id="1" ctype="lb"/> is</source><target>thé vert est</target>'
+    files = {"in.xlf": f"<xliff><file><body>{unit}</trans-unit></body></file></xliff>", "links": "0-1 1-0 2-2"}
+    assert 'thé vert<x id="1" ctype="lb"/> est' in project("in.xlf --links links", files)[1].decode()
+
+
 def test_subtitles_escape_nothing(project):
     files = {"l1": "{\\an8}hello\nlove\n", "l2": "salut\n<3\n", "links": "0-0\n\n"}
     assert project(MARKUP, files)[1] == b"{\\an8}salut\n<3\n"
