@@ -48,12 +48,14 @@ def _candidate(text: str, other: str, marks: str) -> _Candidate | None:
         if not parts or parts["mark"] not in marks or _FILE_NAME.search(parts["after"]):
             continue
         before, mark, after = parts["before"], parts["mark"], _LETTERS.findall(parts["after"])[0]
-        word = before + mark + after
-        if word in other and (before or after.islower()):  # snake_case, _exit: a name that the translator copied
-            continue
         if before and (after[0].isupper() or after[0].isdigit()):  # R&D, MAX_SIZE, file_1
             continue
         shorter_part = min(len(before), len(after))
-        is_clear = mark != "_" or shorter_part <= (3 if before.istitle() else 1)
+        is_label = (before.istitle() and shorter_part <= 3) or (text[0].isupper() and shorter_part == 1)
+        if before + mark + after in re.findall(r"[\w&~]+", other):  # a name that was copied, unless it is a whole label
+            is_whole_label = is_label and _LETTERS.findall(text) == [before, after]
+            if not is_whole_label and (before or after.islower()):  # snake_case, _exit
+                continue
+        is_clear = mark != "_" or not before or is_label
         found.append(_Candidate(*parts.span("mark"), is_clear))
     return found[0] if len(found) == 1 else None

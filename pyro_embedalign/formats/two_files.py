@@ -14,7 +14,7 @@ from pyro_embedalign.text.bitext import zip_lines
 from pyro_embedalign.text.lines import PathLike, decode_lines
 
 _KINDS = {"tmx": "TMX", "xliff": "XLIFF", "po": "PO", "parquet": "Parquet", "giza": "GIZA++'s A3.final"}
-_KEYED_STRINGS = re.compile(r"\.(properties|strings|ftl|ya?ml|toml|ini|arb)(\.(gz|xz|bz2|zst))?$", re.IGNORECASE)
+_KEYED_STRINGS = re.compile(r"\.(properties|strings|ftl|ya?ml|toml|ini|arb|sgm)(\.(gz|xz|bz2|zst))?$", re.IGNORECASE)
 
 
 def open_two_files(l1: PathLike, l2: PathLike, encoding: str | None) -> Records:
@@ -33,7 +33,7 @@ def plain_lines(source: Source) -> Iterator[str | None]:
     if kind := binary_kind(source) or foreign_kind(source):
         raise InputError(f"{source.name} looks like {kind}. A side needs one sentence a line")
     is_keyed = _KEYED_STRINGS.search(str(source.path))
-    require(not is_keyed, f"{source.name} looks like strings with keys; convert both sides to PO")
+    require(not is_keyed, f"{source.name} looks like strings with keys; give one sentence a line, or two PO files")
     return decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig")
 
 
@@ -48,8 +48,11 @@ def _bitext_kind(source: Source) -> str | None:
         return "JSON"
     if named in ("csv", "tsv"):
         for delimiter in "\t" if named == "tsv" else ",;\t":
-            widths = {len(row) for row in csv.reader((line[:10_000] for line in lines), delimiter=delimiter)}
-            if len(widths) == 1 and (widths != {1} or (named == "csv" and any(line[0] == '"' for line in lines))):
+            widths = [len(row) for row in csv.reader((line[:5_000] for line in lines), delimiter=delimiter)]
+            has_columns = (
+                len(set(widths[:-1] if len(widths) > 2 else widths)) == 1 and widths[0] > 1
+            )  # the last may be cut
+            if has_columns or (named == "csv" and any(line[0] == line[-1] == '"' for line in lines)):
                 return named.upper()
     return None
 

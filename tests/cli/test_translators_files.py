@@ -188,8 +188,14 @@ FIRST, NEXT = 'canReorder="firstNo"', 'canReorder="no"'
             "0-0 1-1 2-2",
             '<sc id="1"/>heißer <sc id="2"/>Tee<ec startRef="1"/> jetzt<ec startRef="2"/>',
         ),
+        (
+            '<sc id="1"/>hot <pc id="2">tea<ec startRef="1"/> now</pc>',
+            "heißer Tee jetzt",
+            "0-0 1-1 2-2",
+            '<sc id="1"/>heißer <pc id="2">Tee<ec startRef="1"/> jetzt</pc>',
+        ),
     ],
-    ids=["order", "nothing between", "comment", "crossed comment", "overlap"],
+    ids=["order", "nothing between", "comment", "crossed comment", "overlap", "overlap with an element"],
 )
 def test_project_follows_xliff_2(run, source, target, links, expected):
     document = VERSION_2.format(f'<unit id="1"><segment><source>{source}</source><target>$</target></segment></unit>')

@@ -17,6 +17,8 @@ def tokens(record):
         ("P_rint…", "Dru_cken…", ("Print …", "Drucken …")),
         ("&Print", "Druc&ken", ("Print", "Drucken")),
         ("Select a_ll", "Alles aus_wählen", ("Select all", "Alles auswählen")),
+        ("P_ause", "P_ause", ("Pause", "Pause")),
+        ("Pen _name", "Stift_name", ("Pen name", "Stiftname")),
         ("&OK", "&OK", ("OK", "OK")),
         ("Cut && &paste", "Einfügen", ("Cut & & paste", "Einfügen")),
         ("&Print", "印刷(&P)", ("Print", "印刷")),

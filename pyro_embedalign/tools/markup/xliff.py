@@ -1,9 +1,11 @@
 """Putting the inline codes of an XLIFF source into its target, by the format's rules on order and overlap."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from copy import deepcopy
 from itertools import accumulate, groupby
+from operator import attrgetter
 from typing import NamedTuple
 from xml.sax.saxutils import escape
 
@@ -67,7 +69,7 @@ class TaggedEntry:
         index_of = {tag.written: k for k, tag in enumerate(tags) if tag.is_whole}
         layers = [
             [index_of[pair.opening], index_of[pair.closing]]
-            for pair in _truncated(nest(tags, len(self.l1.text)))
+            for pair in _overlapping(nest(tags, len(self.l1.text)))
             if pair.opening in index_of and self.codes[index_of[pair.opening]].element.get("canOverlap") != "no"
         ]
         alone = {k for layer in layers for k in layer}
@@ -132,11 +134,12 @@ def _segment(text: str, codes: list[Code]) -> Segment:
     return Segment(text, text.replace("\n", " ").replace("\r", " "), tags, list(range(len(text) + 1)))
 
 
-def _truncated(element: segments.Element) -> Iterator[segments.Element]:
+def _overlapping(element: segments.Element) -> Iterator[segments.Element]:
+    """The pairs that nesting has cut short, and those that cut short an element that must stay whole."""
     for child in element.children:
-        if child.is_truncated:
+        if child.is_truncated or any(inner.is_truncated and inner.closing[:2] == "</" for inner in child.children):
             yield child
-        yield from _truncated(child)
+        yield from _overlapping(child)
 
 
 def _written(code: Code) -> str:
@@ -156,8 +159,8 @@ def _put_back(items: list[_Item], opening: Code, closing: Code | None) -> None:
     """Inserts one of the target's own annotations around the text that it had."""
 
     def places(code: Code) -> range:
-        first = sum(item.at < 2 * code.at for item in items)
-        return range(first, first + sum(item.at == 2 * code.at for item in items) + 1)
+        offset = attrgetter("at")
+        return range(bisect_left(items, 2 * code.at, key=offset), bisect_right(items, 2 * code.at, key=offset) + 1)
 
     start = _Item(2 * opening.at, _written(opening), _DEPTH_CHANGE[opening.part])
     if closing is None:
