@@ -19,10 +19,12 @@ from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.fields import codes
 from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.records import warn_of_left_out
+from pyro_embedalign.formats.source import Source
+from pyro_embedalign.formats.two_files import tagged_lines
 from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import stream_sized_links
-from pyro_embedalign.text.bitext import read_parallel
+from pyro_embedalign.text.bitext import zip_lines
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe, is_pipe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Tokenizer
@@ -116,12 +118,13 @@ def _tagged_lines(
 
 
 def _lines(l1_path: str, l2_path: str, encoding: str) -> Iterator[tuple[str, str]]:
-    for line, (l1, l2) in enumerate(read_parallel(l1_path, l2_path, encoding), 1):
+    x, y = Source(l1_path, encoding), Source(l2_path, encoding)
+    for line, (l1, l2) in enumerate(zip_lines(tagged_lines(x), tagged_lines(y), (x.name, y.name)), 1):
         if not isinstance(l1, str) or not isinstance(l2, str):
             name = describe(l1_path if l1 is None else l2_path)
             raise InputError(f"{name}, line {line}: a segment of over {MAX_LINE_CHARACTERS:,} characters")
-        is_document = line == 1 and l1.lstrip().startswith(("<?xml", "<xliff"))
-        require(not is_document, f"{describe(l1_path)}, line 1: a whole XML file; if it is XLIFF, give it no -t")
+        is_document = line == 1 and l1.lstrip().startswith("<?xml")
+        require(not is_document, f"{describe(l1_path)}, line 1: a whole XML file, and not one segment a line")
         yield l1, l2
 
 

@@ -23,6 +23,7 @@ _STRING = r'"((?:[^"\\]++|\\.)*+)"'
 _STATEMENT = re.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d\s*\])?)?((?:\s*{_STRING})*+)\s*(?:#.*)?")
 _DOMAIN = re.compile(rf"\s*domain\s*{_STRING}")
 _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\.")
+_OTHER_COMMENT = "#, other"  # as a flag, since polib takes quadratic time over a run of any other kind
 _KEY = re.compile(r"[\w-]+([._][\w-]+)+", re.ASCII)
 
 
@@ -86,10 +87,10 @@ class Catalogue:
         prefix = "#~ " if line.startswith("#~") else ""
         line = line.removeprefix("#~").lstrip()
         if line.startswith("#"):
-            return "#, fuzzy" if line.startswith("#,") and "fuzzy" in re.findall(r"[\w-]+", line) else "#. comment"
+            return "#, fuzzy" if line.startswith("#,") and "fuzzy" in re.findall(r"[\w-]+", line) else _OTHER_COMMENT
         if not (statement := _STATEMENT.fullmatch(line)) or not line:
             if prefix or not line or _DOMAIN.match(line):
-                return "#. comment" if line.startswith("|") else ""
+                return _OTHER_COMMENT if line.startswith("|") else ""
             cause = f"expected msgid, msgstr or a string in quotation marks, found {line[:40]!r}"
             raise self.source.error(number, cause)
         keyword = "".join((statement[1] or "").split())

@@ -27,11 +27,20 @@ def open_two_files(l1: PathLike, l2: PathLike, encoding: str | None) -> Records:
 
 def plain_lines(source: Source) -> Iterator[str | None]:
     """The sentences of one side. A file with a syntax of its own is refused, since that would be taken for words."""
-    if kind := _bitext_kind(source):
-        advice = "give it as -i, or both sides as PO" if kind == "PO" else "give a file with both sides as -i"
-        raise InputError(f"{source.name} looks like {kind}, and not one sentence a line; {advice}")
-    if kind := binary_kind(source) or foreign_kind(source):
+    lines = tagged_lines(source)
+    if kind := foreign_kind(source):
         raise InputError(f"{source.name} looks like {kind}. A side needs one sentence a line")
+    return lines
+
+
+def tagged_lines(source: Source) -> Iterator[str | None]:
+    """The same for a side that may be a web page or subtitles, whose tags are wanted."""
+    if kind := binary_kind(source):
+        raise InputError(f"{source.name} looks like {kind}. A side needs one sentence a line")
+    if kind := _bitext_kind(source):
+        advice = {"PO": "give it as -i, or two catalogues as -s and -t", "XLIFF": "give it as -i, or alone to project"}
+        how = advice.get(kind, "give a file with both sides as -i")
+        raise InputError(f"{source.name} looks like {kind}, and not one sentence a line; {how}")
     is_keyed = _KEYED_STRINGS.search(str(source.path))
     require(not is_keyed, f"{source.name} looks like strings with keys; give one sentence a line, or two PO files")
     return decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig")

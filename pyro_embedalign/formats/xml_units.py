@@ -20,9 +20,14 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _DECLARATION = re.compile(r"""\s*(<\?xml\s(?:[^>]*?encoding\s*=\s*["']([^"']+))?[^>]*>)""")
 _CONTROL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CONTROL_NUMBER = "x0*(?i:[0-8bcef]|1[0-9a-f]|fff[ef])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]|6553[45])"
-_REFERENCE = re.compile(rf"&(?:#(?:{_CONTROL_NUMBER})|(?!(?:amp|lt|gt|quot|apos);)(\w+));")
+_HIGH_SURROGATE = "(?i:xd[89ab][0-9a-f]{2})|5(?:5[2-9][0-9]|6[0-2][0-9]|63[01])[0-9]"
+_LOW_SURROGATE = "(?i:xd[c-f][0-9a-f]{2})|5[67][0-9]{3}"
+_REFERENCE = re.compile(
+    rf"&(?:#(?:{_CONTROL_NUMBER})|#({_HIGH_SURROGATE});&#({_LOW_SURROGATE})|(?!(?:amp|lt|gt|quot|apos);)(?P<name>\w+));"
+)
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
-_UNFINISHED = re.compile(r"(?:&#?\w*|<[!\[A-Z]*|\]\]?)?\Z")  # what the next block may complete
+# What the next block may complete.
+_UNFINISHED = re.compile(rf"(?:&#(?:{_HIGH_SURROGATE});)?(?:&#?\w*|<[!\[A-Z]*|\]\]?)?\Z")
 
 
 def read_units(source: Source, root: str, units: list[str], output: IO[bytes] | None = None) -> Iterator[list[Element]]:
@@ -85,11 +90,14 @@ def _checked(tree: etree._ElementTree, root: str, name: str) -> etree._ElementTr
 
 
 def _repaired(blocks: Iterable[str], declaration_length: int) -> Iterator[str]:
-    """Mends what tools export and XML forbids: a control character becomes a space, and HTML's entities are known."""
+    """Mends what tools export and XML forbids: control characters, an emoji in two halves, and HTML's entities."""
     declared: set[str] = set()
 
     def replacement(reference: re.Match[str]) -> str:
-        if not (name := reference[1]):
+        if reference[1]:
+            halves = "".join(chr(int(number.lower().replace("x", "0x"), 0)) for number in reference.group(1, 2))
+            return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if not (name := reference["name"]):
             return " "
         characters = "" if name in declared else html5.get(f"{name};", "")
         return "".join(f"&#{ord(character)};" for character in characters) or reference[0]

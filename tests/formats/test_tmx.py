@@ -125,12 +125,12 @@ def test_errors(read, text, message):
         read("a.tmx", text)
 
 
-@pytest.mark.parametrize("shift", range(0, 36, 3))
+@pytest.mark.parametrize("shift", range(0, 54, 3))
 def test_repairs_hold_where_a_block_ends(read, shift):
     start = tmx(unit(en="$", fr="x")).index("$")
     padding = "a" * (CHUNK_BYTES - start - shift)
-    text = tmx(unit(en=padding + "&#xB;<![CDATA[&#xB;]]>&eacute;&#xB;", fr="x"))
-    assert read("a.tmx", text) == [(padding + " &#xB;é ", "x")]
+    text = tmx(unit(en=padding + "&#xB;<![CDATA[&#xB;]]>&eacute;&#xD83D;&#56832;&#xB;", fr="x"))
+    assert read("a.tmx", text) == [(padding + " &#xB;é😀 ", "x")]
 
 
 def test_a_unit_of_tags_alone_is_no_pair(read):
