@@ -1,9 +1,10 @@
-"""Time and memory to read a large TMX, and time to refuse hostile XML: `python -m benchmarks.reading`.
+"""Time and memory to read each format, and time to refuse hostile XML: `python -m benchmarks.reading`.
 
-The files are made up, and written under $TMPDIR. Each is read in a fresh process. Needs the `bench` extra.
+The files are synthetic, and written under $TMPDIR. Each is read in a fresh process. Needs the `bench` extra.
 """
 
 import argparse
+import json
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -28,17 +29,40 @@ HOSTILE = {
 }
 
 
-def write_tmx(path: Path, megabytes: int) -> None:
-    with path.open("wb") as file:
-        file.write(b'<tmx version="1.4"><header srclang="en"/><body>\n')
-        number = 0
-        while file.tell() < megabytes * 1e6:
-            file.write(UNIT.format(number := number + 1).encode())
-        file.write(b"</body></tmx>\n")
+L1 = "Article {0} of the treaty applies to every member state, from the first day of the next year."
+L2 = "L’article {0} du traité s’applique à chaque État membre dès le premier jour de l’année suivante."
+OBJECT = json.dumps({"id": "{0}", "translation": {"en": L1, "fr": L2}}, ensure_ascii=False)
+OBJECT = OBJECT.replace("{", "{{").replace("}", "}}").replace("{{0}}", "{0}")
+# A file's name, the text before its records, a record, and the text between two records and after the last.
+FILES = {
+    "pairs": ("a.txt", "", f"{L1} ||| {L2}\n", "", ""),
+    "tsv": ("a.tsv", "", f"{L1}\t{L2}\n", "", ""),
+    "csv": ("a.csv", "id,en,fr\n", f'{{0}},"{L1}",{L2}\n', "", ""),
+    "jsonl": ("a.jsonl", "", f"{OBJECT}\n", "", ""),
+    "json": ("a.json", "[\n", OBJECT, ",\n", "\n]\n"),
+    "tmx": ("a.tmx", '<tmx version="1.4"><header srclang="en"/><body>\n', UNIT, "", "</body></tmx>\n"),
+    "xliff": (
+        "a.xlf",
+        '<xliff version="1.2"><file source-language="en" target-language="fr"><body>\n',
+        f'<trans-unit id="{{0}}"><source>{L1}</source><target>{L2}</target></trans-unit>\n',
+        "",
+        "</body></file></xliff>\n",
+    ),
+    "po": ("a.po", 'msgid ""\nmsgstr "Language: fr\\n"\n', f'\nmsgid "{L1}"\nmsgstr "{L2}"\n', "", ""),
+}
+
+
+def write(folder: str, format: str, count: int) -> Path:
+    name, before, record, between, after = FILES[format]
+    with (path := Path(folder, name)).open("w", encoding="utf-8") as file:
+        file.write(before)
+        file.writelines(between * (number > 0) + record.format(number) for number in range(count))
+        file.write(after)
+    return path
 
 
 def measure(path: Path) -> str:
-    process, start = psutil.Process(), time.perf_counter()
+    process, start = psutil.Process(), time.process_time()
     count, peak = 0, process.memory_info().rss
     try:
         for count, _ in enumerate(open_records(path), 1):
@@ -47,7 +71,7 @@ def measure(path: Path) -> str:
         result = f"{count:,}"
     except InputError:
         result = "refused"
-    return f"{result} | {time.perf_counter() - start:.2f} | {max(peak, process.memory_info().rss) / 1e6:.0f}"
+    return f"{result} | {time.process_time() - start:.2f} | {max(peak, process.memory_info().rss) / 1e6:.0f}"
 
 
 def report(name: str, path: Path) -> None:
@@ -57,15 +81,16 @@ def report(name: str, path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=int, nargs="+", default=[5, 500])
-    print("| TMX | records | seconds | most memory, MB |\n| --- | --- | --- | --- |")
+    parser.add_argument("--records", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--formats", nargs="+", choices=FILES, default=list(FILES))
+    args = parser.parse_args()
+    print("| file | records | CPU seconds | peak memory, MB |\n| --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "memory.tmx")
-        for megabytes in parser.parse_args().megabytes:
-            write_tmx(path, megabytes)
-            report(f"{megabytes} MB", path)
-        for name, text in HOSTILE.items():
-            path.write_text(text, encoding="utf-8")
+        for format in args.formats:
+            for count in args.records:
+                report(format, write(folder, format, count))
+        for name, text in HOSTILE.items() if "tmx" in args.formats else ():
+            (path := Path(folder, "a.tmx")).write_text(text, encoding="utf-8")
             report(name, path)
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pyro_embedalign import InputError, read_links
 from pyro_embedalign.cli import main
-from pyro_embedalign.hints.glossary import read_glossary
+from pyro_embedalign.formats.term_tables import read_glossary
 from pyro_embedalign.links.files import stream_links
 from pyro_embedalign.text.bitext import read_joined
 from pyro_embedalign.tools.labels.conll import read_conll

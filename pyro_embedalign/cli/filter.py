@@ -20,7 +20,7 @@ from pyro_embedalign.cli.reading import keeping, open_input, side_names
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
-from pyro_embedalign.formats.copying import Original
+from pyro_embedalign.formats.copying import WRITERS, Original
 from pyro_embedalign.formats.fields import checked
 from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.formats.po import Joined
@@ -70,15 +70,15 @@ def filter(
     with ExitStack() as stack:  # a file that cannot be made is found before any training
         rejected_file = stack.enter_context(new_file_or_none(rejected))
         kept_files = [stack.enter_context(new_file(Path(path))) for path in kept or ()]
-        input_file = Original(text.input, text.given_encoding) if text.input else None
-        records = read_source(input_file, checked(text.fields), text.input_format) if input_file else open_input(text)
+        input_file = Original(text.input, text.given_encoding, text.input_format, text.header) if text.input else None
+        records = read_source(input_file, checked(text.fields)) if input_file else open_input(text)
         require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
         verdicts, originals = _judge(source, records, min_score)
         if rejected_file:
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
-            input_file.copy(records.format, is_kept, sys.stdout.buffer, checked(text.fields))
+            WRITERS[records.format](input_file.again(), checked(text.fields), is_kept, sys.stdout.buffer)
         for side, file in enumerate(kept_files):
             if isinstance(records, Joined):
                 records.write_kept(side, is_kept, file.buffer)

@@ -35,6 +35,7 @@ InputFile = Annotated[str | None, FILE, Parameter(alias="-i")]
 OutputFile = Annotated[str | None, FILE, Parameter(alias="-o")]
 InputFormat = Annotated[str | None, Parameter(choices=FORMATS, metavar="FORMAT")]
 Fields = Annotated[tuple[str, str] | None, Parameter(metavar="A B")]
+Header = Annotated[bool | None, Parameter(negative="--no-header")]
 Languages = Annotated[tuple[str, str] | None, Parameter(metavar="L1 L2")]
 Encoding = Annotated[str, Parameter(metavar="NAME")]
 LinkEncoding = Annotated[str | None, Parameter(metavar="NAME")]
@@ -64,6 +65,8 @@ class TextFlags:
     "default: by the file's name"
     fields: Fields = None
     "the sides of -i: by name, number from 1, dotted key or language"
+    header: Header = None
+    "whether a table starts with a header, if its first row does not show it"
     encoding: Encoding = UTF8
     "default: UTF-8, or what the file declares"
     link_encoding: LinkEncoding = None
@@ -97,6 +100,7 @@ class TextFlags:
         """`other_files` are the rest of what the command reads."""
         require_one_standard_input(self.input, self.l1, self.l2, *other_files)
         require(bool(self.input) or not (self.fields or self.input_format), "--fields and --input-format are for -i")
+        require(bool(self.input) or self.header is None, "--header and --no-header are for -i")
         require(not (self.raw and self.tokenize), "choose one of --raw and --tokenize")
         if self.raw or self.tokenize:
             flag = "--raw" if self.raw else "--tokenize"

@@ -12,10 +12,11 @@ from pyro_embedalign.cli.flags import FILE, INTEGER, HintFlags, LinkFileFlags, M
 from pyro_embedalign.cli.link_source import LinkSource
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats.own_tables import write_table
+from pyro_embedalign.formats.term_tables import read_terms
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.tools.lexicon import Entry, l1_given_l2, l2_given_l1, lexical_table
 from pyro_embedalign.tools.lexicon import lexicon as word_pairs
-from pyro_embedalign.tools.terms import Wording, joined, phrase_pairs, read_terms, usages
+from pyro_embedalign.tools.terms import Wording, joined, phrase_pairs, usages
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,8 @@ from pyro_embedalign.cli.flags import HintFlags, ModelFlags, TextFlags, Training
 from pyro_embedalign.cli.reading import token_pairs
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
-from pyro_embedalign.hints.glossary import Glossary, read_glossary
+from pyro_embedalign.formats.term_tables import read_glossary
+from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.known_links import KnownLinks, excerpt
 from pyro_embedalign.hints.partial_links import read_partial_links
 from pyro_embedalign.hints.user_hints import KnownPair, Texts, UserHints, read_known_text

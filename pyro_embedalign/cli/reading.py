@@ -19,8 +19,13 @@ _SPACE_OR_EMPTY = re.compile(r"[ \t\n]|^$")
 def open_input(text: TextFlags) -> Records:
     """Opens -i, or -s and -t. On a pipe, it waits for the first line."""
     if text.input:
-        encoding = text.given_encoding
-        return open_records(text.input, fields=text.fields, input_format=text.input_format, encoding=encoding)
+        return open_records(
+            text.input,
+            fields=text.fields,
+            input_format=text.input_format,
+            encoding=text.given_encoding,
+            header=text.header,
+        )
     assert text.l1 and text.l2
     return open_two_files(text.l1, text.l2, text.given_encoding)
 

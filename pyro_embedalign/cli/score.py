@@ -7,7 +7,17 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from pyro_embedalign.cli.flags import UTF8, Encoding, Fields, InputFile, InputFormat, Languages, LinkEncoding, TextFlags
+from pyro_embedalign.cli.flags import (
+    UTF8,
+    Encoding,
+    Fields,
+    Header,
+    InputFile,
+    InputFormat,
+    Languages,
+    LinkEncoding,
+    TextFlags,
+)
 from pyro_embedalign.cli.models import choose_tokenization
 from pyro_embedalign.cli.reading import open_input, read_bitext, side_names
 from pyro_embedalign.errors import require
@@ -38,6 +48,7 @@ def score(
     input: InputFile = None,
     input_format: InputFormat = None,
     fields: Fields = None,
+    header: Header = None,
     raw: bool = False,
     tokenize: bool = False,
     languages: Languages = None,
@@ -57,6 +68,7 @@ def score(
         input: the gold pairs' text, to check that the links fit it
         input_format: of -i (default: by its name)
         fields: the sides of -i, as in align
+        header: whether -i starts with a header
         raw: GOLD counts the tokens that --raw finds in -i
         tokenize: or those of Moses
         languages: to refine --raw or --tokenize
@@ -68,6 +80,7 @@ def score(
         input=input,
         input_format=input_format,
         fields=fields,
+        header=header,
         raw=raw,
         tokenize=tokenize,
         languages=languages,

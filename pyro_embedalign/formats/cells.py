@@ -1,169 +1,170 @@
-"""From the lines of a table to rows of cells."""
+"""A table's rows, read and written by `csv`. We choose its separator, and whether its quotation marks are quoting."""
 
 import csv
+import io
 import re
-from collections import deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from pyro_embedalign.formats.fields import is_number
-from pyro_embedalign.formats.records import MAX_RECORD_CHARACTERS
-from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
+from pyro_embedalign.formats.records import MAX_RECORD_CHARACTERS, SAMPLE_RECORDS
+from pyro_embedalign.formats.source import Source
 
-_ENCLOSED = re.compile(r'"((?:[^"]|"")*+)"')
-_OPENED = re.compile(r'"(?:[^"]|"")*+')
-_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t\r\n]*+)'
-_SPREADSHEET = re.compile(rf"(?:{_CELL}[\t\r\n])*+(?:{_CELL}|{_OPENED.pattern})")  # it may end inside a cell
-_ALL_QUOTED = re.compile(rf'(?=")(?:(?:{_ENCLOSED.pattern})?[\t\r\n])++(?:{_OPENED.pattern}"?)?')
-_MOST_LINES_IN_A_ROW = 1_000  # of a TSV, where a quotation mark that is never closed is text
+_DECLARED = re.compile(r'"?sep=(.)"?\s*')  # Excel's first line
+_QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]|"")*+)"(?![^\t\r\n])')
+_STRAY_MARK = re.compile(r'(?<![^\t\r\n])"')
+_LINES_AHEAD = 1_000  # read to learn a TSV's quoting, from its first quotation mark on
+# Decoded text has no surrogates, so they can stand for what `csv` would not pass on.
+_LONE_CR, _LONG_LINE = "\ud800", "\ud801"
 
-Lines = Iterable[tuple[int, str | None]]  # numbered, and with their endings
+Lines = Iterator[tuple[int, str | None]]  # numbered, and with their endings
 
 
 class Row(NamedTuple):
-    """`cells` is None for a line too long to read. A row `may_go_on` if a quoted cell could join it to the next."""
+    """`cells` is None for a line that is too long to read."""
 
     line: int
     cells: list[str] | None
-    may_go_on: bool = False
-    line_count: int = 1
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.strip() for cell in self.cells or () if cell.strip()]
+
+    @property
+    def is_blank(self) -> bool:
+        return self.cells is not None and not "".join(self.cells).strip()
 
 
-class BadRow(Exception):
-    def __init__(self, line: int, cause: str) -> None:
-        self.line, self.cause = line, cause
+class Cells:
+    """The rows of a file, to be read once. `format` is `csv`, `tsv`, or `pairs` for a table that is never quoted."""
 
+    def __init__(self, source: Source, format: str, separators: Sequence[str]) -> None:
+        self.source, self.format = source, format
+        self.start = source.first_lines()
+        self.declared = _DECLARED.fullmatch(self.start[0]) if self.start else None
+        separators = [self.declared[1]] if self.declared else separators
+        choices = [(mark, is_spaced) for mark in separators for is_spaced in (False, True)[: 1 + (mark in ",;")]]
+        self.separator, self.is_spaced = choices[0] if len(choices) == 1 else max(choices, key=self._merit)
+        self.is_quoted = self.separator != "\t" and format != "pairs"
 
-class _Lookahead:
-    """Lines that can be looked at before they are taken."""
+    def __iter__(self) -> Iterator[Row]:
+        lines = islice(enumerate(self.source.lines(keep_ends=True), 1), bool(self.declared), None)
+        if self.is_quoted:
+            return self._quoted(lines, 1 + bool(self.declared))
+        return self._literal(lines) if self.format == "pairs" else self._between_tabs(lines)
 
-    def __init__(self, lines: Lines) -> None:
-        self._lines = iter(lines)
-        self._seen: deque[tuple[int, str | None]] = deque()
+    def write(self, rows: Iterable[Sequence[str]], output: IO[bytes]) -> None:
+        """In this file's dialect. The rows may be still being read, and so `is_quoted` may change on the way."""
+        ending = "\r\n" if self.start[0].endswith("\r\n") else self.source.newline
+        buffer = io.StringIO()
+        writer = csv.writer(buffer, delimiter=self.separator[0])  # with its own ending, it quotes both CR and LF
 
-    def __iter__(self) -> Iterator[tuple[int, str | None]]:
-        for item in self._lines:
-            yield item
-            while self._seen:
-                yield self._seen.popleft()
+        def line(cells: Sequence[str]) -> str:
+            if not self.is_quoted:
+                return self.separator.join(cells) + ending
+            buffer.seek(0)
+            buffer.truncate()
+            writer.writerow(cells)
+            return buffer.getvalue().removesuffix("\r\n") + ending
 
-    def following(self) -> Iterator[str]:
-        for k in range(_MOST_LINES_IN_A_ROW):
-            if k == len(self._seen):
-                self._seen.extend(islice(self._lines, 1))
-            if k == len(self._seen):
-                return
-            yield _readable(self._seen[k][1])
+        self.source.write_like(chain(self.start[:1] if self.declared else [], map(line, rows)), output)
 
-    def skip(self, count: int) -> None:
-        for _ in range(count):
-            self._seen.popleft()
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """With tabs, a cell in quotation marks loses them only if it holds one of `quoted_for`, or that is empty."""
-
-    separator: str
-    width: int = 0
-    quoted_for: str = '"'
-    is_spaced: bool = False  # after each separator
-    is_spreadsheet: bool | None = False  # with tabs: whether all quotation marks are quoting, or None if unclear
-
-    def rows(self, lines: Lines) -> Iterator[Row]:
-        return self._tab_rows(_Lookahead(lines)) if self.separator == "\t" else self._quoted_rows(iter(lines))
-
-    def _quoted_rows(self, lines: Iterator[tuple[int, str | None]]) -> Iterator[Row]:
-        for number, line in lines:
-            if line is None:
-                yield Row(number, None)
-            elif self.separator == "|||" or ('"' not in line and not self.is_spaced):
-                yield Row(number, line.rstrip("\r\n").split(self.separator))
-            else:
-                try:
-                    cells, line_count = self._parse(chain([line], (_readable(later) for _, later in lines)))
-                except csv.Error as error:
-                    is_open = "end of data" in str(error) or "limit" in str(error)
-                    cause = "a quotation mark is never closed" if is_open else "a quotation mark inside a quoted cell"
-                    raise BadRow(number, cause if is_open else f"{cause} must be doubled") from None
-                yield Row(number, cells, line_count=line_count)
-
-    def _tab_rows(self, lines: _Lookahead) -> Iterator[Row]:
-        """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
-        for number, line in lines:
-            cells = None if line is None else line.rstrip("\r\n").split("\t")
-            if not (line and cells and '"' in line):
-                yield Row(number, cells)
-                continue
-            should_join = self.is_spreadsheet or self._has_a_wrong_width(cells, lines)
-            is_unclear = self.is_spreadsheet is None
-            joined, line_count = self._joined(line, cells, lines) if should_join or is_unclear else ([], 0)
-            if joined and should_join:
-                lines.skip(line_count - 1)
-                yield Row(number, joined, line_count=line_count)
-            else:
-                yield Row(number, list(map(self._unquoted, cells)), may_go_on=bool(joined))
-
-    def _joined(self, line: str, cells: list[str], lines: _Lookahead) -> tuple[list[str], int]:
-        """The row and its number of lines, if quoted tabs or line breaks give one of the right width."""
-        if any(map(_OPENED.fullmatch, cells)):
-            with suppress(csv.Error):
-                joined, line_count = self._parse(chain([line], lines.following()))
-                if not self.width or len(joined) == self.width:
-                    return joined, line_count
-        return [], 0
-
-    def _has_a_wrong_width(self, cells: list[str], lines: _Lookahead) -> bool:
-        """Whether this line, or the next after a last cell that is left open, cannot be a row by itself."""
-        if len(cells) != self.width:
-            return True
+    def _merit(self, choice: tuple[str, bool]) -> tuple[float, float]:
+        """The share of rows with the usual width. Between equals, a mark that a space follows is punctuation."""
+        separator, is_spaced = choice
+        rows: list[list[str]] = []
         with suppress(csv.Error):
-            return bool(_OPENED.fullmatch(cells[-1])) and next(lines.following(), "").count("\t") + 1 != self.width
+            reader = csv.reader(map(_masked, self.start), delimiter=separator, skipinitialspace=is_spaced)
+            rows.extend(islice(filter(any, reader), SAMPLE_RECORDS))
+        later = [cell for row in rows for cell in row[1:] if cell]
+        if not later:
+            return 0, 0
+        usual = max(Counter(len(row) for row in rows if len(row) > 1).values())
+        spaced = 0.9 if is_spaced else sum(cell.startswith(" ") for cell in later) / len(later)
+        return usual / len(rows), -spaced
+
+    def _literal(self, lines: Lines) -> Iterator[Row]:
+        for number, line in lines:
+            yield Row(number, None if line is None else line.rstrip("\r\n").split(self.separator))
+
+    def _quoted(self, lines: Lines, first_line: int) -> Iterator[Row]:
+        texts = (_LONG_LINE if line is None else _masked(line) for _, line in lines)
+        reader = csv.reader(texts, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=True)
+        while True:
+            line = first_line + reader.line_num
+            limit = csv.field_size_limit(MAX_RECORD_CHARACTERS)  # it is the whole process's, so it is put back
+            try:
+                cells = next(reader, None)
+            except csv.Error as error:
+                raise self.source.error(line, self._cause(error)) from None
+            finally:
+                csv.field_size_limit(limit)
+            if cells is None:
+                return
+            text = "".join(cells)
+            if _LONE_CR in text:
+                cells = [cell.replace(_LONE_CR, "\r") for cell in cells]
+            yield Row(line, None if _LONG_LINE in text else cells)
+
+    def _cause(self, error: csv.Error) -> str:
+        is_open = "end of data" in str(error) or "limit" in str(error)
+        cause = "is never closed" if is_open else "inside a quoted cell must be doubled"
+        advice = "; if the marks are text, give --input-format pairs" if self.separator == "\t" else ""
+        return f"a quotation mark {cause}{advice}"
+
+    def _between_tabs(self, lines: Lines) -> Iterator[Row]:
+        """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
+        plain = ""  # the last row with no quotation mark
+        for number, line in lines:
+            if line is None or '"' not in line:
+                plain = line if line and "\t" in line and line.strip() else plain
+                yield Row(number, None if line is None else line.rstrip("\r\n").split("\t"))
+                continue
+            ahead = self._look_ahead(number, line, lines, plain)
+            texts = [text or "\n" for _, text in ahead]
+            is_quoted = _is_quoted([plain, *texts], self.format == "csv")
+            if is_quoted is None:
+                advice = "if it starts a cell of several lines, give --input-format csv; if it is text, pairs"
+                raise self.source.error(number, f"a quotation mark could be quoting or text; {advice}")
+            self.is_quoted = is_quoted
+            yield from self._quoted(chain(ahead, lines), number) if is_quoted else self._literal(chain(ahead, lines))
+
+    def _look_ahead(self, number: int, line: str, lines: Lines, plain: str) -> list[tuple[int, str | None]]:
+        """From this line to the end of a row. A pipe is waited for only if the line cannot be a whole row."""
+        count, longest = _LINES_AHEAD, 2 * _LINES_AHEAD
+        if self.source.is_pipe:
+            count = min(count, len(self.start) - number)
+            is_whole = line.count("\t") == plain.count("\t") if plain else "\t" in line
+            longest = count if is_whole else longest
+        ahead: list[tuple[int, str | None]] = [(number, line)]
+        marks = line.count('"')
+        while len(ahead) <= (longest if marks % 2 else count) and (following := next(lines, None)):
+            ahead.append(following)
+            marks += (following[1] or "").count('"')
+        return ahead
+
+
+def _masked(line: str) -> str:
+    """`csv` would take a lone CR for the end of a row."""
+    text = line.rstrip("\r\n")
+    return text.replace("\r", _LONE_CR) + line[len(text) :] if "\r" in text else line
+
+
+def _is_quoted(lines: list[str], is_expected: bool) -> bool | None:
+    """Whether a spreadsheet wrote these lines of a TSV. None if both readings give a table."""
+    text = "".join(lines)
+    quoted, bare = _QUOTED_CELL.findall(text), _QUOTED_CELL.sub("", text)
+    if _STRAY_MARK.search(bare):
         return False
-
-    def _unquoted(self, cell: str) -> str:
-        inside = _ENCLOSED.fullmatch(cell)
-        if inside and (
-            not self.quoted_for or not inside[1] or any(mark in inside[1] for mark in self.quoted_for + "\r\n")
-        ):
-            return inside[1].replace('""', '"')
-        return cell
-
-    def _parse(self, lines: Iterator[str]) -> tuple[list[str], int]:
-        """One row, and how many lines it took."""
-        # csv would take a lone CR for the end of a row.
-        whole = (line.rstrip("\r\n").replace("\r", " ") + line[len(line.rstrip("\r\n")) :] for line in lines)
-        reader = csv.reader(whole, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=True)
-        previous = csv.field_size_limit(MAX_RECORD_CHARACTERS)  # the limit is the whole process's, so it is put back
-        try:
-            return next(reader), reader.line_num
-        finally:
-            csv.field_size_limit(previous)
-
-
-def tab_quoting(lines: Sequence[str]) -> str:
-    """What made the writer of these lines quote a cell, as `Dialect.quoted_for`."""
-    rows = [line.rstrip("\r\n").split("\t") for line in lines if "\t" in line]
-    cells = [cell for row in rows[1:] or rows for cell in row if cell.strip() and not is_number(cell)]
-    bare = [cell for cell in cells if not (cell.startswith('"') or cell.endswith('"'))]
-    if (cells and not bare) or _ALL_QUOTED.fullmatch("".join(lines)):
-        return ""
-    return '"' if any("," in cell or '"' in cell for cell in bare) else '",'  # Excel also quotes for a comma
-
-
-def is_spreadsheet(lines: Sequence[str]) -> bool | None:
-    """None if these lines are as a spreadsheet writes them, but a writer that never quotes could have written them."""
-    if not _SPREADSHEET.fullmatch("".join(lines)):
+    if is_expected or any('""' in cell for cell in quoted) or not re.search(r"[^\W\d]", bare):
+        return True
+    if '"' in bare:
         return False
-    enclosed = (_ENCLOSED.fullmatch(cell) for line in lines for cell in line.rstrip("\r\n").split("\t"))
-    doubles_marks = any(cell and '""' in cell[1] for cell in enclosed)
-    return True if doubles_marks or _ALL_QUOTED.fullmatch("".join(lines)) else None
-
-
-def _readable(line: str | None) -> str:
-    if line is None:
-        raise csv.Error(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
-    return line
+    if any(re.search(r"[\t\r\n]", cell) for cell in quoted):
+        plain = next((line for line in lines if "\t" in line and '"' not in line), None)
+        widths = {line.count("\t") for line in lines if '"' in line or line == plain}
+        return True if len(widths) > 1 else None
+    # Excel also quotes every cell that has its list separator.
+    return any(mark not in bare and all(mark in cell and cell[0] != " " for cell in quoted) for mark in ",;")

@@ -1,4 +1,4 @@
-"""`fields` for the formats whose entries have one source and one target."""
+"""Which two columns are the sides: those that `fields` names, or else the only two with text."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ Fields = tuple[Field, Field]
 
 OPTION = "--fields (fields= in Python)"
 _ID = re.compile(r"|_?id|idx|index|key|uu?id|guid|tuid|unnamed: 0|__index_level_0__|.*[ _.]id")
+_NOTE = re.compile(r"(note|comment|remark|context|description|domain|status|licen[cs]e|url|date|author)s?")
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*")
 _ROLES = {"src", "tgt", "trg", "ref", "hyp", "doc", "key", "raw", "txt", "out", "old", "new"}  # also ISO 639-3 codes
 _REGION = re.compile(r"-([a-z]{2})$")
@@ -123,7 +124,8 @@ def _candidates(columns: Sequence[Column]) -> list[int]:
     sides = [k for k in possible if not (has_names and columns[k].is_named_as_id)]
     if len(sides) < len(possible) == 2 and all(columns[k].language and not _has_digits(columns[k]) for k in possible):
         return possible  # single words of Indonesian
-    return sides
+    without_notes = [k for k in sides if not _NOTE.fullmatch(fold(columns[k].name))]
+    return without_notes if len(without_notes) == 2 else sides
 
 
 def id_column(columns: Sequence[Column], sides: tuple[int, int]) -> int | None:

@@ -1,10 +1,12 @@
 """The text of GIZA++'s A3.final: a comment, L2, and then L1 with each word's links."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
+from typing import IO
 
 from pyro_embedalign.formats.fields import Fields, is_reversed
-from pyro_embedalign.formats.records import Place, Record, Records
+from pyro_embedalign.formats.records import Record, Records
 from pyro_embedalign.formats.source import Source
 
 COMMENT = re.compile(r"\ufeff?\s*# Sentence pair")
@@ -16,7 +18,13 @@ def read(source: Source, fields: Fields | None) -> Records:
     return Records("giza", _records(source, is_reversed(("", ""), fields, source.name)))
 
 
-def _records(source: Source, reverse: bool) -> Iterator[Record]:
+def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
+    lines = chain.from_iterable(compress((three for _, three in _entries(source)), kept))
+    source.write_like((f"{line}\n" for line in lines), output)
+
+
+def _entries(source: Source) -> Iterator[tuple[int, list[str | None]]]:
+    """Each pair's three lines, with the number of the last."""
     lines = enumerate(source.lines(), 1)
     for number, comment in lines:
         if comment is not None and not comment.strip():
@@ -27,7 +35,11 @@ def _records(source: Source, reverse: bool) -> Iterator[Record]:
             (_, l2), (number, linked) = next(lines), next(lines)
         except StopIteration:
             raise source.error(number, "the file ends inside a sentence pair") from None
-        source.note(Place(number - 3, number))
+        yield number, [comment, l2, linked]
+
+
+def _records(source: Source, reverse: bool) -> Iterator[Record]:
+    for number, (_, l2, linked) in _entries(source):
         if linked is None or l2 is None:
             yield Record(None, None)
             continue

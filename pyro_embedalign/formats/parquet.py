@@ -22,13 +22,15 @@ def read(source: Source, fields: Fields | None) -> Records:
     return Records("parquet", sides.records(enumerate(steps, 1), f"{source.name}, row"), sides.languages)
 
 
-def copy_rows(file: IO[bytes], kept: Sequence[bool], output: IO[bytes]) -> None:
+def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
     """With every column, and the schema's metadata."""
     import pyarrow
     import pyarrow.parquet
 
-    table, done = pyarrow.parquet.ParquetFile(file), 0
-    with tempfile.TemporaryFile() as copy:  # Arrow would turn a closed pipe into an error of its own
+    with ExitStack() as stack:
+        table, done = pyarrow.parquet.ParquetFile(_seekable(source, stack)), 0
+        # Arrow would turn a closed pipe into an error of its own.
+        copy = stack.enter_context(tempfile.TemporaryFile())
         with pyarrow.parquet.ParquetWriter(copy, table.schema_arrow) as writer:
             for batch in table.iter_batches(use_threads=False):
                 writer.write_batch(batch.filter(pyarrow.array(kept[done : done + batch.num_rows], pyarrow.bool_())))

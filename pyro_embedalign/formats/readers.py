@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.formats import giza, json_records, parquet, po, table, tmx, xliff
+from pyro_embedalign.formats import giza, json_records, pairs, parquet, po, table, tmx, xliff
 from pyro_embedalign.formats.fields import Field, Fields, checked
-from pyro_embedalign.formats.records import Record, Records
+from pyro_embedalign.formats.records import Records
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.bitext import Pair, separator_of, split_joined
 from pyro_embedalign.text.lines import (
     COMPRESSIONS,
     MAX_LINE_CHARACTERS,
     PathLike,
-    decode_lines,
     describe,
     is_pipe,
     read_lines,
@@ -106,15 +106,8 @@ def _root(source: Source) -> str | None:
     return found[1]
 
 
-def _read_pairs(source: Source, fields: Fields | None) -> Records:
-    if fields:
-        return (table.read_barred if "|||" in source.first_line else table.read_tsv)(source, fields)
-    lines = decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig")
-    return Records("pairs", (Record(x, y) for x, y in split_joined(lines, source.name)))
-
-
 _READERS: dict[str, Callable[[Source, Fields | None], Records]] = {
-    "pairs": _read_pairs,
+    "pairs": pairs.read,
     "csv": table.read_csv,
     "tsv": table.read_tsv,
     "jsonl": json_records.read_lines,
@@ -135,17 +128,19 @@ def open_records(
     fields: Sequence[Field] | None = None,
     input_format: str | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
 ) -> Records:
     """Opens a bitext of any of the `FORMATS`, and reads only as much as says what its sides are."""
     sides = checked(fields)
     if input_format is not None and input_format not in FORMATS:
         raise InputError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
-    return read_source(Source(path, encoding), sides, input_format)
+    return read_source(Source(path, encoding, input_format, header), sides)
 
 
-def read_source(source: Source, sides: Fields | None, input_format: str | None) -> Records:
+def read_source(source: Source, sides: Fields | None) -> Records:
+    input_format = source.given_format
     if sides is None and (input_format == "pairs" or (input_format is None and _is_pairs(source))):
-        return _read_pairs(source, None)
+        return pairs.read(source, None)
     source.look_for_text()
     _refuse(source, binary_kind(source))
     return _READERS[input_format or _format_of(source, sides)](source, sides)
@@ -174,12 +169,15 @@ def read_pairs(
     *,
     input_format: str | None = None,
     encoding: str | None = None,
+    header: bool | None = None,
 ) -> FilePairs:
     """The (L1, L2) pairs of a bitext in any format that `embedalign -i` reads. They stream, and can be read twice.
 
-    `fields` picks the two sides by column name, 1-based number, dotted key or language.
+    `fields` picks the two sides by column name, 1-based number, dotted key or language. `header` says whether a
+    table's first row names its columns, where the row does not show it.
     """
-    return FilePairs(path, lambda: open_records(path, fields=fields, input_format=input_format, encoding=encoding))
+    open_file = partial(open_records, path, fields=fields, input_format=input_format, encoding=encoding, header=header)
+    return FilePairs(path, open_file)
 
 
 def _is_pairs(source: Source) -> bool:
@@ -190,8 +188,11 @@ def _is_pairs(source: Source) -> bool:
         return False
     if source.is_pipe and _has_only_pairs(arrived):
         return True
-    if not (by_name(source) or by_content(source) or binary_kind(source)):
-        return first is not None
+    if not (by_content(source) or binary_kind(source)):
+        if by_name(source) is None:
+            return first is not None
+        if by_name(source) == "tsv" and "|||" not in source.start:
+            return False  # the table's reader keeps the lines of two columns too
     return not source.is_pipe and _has_only_pairs(read_lines(source.path, source.given_encoding or "utf-8-sig"))
 
 
@@ -206,7 +207,7 @@ def _has_only_pairs(lines: Iterable[str | None]) -> bool:
     """Not if all their text is past the limit, as that of JSON or XML on one line is."""
     has_text = has_long_line = False
     try:
-        for x, y in split_joined(lines, "", quiet=True):
+        for x, y in split_joined(lines, ""):
             has_text, has_long_line = has_text or bool(x or y), has_long_line or x is None
     except InputError:
         return False
@@ -230,10 +231,12 @@ def _unnamed_format(source: Source, fields: Fields | None) -> str:
         return "pairs"
     if fields:
         return "tsv" if "\t" in source.start else "csv"
-    if line.count("\t") > 1 and source.newline == "\n":
+    if line.count("\t") > 1:
         return "tsv"
-    if "\t" in line or "|||" in source.start or source.encoding != (source.given_encoding or "utf-8-sig"):
+    if "|||" in source.start or source.encoding != (source.given_encoding or "utf-8-sig"):
         return "pairs"  # whose reader says what is wrong
+    if 2 * source.start.count("\t") >= len(source.first_lines()) and "\t" in source.start:
+        return "tsv"
     if b"\0\0\0\0" in source.head:  # UTF-16 and UTF-32 have fewer in a row
         _refuse(source, "binary data")
     source.check_encoding()

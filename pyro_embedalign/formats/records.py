@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyro_embedalign.text.bitext import Sentence
+from pyro_embedalign.text.bitext import Sentence, without_range
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
@@ -22,21 +22,6 @@ class Record(NamedTuple):
     l1: Sentence | None
     l2: Sentence | None
     id: str | int | float | None = None
-
-
-class Place(NamedTuple):
-    """Where a record is in its file's text, from 0 and without its end: in lines, in characters for a JSON document,
-    and in bytes of UTF-8 for XML, where it ends as its closing tag starts.
-
-    gap: the start of the comma and space before it, in a JSON array.
-    holder: an element that cannot stay without any of its `parts`, of which this is one.
-    """
-
-    start: int
-    end: int
-    gap: int | None = None
-    holder: "Place | None" = None
-    parts: int = 1
 
 
 @dataclass(frozen=True)
@@ -58,7 +43,7 @@ class Records:
 
 def one_line(text: str) -> str | None:
     """Puts a space for each character of a line break, so that offsets still point into the cell."""
-    return text.replace("\n", " ").replace("\r", " ") if len(text) <= MAX_LINE_CHARACTERS else None
+    return without_range(text.replace("\n", " ").replace("\r", " ")) if len(text) <= MAX_LINE_CHARACTERS else None
 
 
 def warn_of_left_out(name: str, causes: Counter[str]) -> None:

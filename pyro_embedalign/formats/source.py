@@ -1,11 +1,11 @@
 """A file that is opened once, and whose start can be looked at before it is read. It may be a pipe."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import IO
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.formats.records import Place
 from pyro_embedalign.text.lines import (
     CHUNK_BYTES,
     MAX_LINE_CHARACTERS,
@@ -35,11 +35,23 @@ class Source:
     From a pipe, only the first line is waited for: its writer may be waiting for our answer.
     """
 
-    def __init__(self, path: PathLike, encoding: str | None) -> None:
-        self.path, self.name, self.given_encoding = path, describe(path), encoding
+    def __init__(
+        self,
+        path: PathLike,
+        encoding: str | None,
+        format: str | None = None,
+        header: bool | None = None,
+        name: str = "",
+    ) -> None:
+        self.path, self.name = path, name or describe(path)
+        self.given_encoding, self.given_format, self.has_header = (
+            encoding,
+            format,
+            header,
+        )  # None if the user did not say
         self.head, self.start, self.is_whole = b"", "", False
         self._declared: str | None = None
-        self._rest = self._read()
+        self._rest = read_chunks(path)
         self._look_ahead(1)
         self.is_pipe = is_pipe(path)
         if not self.is_pipe:
@@ -129,11 +141,9 @@ class Source:
     def blocks(self) -> Iterator[str]:
         return decode_blocks(self.chunks(), self.name, self.encoding)
 
-    def note(self, place: Place) -> None:
-        """A reader says where each of its records is, unless record k is line k. Only a copy needs to know."""
-
-    def _read(self) -> Iterator[bytes]:
-        return read_chunks(self.path)
+    def write_like(self, texts: Iterable[str], output: IO[bytes]) -> None:
+        """In this file's encoding, with its byte order mark if it has one."""
+        output.writelines(codecs.iterencode(chain([self.byte_order_mark], texts), self.exact_encoding))
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}")

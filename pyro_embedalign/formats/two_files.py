@@ -10,7 +10,7 @@ from pyro_embedalign.formats import po
 from pyro_embedalign.formats.readers import binary_kind, by_content, by_name, foreign_kind
 from pyro_embedalign.formats.records import Record, Records
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.text.bitext import zip_lines
+from pyro_embedalign.text.bitext import without_range, zip_lines
 from pyro_embedalign.text.lines import PathLike, decode_lines
 
 _KINDS = {"tmx": "TMX", "xliff": "XLIFF", "po": "PO", "parquet": "Parquet", "giza": "GIZA++'s A3.final"}
@@ -43,7 +43,8 @@ def tagged_lines(source: Source) -> Iterator[str | None]:
         raise InputError(f"{source.name} looks like {kind}, and not one sentence a line; {how}")
     is_keyed = _KEYED_STRINGS.search(str(source.path))
     require(not is_keyed, f"{source.name} looks like strings with keys; give one sentence a line, or two PO files")
-    return decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig")
+    lines = decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig")
+    return (line and without_range(line) for line in lines)
 
 
 def _bitext_kind(source: Source) -> str | None:

@@ -9,12 +9,7 @@ from itertools import chain, product
 import numpy as np
 
 from pyro_embedalign.errors import require
-from pyro_embedalign.formats import own_tables, readers
-from pyro_embedalign.formats.cells import BadRow, Dialect
-from pyro_embedalign.formats.layout import find_layout
-from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.bitext import Bitext
-from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.normalization import NORMALIZERS, bare, lower
 from pyro_embedalign.text.phrases import Phrase, atoms, end_of, phrases_of, spans_of
 from pyro_embedalign.text.sentences import Sentences
@@ -118,32 +113,3 @@ def _rarity(side: Sentences, words: np.ndarray) -> float:
     count = min(counts[word] if word < len(counts) else 0 for word in words.tolist())
     common = max(_COMMON_COUNT, _COMMON_SHARE * side.training_tokens)
     return 1 / (1 + (count / common) ** 2)
-
-
-def read_glossary(path: PathLike, encoding: str | None = None) -> Iterator[tuple[str, str]]:
-    """The first two columns of a TSV or of a file named .csv, or `l1` and `l2` of a table such as our lexicon."""
-    source = Source(path, encoding)
-    kind = readers.binary_kind(source)
-    require(not kind, f"{source.name} looks like {kind}. A glossary is read from a table's first two columns")
-    named: tuple[int, int] | None = None
-    for k, (line, cells) in enumerate(_filled_rows(source)):
-        if k == 0 and (named := own_tables.side_columns(cells)):
-            continue
-        sides = [own_tables.unescaped(cells[c]) for c in named if c < len(cells)] if named else cells[:2]
-        if len(sides) < 2 or not all(map(split, sides)):
-            raise source.error(line, "expected an L1 word, a tab and an L2 word, or two cells in a file named .csv")
-        yield " ".join(sides[0].splitlines()), " ".join(sides[1].splitlines())
-
-
-def _filled_rows(source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line and cells. Only a CSV has another separator, since a term may hold a comma."""
-    is_csv = readers.by_name(source) == "csv"
-    layout = find_layout(source.first_lines(), "csv" if is_csv else "tsv", None)
-    dialect = layout.dialect if layout and (is_csv or layout.dialect.separator == "\t") else Dialect("\t")
-    try:
-        for line, cells, *_ in dialect.rows(enumerate(source.lines(keep_ends=True), 1)):
-            is_declaration = line == 1 and cells and cells[0].startswith("sep=")  # Excel's line for the separator
-            if cells is None or (any(map(split, cells)) and not is_declaration):
-                yield line, cells or []
-    except BadRow as error:
-        raise source.error(error.line, error.cause) from None

@@ -21,6 +21,7 @@ from pyro_embedalign.text.tokenizers import Pair, Sentence, split
 log = logging.getLogger(__name__)
 
 MAX_TOKENS = 2_000
+_RANGE = "<range>"  # eBible's line for a verse whose text is in the line before
 QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
 
 
@@ -150,9 +151,9 @@ def read_joined(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
     return split_joined(read_lines(path, encoding), describe(path))
 
 
-def split_joined(lines: Iterable[str | None], name: str, quiet: bool = False) -> Iterator[Pair]:
+def split_joined(lines: Iterable[str | None], name: str) -> Iterator[Pair]:
     """What `read_joined` yields, from the lines of the file called `name`."""
-    separator, first, warned = "", 0, quiet
+    separator, first = "", 0
     for number, line in enumerate(lines, 1):
         if line is None or not line.strip(" \t"):
             yield line, line
@@ -165,10 +166,14 @@ def split_joined(lines: Iterable[str | None], name: str, quiet: bool = False) ->
         if len(sides) != 2:
             wanted = "tab" if separator == "\t" else separator
             raise InputError(f"{name}, line {number}: expected one {wanted} between the sides, found {len(sides) - 1}")
-        if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, sides))):
-            log.warning("%s, line %d: quotation marks are kept as text; export without quoting", name, number)
-        # The spaces beside the bars are no part of a side, whose offsets count from its own start.
-        yield (sides[0], sides[1]) if separator == "\t" else (sides[0].removesuffix(" "), sides[1].removeprefix(" "))
+        x, y = sides
+        if separator != "\t":  # the spaces beside the bars are no part of a side, whose offsets count from its start
+            x, y = x.removesuffix(" "), y.removeprefix(" ")
+        yield (without_range(x), without_range(y)) if _RANGE in line else (x, y)
+
+
+def without_range(side: str) -> str:
+    return "" if _RANGE in side and side.strip() == _RANGE else side
 
 
 def separator_of(first_line: str) -> str:
@@ -186,7 +191,7 @@ def zip_lines(l1: Iterable[str | None], l2: Iterable[str | None], names: tuple[s
     for x, y in rows:
         l1_count, l2_count = x[0] if x else l1_count, y[0] if y else l2_count
         if x and y:
-            yield x[1], y[1]
+            yield x[1] and without_range(x[1]), y[1] and without_range(y[1])
     if l1_count != l2_count:
         raise InputError(f"{names[0]} has {l1_count} lines but {names[1]} has {l2_count}; they must be equal")
 

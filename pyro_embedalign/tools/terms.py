@@ -1,6 +1,5 @@
 """Terminology: phrases that translate each other, and how given L1 terms are translated in a text."""
 
-import csv
 import math
 import re
 from collections import Counter, defaultdict
@@ -9,12 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-from pyro_embedalign.errors import require
-from pyro_embedalign.formats import own_tables, readers
-from pyro_embedalign.formats.source import Source
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import Link
-from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, PathLike
 from pyro_embedalign.text.normalization import FOLDED, NORMALIZERS, bare
 from pyro_embedalign.text.phrases import Phrase, atoms, end_of, phrases_of
 from pyro_embedalign.text.scripts import UNSPACED
@@ -187,40 +182,3 @@ def _translation_of(alignment: Alignment, term: range) -> list[str]:
         is_inside = len(between) <= _MAX_GAP and taken.isdisjoint(between)
         tokens += alignment.l2[before + 1 : j + 1] if is_inside else [_GAP, alignment.l2[j]]
     return tokens
-
-
-def read_terms(path: PathLike, encoding: str | None = None) -> list[str]:
-    """Reads terms, one to a line, or from the first column of a TSV or of a file named .csv."""
-    source = Source(path, encoding)
-    kind = readers.binary_kind(source) or readers.by_content(source)
-    require(not kind, f"{source.name} looks like {kind}. Terms are read one a line, or from a table's first column")
-    terms = [" ".join(cell.split()) for cell in _first_cells(source)]
-    require(any(terms), f"{source.name} has no terms in its first column")
-    return list(filter(None, terms))
-
-
-def _first_cells(source: Source) -> Iterator[str]:
-    separator = "\t"
-    if readers.by_name(source) == "csv":
-        separator = max(",;\t", key=lambda mark: sum(mark in line for line in source.first_lines()))
-    rows = csv.reader(_lines(source), delimiter=separator, strict=True)
-    read: Callable[[str], str] = str
-    column, line = 0, 1  # the line on which the next row starts
-    try:
-        for row in rows:
-            if line == 1 and (sides := own_tables.side_columns(row)):
-                column, read = sides[0], own_tables.unescaped
-            else:
-                yield from map(read, row[column : column + 1])
-            line = rows.line_num + 1
-    except csv.Error as error:
-        cause = "a cell that starts with a quotation mark must end with one, and double those inside it"
-        raise source.error(line, "a cell is too long" if "limit" in str(error) else cause) from None
-
-
-def _lines(source: Source) -> Iterator[str]:
-    for number, line in enumerate(source.lines(), 1):
-        if line is None:
-            raise source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
-        is_declaration = number == 1 and line.strip('"').startswith("sep=")  # Excel's line that names the separator
-        yield "\n" if is_declaration else line.replace("\r", " ") + "\n"

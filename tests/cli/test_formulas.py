@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from pyro_embedalign import read_pairs
 from pyro_embedalign.formats.own_tables import escaped, unescaped
-from pyro_embedalign.hints.glossary import read_glossary
-from pyro_embedalign.tools.terms import read_terms
+from pyro_embedalign.formats.term_tables import read_glossary, read_terms
 
 PAIRS = [("=a1", "=b1"), ("+1", "+2"), ("-", "--"), ("@", "@@"), ('"', '""'), ("'=", "''+"), ("'", "word")]
 TEXT = "".join(f"{x} ||| {y}\n" for x, y in PAIRS)

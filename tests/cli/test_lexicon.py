@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.tools.terms import linked_spans, read_terms
+from pyro_embedalign.tools.terms import linked_spans
 
 
 @pytest.fixture
@@ -68,32 +67,6 @@ def test_a_term_matches_however_it_was_cut(lexicon, files):
     files(terms="e-mail\n")
     rows = lexicon("e - mail ||| 电子 邮件\nE-mail ||| 电子邮件\n", "0-0 2-1\n0-0\n", "--terms", "terms")
     assert [row[:3] for row in rows[1:]] == [["e-mail", "电子邮件", "2"]]
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("terms", '\ufeff a, b \r\n\r\n5" disk'),
-        ("terms", 'a, b\tx\n"5"" disk"\ty\n'.encode("utf-16")),
-        ("terms.csv", '"a, b",x\n"5"" disk",y\n,\n'),
-        ("terms.csv", 'sep=;\na, b;x\n"5"" disk";y\n'),
-        ("terms.csv", 'count,L2,L1 \n2,x,"a, b"\n1,y,"5"" disk"\n'),
-        ("terms.csv", '"a, b"\n"5"" disk"\n'),
-    ],
-)
-def test_terms_are_read_as_editors_and_spreadsheets_save_them(name, content, files):
-    files(**{name: content})
-    assert read_terms(name) == ["a, b", '5" disk']
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [("\n\tx\n", "no terms"), ('a\n"b\nc\n', "line 2: a cell that starts"), (b"a\n\xe9\n", "line 2: not utf-8")],
-)
-def test_bad_terms_are_refused(content, cause, files):
-    files(terms=content)
-    with pytest.raises(InputError, match=cause):
-        read_terms("terms")
 
 
 def test_marian_and_moses_get_the_word_then_the_given_one_with_case_and_null(lexicon):

@@ -65,6 +65,12 @@ def test_cells(read):
     assert read("a.jsonl", text) == [("x", "y"), ("", "1 2"), ("12", ""), ("", "\ufffd")]
 
 
+def test_an_array_may_have_what_python_writes(read):
+    rows = [(float("nan"), 'a, NaN, "NaN" \\'), ("\ud83d,\ude00 😀", "\\ud83d"), ("Infinity", 1.5)] * 2_000
+    pairs = [("", rows[0][1]), ("\ufffd,\ufffd 😀", "\\ud83d"), ("Infinity", "1.5")] * 2_000
+    assert read("a.json", json.dumps(rows)) == pairs
+
+
 def test_a_null_in_the_first_record_hides_no_key(read):
     assert read("a.jsonl", lines([{"translation": None}, {"translation": {"en": "a", "fr": "b"}}])) == [
         ("", ""),
@@ -103,18 +109,19 @@ GOOD = '{"en": "a", "fr": "b"}'
     [
         (f'{GOOD}\n\n{{"en": "a",\n', "a.json, line 3: not JSON"),
         (f'[\n{GOOD},\n{{"en":\n oops}}]', "a.json, line 4: not JSON"),
-        (f"[\n{GOOD},\n", "line 3: the file ends inside"),
-        (f"[{GOOD} {GOOD}]", "line 1: .*expected a comma"),
+        (f"[\n{GOOD},\n", "line 3: not JSON: the file ends too early"),
+        (f"[{GOOD} {GOOD}]", "line 1: not JSON"),
         (f'{GOOD}\n{{"en": [1], "fr": "b"}}\n', "line 2: a side must be text"),
         (f"{GOOD}\n" * 100 + '{"de": "a"}\n', "line 101: it has neither en nor fr"),
         (f"{GOOD}\n3\n", "line 2: expected an object"),
+        (f"[{GOOD}, {'9' * 5_000}]", "over 4,000 digits"),
         ("[]", "a.json has no records"),
         ('{"en": "a", "fr": "b", "de": "c"}', "--fields.* 1 en, 2 fr, 3 de"),
         ('{"tokens": ["Ann", "left"], "tags": ["B-PER", "O"]}', "choose the two sides"),
         ('{"en": ["a cat", "a dog"], "fr": ["un chat", "un chien"]}', "a whole table in one object"),
         ('[\n{"en": "é", "fr": "b"}]'.encode("latin-1"), "line 2: not utf-8 text"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_errors_name_the_file_and_line(read, text, message):
     with pytest.raises(InputError, match=message):

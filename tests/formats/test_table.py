@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyro_embedalign.errors import InputError
+from pyro_embedalign.text.bitext import read_parallel
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
 ROWS = [["Yes, the car", "Oui ; la voiture"], ['He said "no"', "Non, dit-il"], ["two\nlines", "é"], ["end", "fin"]]
@@ -35,6 +36,7 @@ def test_how_a_table_was_saved_does_not_matter(read, name, fields, separator, ca
         saved([[*row, ""] for row in table], separator),
         f"sep={separator}\n" + saved(table, separator),
         "My corpus\n" + saved(table, separator),
+        "# Exported today\n# by Ann\n" + saved(table, separator),
         "My corpus, March 2024\n\n" + saved(table, separator),
         saved([["My corpus", ""], ["", ""], *table], separator),
     ]
@@ -87,12 +89,67 @@ def test_an_unclear_choice_lists_the_columns(read, fields, message):
         read("a.csv", "en,pt-BR,pt-PT\nbus,ônibus,autocarro\n", *fields)
 
 
-def test_a_tsv_has_a_header_only_when_fields_are_names(read):
-    text = "en\tfr\tde\ncat\tchat\tKatze\n"
-    assert read("a.tsv", text, "de", "en") == [("Katze", "cat")]
-    assert read("a.txt", text, 3, 1) == [("de", "en"), ("Katze", "cat")]
-    with pytest.raises(InputError, match="--fields.*1 'en', 2 'fr', 3 'de'"):
-        read("a.txt", text)
+BODY = [("a green door", "une porte verte"), ("we sing", "nous chantons"), ("it rains", "il pleut")]
+
+
+@pytest.mark.parametrize("name, separator", [("a.csv", ","), ("a.tsv", "\t"), ("a.txt", "\t")])
+def test_a_header_is_no_pair_and_a_pair_is_no_header(read, name, separator, caplog):
+    headers = ["en fr", "EN-us pt_BR", "English Français", "eng kab", "ace_Latn ban_Latn", "sourceText targetText"]
+    pairs = [("blue door", "porte bleue"), ("No.", "Ne."), ("2024", "2024"), ("source code!", "code source !")]
+    for fields in ((), (1, 2)):
+        for header in [*headers, "sentence1 sentence2", "text_en text_fr", "0 1"]:
+            assert read(name, saved([header.split(), *BODY], separator), *fields) == BODY, header
+        for pair in pairs:
+            assert read(name, saved([pair, *BODY], separator), *fields) == [pair, *BODY]
+    assert not caplog.records
+
+
+@pytest.mark.parametrize("name, separator", [("a.csv", ","), ("a.tsv", "\t")])
+@pytest.mark.parametrize("row", [("question", "answer"), ("English", "Our dialect"), ("fra", "deu")])
+def test_a_first_row_that_could_be_either_must_be_chosen(read, name, separator, row):
+    text = saved([row, *BODY], separator)
+    for fields in ((), (1, 2)):
+        with pytest.raises(InputError, match="line 1: .* could be a header or a pair; give --header .* --no-header"):
+            read(name, text, *fields)
+    assert read(name, text, header=True) == read(name, text, *row) == BODY
+    assert read(name, text, header=False) == [row, *BODY]
+
+
+@pytest.mark.parametrize("first", ["English\tanglais", "cat\tchat", "no\tno", "is\test"])
+def test_a_list_of_words_between_tabs_keeps_its_first(read, first):
+    assert read("a.tsv", f"{first}\ndoor\tporte\n") == [tuple(first.split()), ("door", "porte")]
+
+
+def test_names_over_numbers_are_a_header(read):
+    assert read("a.tsv", "n\tleft\tright\n1\ta\tb\n") == read("a.csv", ",left,right\n0,a,b\n") == [("a", "b")]
+    assert read("a.tsv", "a\tb\tNaN\nc\td\t0.5\n", 1, 2) == [("a", "b"), ("c", "d")]
+
+
+def test_a_column_of_notes_is_no_side(read):
+    assert read("a.csv", "en,fr,Notes\na,b,seen twice\n") == [("a", "b")]
+
+
+@pytest.mark.parametrize("fields", [(), (1, 2)])
+@pytest.mark.parametrize("rest", ["", "\t", "\tnote", "\t0.5"])
+@pytest.mark.parametrize("line", [1, 3])
+def test_a_stray_tab_is_an_error_that_names_its_line(read, fields, rest, line):
+    rows = [f"{x}\t{y}{rest}\n" for x, y in BODY]
+    rows[line - 1] = rows[line - 1].replace(" ", "\t", 1)
+    with pytest.raises(InputError, match=f"a.tsv, line {line}: expected . columns" if fields or not rest else "a.tsv"):
+        read("a.tsv", "".join(rows), *fields)
+
+
+def test_a_stray_tab_is_found_where_the_last_column_may_be_empty(read):
+    assert read("a.tsv", "en\tfr\tnote\na\tb\t\nc\td\n") == read("a.tsv", "a\tb\nc\td\t\n") == [("a", "b"), ("c", "d")]
+    with pytest.raises(InputError, match="line 3: expected 3 columns, found 4"):
+        read("a.tsv", "en\tfr\tnote\na\tb\t\nc\tc\td\t\n")
+
+
+def test_a_verse_in_a_range_is_an_empty_side(read, write):
+    pairs = [("", "et il chanta"), ("a <range> here", "")]
+    text = "<range>{0}et il chanta\na <range> here{0}<range>\n"
+    assert read("a.txt", text.format(" ||| ")) == read("a.tsv", text.format("\t")) == pairs
+    assert list(read_parallel(write("x", "<range>\na <range> here\n"), write("y", "et il chanta\n<range> \n"))) == pairs
 
 
 def test_quotation_marks_in_a_plain_tsv_are_text(read):
@@ -114,27 +171,35 @@ def test_a_cell_that_looks_like_two_rows(read, row, caplog):
     assert read("a.tsv", saved(table, "\t"), "en", "fr", input_format="csv") == [pair]
     assert len(read("a.tsv", saved(table, "\t") + 'say "no"\ty\n', "en", "fr")) == 3
     assert not caplog.records
-    assert len(read("a.tsv", saved(table, "\t"), "en", "fr")) == 2
-    assert "line 2: a quotation mark is kept as text" in caplog.text
+    assert len(read("a.tsv", saved(table, "\t"), "en", "fr", input_format="pairs")) == 2
+    with pytest.raises(InputError, match="line 2: a quotation mark could be quoting or text.*--input-format csv"):
+        read("a.tsv", saved(table, "\t"), "en", "fr")
 
 
-@pytest.mark.parametrize("title", ["Corpus\n", "Corpus\t\t\n", "Corpus\n\n"])
-def test_a_title_above_a_tsv_without_a_header_is_reported(read, title, caplog):
-    assert read("a.tsv", f"{title}a\tb\tc\nd\te\tf\n", 1, 2) == [("a", "b"), ("d", "e")]
-    assert "line 1: taken for a title" in caplog.text
+@pytest.mark.parametrize("name", ["a.tsv", "a.txt"])
+def test_two_columns_from_a_spreadsheet_lose_their_quoting_however_late_it_starts(read, name, caplog):
+    rows = [*BODY * 500, ("", ""), ('Say "go"', "Dis « va »"), *BODY * 500, ('"Go"', "« Va »")]
+    assert read(name, saved(rows, "\t")) == read(name, "".join(f"{x}\t{y}\n" for x, y in rows)) == rows
+    assert read(name, saved(BODY, "\t", quoting=csv.QUOTE_ALL)) == BODY
+    assert read(name, 'we go\t"oui, on va"\n') == [("we go", "oui, on va")] and not caplog.records
+
+
+@pytest.mark.parametrize("title", ["Corpus\n", "Corpus\t\t\n", "Corpus\n\n", "Corpus\t\t\n\t\t\n"])
+def test_a_title_with_no_header_under_it_is_an_error(read, title):
+    with pytest.raises(InputError, match="line 1: (expected 3 columns|this could be a title)"):
+        read("a.tsv", f"{title}a\tb\tc\nd\te\tf\n", 1, 2)
+
+
+def test_a_title_as_wide_as_the_table_must_be_told_from_a_pair(read):
+    text = "My corpus, March 2024\nen,fr\na,b\n"
+    with pytest.raises(InputError, match="line 2: 'en, fr' could be a header or a pair"):
+        read("a.csv", text)
+    assert read("a.csv", text, header=True) == [("a", "b")]
 
 
 def test_an_empty_side_keeps_its_record(read):
     assert read("a.tsv", "a\t\n\tb\nc\td\n", 1, 2) == [("a", ""), ("", "b"), ("c", "d")]
     assert read("a.csv", "id,en,fr\n1,,\n2,a,\n3,b,c\n") == [("", ""), ("a", ""), ("b", "c")]
-
-
-def test_a_first_row_is_never_dropped_in_silence(read, caplog):
-    assert read("a.csv", "Go.,Va !\nHi.,Salut.\n") == [("Go.", "Va !"), ("Hi.", "Salut.")]
-    assert read("a.csv", "house,maison\ndog,chien\n", input_format="tsv") == [("house", "maison"), ("dog", "chien")]
-    assert not caplog.records
-    assert read("a.csv", "house,maison\ndog,chien\n") == [("dog", "chien")]
-    assert "line 1: taken for the header" in caplog.text
 
 
 def test_a_line_break_keeps_its_length(read):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from pyro_embedalign import train
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.hints.glossary import Glossary, read_glossary
+from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.user_hints import UserHints
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.normalization import LOWER, TURKIC
@@ -69,35 +68,3 @@ def test_an_entry_weighs_less_the_more_common_both_its_words_are():
     bitext = train(pairs, counts_only=True, progress=False).encode(bitext)
     (common, mixed), (unlisted, rare) = bitext.hint_grids(np.array([0]), 2, 2)[0, 1:, 1:]
     assert rare == pytest.approx(3, abs=0.05) and 0 < common == mixed < 0.1 and unlisted == 0
-
-
-@pytest.mark.parametrize(
-    "name, content",
-    [
-        ("glossary", 'a, b\tc\n\n5" disk\tété\n'),
-        ("glossary", 'a, b\tc\r5" disk\tété\r'),
-        ("glossary", 'a, b\tc\r\n"5"" disk"\tété\r\n\t\r\n'.encode("utf-16")),
-        ("glossary", '"a, b"\t"c"\n"5"" disk"\t"été"\n'),
-        ("glossary", 'count\tL2 \tL1\n2\tc\ta, b\n1\tété\t5" disk\n'),
-        ("glossary.csv", '"a, b",c\n"5"" disk",été\n'),
-        ("glossary.csv", 'sep=;\nl1;l2\n"a,\nb";c\n"5"" disk";été\n'),
-    ],
-)
-def test_a_glossary_is_read_as_editors_and_spreadsheets_save_it(name, content, tmp_path):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    assert list(read_glossary(tmp_path / name)) == [("a, b", "c"), ('5" disk', "été")]
-
-
-@pytest.mark.parametrize(
-    "name, content, cause",
-    [
-        ("terms", "yes, sir\nno, madam\n", "line 1: expected an L1 word"),
-        ("glossary", "count\tl1\tl2\n3\ta\n", "line 2: expected an L1 word"),
-        ("glossary.csv", 'a,b\n"c,d\n', "line 2: a quotation mark is never closed"),
-        ("glossary.xlsx", "PK\x03\x04xl/", "save it as CSV"),
-    ],
-)
-def test_what_is_no_glossary_is_refused(name, content, cause, tmp_path):
-    (tmp_path / name).write_text(content)
-    with pytest.raises(InputError, match=cause):
-        list(read_glossary(tmp_path / name))

@@ -8,7 +8,8 @@ from itertools import groupby
 from typing import Any
 
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.formats.json_records import Scanner, wrapping_key
+from pyro_embedalign.formats.json_records import Document, line_values
+from pyro_embedalign.formats.objects import TOO_LONG
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.tokenizers import Tokenizer, split
@@ -32,7 +33,7 @@ _PRODIGY_HASHES = ("_input_hash", "_task_hash")
 _PRODIGY_SPAN_HASH = "input_hash"  # in a span that a model suggested
 
 
-class JsonFile(Scanner):
+class JsonFile(Document):
     """Reads records that are one to a line, in an array, or in an array inside one object.
 
     Iterating yields each record with its line number. `write` then puts new records in the same kind of container.
@@ -42,48 +43,16 @@ class JsonFile(Scanner):
         while len(source.head) < 2 * CHUNK_BYTES and source.look_further():  # a pipe gives one line at first
             pass
         super().__init__(source)
-        self.is_array = source.start.lstrip().startswith("[")
-        self.key = None if _is_record(source.first_line) else wrapping_key(source)
-        self.members: dict[str, Any] = {}  # the outer object's other fields
+        if _is_record(source.first_line):
+            self.key = None
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        if self.key is not None:
-            return self._read_outer_object()
         first = self.source.first_line.strip()
-        return self._read_lines() if first.startswith("{") and first.endswith("}") else self.values()
-
-    def write(self, records: Iterable[Any]) -> Iterator[str]:
-        if not self.is_array and self.key is None:
-            yield from (_dump_without_hashes(record) + "\n" for record in records)
-            return
-        members = "".join(f"{json.dumps(key)}: {json.dumps(value)}, " for key, value in self.members.items())
-        yield "[" if self.is_array else f"{{{members}{json.dumps(self.key)}: ["
-        for k, record in enumerate(records):
-            yield (",\n" if k else "\n") + _dump_without_hashes(record)
-        yield "\n]\n" if self.is_array else "\n]}\n"
-
-    def _read_lines(self) -> Iterator[tuple[int, Any]]:
-        for number, line in enumerate(self.source.lines(), 1):
-            if line is None:
-                raise self.source.error(number, "too long to be one sentence")
-            if text := line.lstrip("\ufeff").strip():  # concatenated files keep their byte order marks
-                try:
-                    yield number, json.loads(text, strict=False)
-                except (ValueError, RecursionError) as error:
-                    raise self.source.error(number, f"not JSON ({getattr(error, 'msg', error)})") from None
-
-    def _read_outer_object(self) -> Iterator[tuple[int, Any]]:
-        while self._peek() in ("{", ","):
-            self.at += 1
-            key = self._next_value()
-            self._expect(":")
-            if key == self.key and self._peek() == "[":
-                yield from self._array()
-            else:
-                self.members[str(key)] = self._next_value()
-        self._expect("}")
-        if self._peek():
-            raise self.source.error(self.line, f"more follows the object whose {self.key!r} holds the records")
+        has_lines = self.key is None and first.startswith("{") and first.endswith("}")
+        for line, value in line_values(self.source) if has_lines else super().__iter__():
+            if value is TOO_LONG:
+                raise self.source.error(line, "too long to be one sentence")
+            yield line, value
 
 
 class RecordFile:
@@ -119,7 +88,7 @@ class RecordFile:
             raise self.source.error(line, f"found no labels; {cause}")
 
     def write(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[str]:
-        return self.file.write(self._l2_values(pairs))
+        return self.file.write(self._l2_values(pairs), _dump_without_hashes)
 
     def _parse(self, number: int, line: int, value: Any) -> Iterator[Record | Paragraph]:
         require(isinstance(value, dict), EXPECTED_SHAPE)

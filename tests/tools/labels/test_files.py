@@ -83,7 +83,7 @@ def test_character_spans_become_the_tokens_that_they_touch(tmp_path):
     "line, cause",
     [
         ("{", "not JSON"),
-        ("[" * 100_000, "recursion"),
+        ("[" * 100_000, "nested more than"),
         ("[]", "expected an object"),
         ('{"tokens": [1], "spans": []}', "expected an object"),
         ('{"tokens": ["a"], "spans": [{"start": 0, "end": 2}]}', "within the 1 tokens"),
