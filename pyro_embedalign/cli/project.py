@@ -27,17 +27,16 @@ from pyro_embedalign.text.lines import describe, is_pipe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Tokenization, Tokenizer
 from pyro_embedalign.tools.labels.conll import ConllFile, TaggedSentence, read_conll
-from pyro_embedalign.tools.labels.json_files import RecordFile, read_records, read_translations
+from pyro_embedalign.tools.labels.json_files import Labelled, RecordFile, read_records, read_translations
 from pyro_embedalign.tools.labels.projection import Translation
-from pyro_embedalign.tools.labels.record import Record, one_line
-from pyro_embedalign.tools.labels.squad import Paragraph
+from pyro_embedalign.tools.labels.record import one_line
 
 log = logging.getLogger(__name__)
 
 _XLIFF_NAME = re.compile(r"\.(xlf2?|(sdl|mq|m)?xliff)(\.(gz|xz|bz2|zst))?$")
 _MARKDOWN_NAME = re.compile(r"\.(md|markdown)(\.(gz|xz|bz2|zst))?$")
 _JSON_NAME = re.compile(r"\.(nd)?jsonl?(\.\w+)?$")
-_JSON_OBJECT_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_JSON_OBJECT_START = re.compile(r'\s*(?:\[\s*){0,2}(?:"(?:[^"\\]|\\.)*+"\s*,\s*)?\{\s*"[^"\n]*"\s*:')  # or spaCy's list
 _JSON_VALUE_START = re.compile(r'\s*[\[{"]')
 _MAX_WARNINGS = 20  # that name a span or relation without a place
 
@@ -51,7 +50,7 @@ class _TranslatedText(NamedTuple):
 
 
 class _LabelledPair(NamedTuple):
-    sentence: TaggedSentence | Record | Paragraph
+    sentence: TaggedSentence | Labelled
     l2: Sentence
     questions: dict[str, str]
 

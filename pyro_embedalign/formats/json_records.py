@@ -90,6 +90,7 @@ class Document:
         self.is_array = source.start.lstrip().startswith("[")
         self.first_object = self._only_object() if source.start.lstrip().startswith("{") else {}
         self.key = _wrapping_key(self.first_object, source.is_pipe)
+        self.is_key_guessed = str(self.key).lower() not in _USUAL_KEYS
         self.members: dict[str, Any] = {}
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
@@ -133,7 +134,7 @@ class Document:
             event = next(events)
             if event[0] == "start_array" and key == self.key:
                 yield from self._array(events)
-            elif event[0] == "start_array" and str(self.key).lower() not in _USUAL_KEYS:
+            elif event[0] == "start_array" and self.is_key_guessed:
                 raise self.source.error(self.line, f"there are lists under both {self.key!r} and {key!r}; keep one")
             else:
                 self.members[key] = self._value(event, events)

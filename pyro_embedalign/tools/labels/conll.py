@@ -20,6 +20,7 @@ CONLLU_WIDTH = 10
 NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # the id of a multiword token or an empty node, in CoNLL-U
 _COMMENT_KEY = re.compile(r"# \S+ ?=")
 _NUMBER = re.compile(r"[0-9]{1,9}")
+_LABEL_STUDIO_ROW = re.compile(r"(\S.*?) (-X-) (_) (\S.*)")  # its tag may hold a space
 _EMPTY = "-EMPTY-"  # the token for an empty translation, so that later sentences keep their positions
 
 _UPOS, _HEAD, _DEPREL, _MISC = 3, 6, 7, 9
@@ -75,12 +76,22 @@ def read_blocks(source: Source) -> Iterator[list[Row]]:
             raise source.error(number, "too long to be a token and its tag")
         # With tabs between the columns, a token may hold a space.
         text = line.strip(" \t")
-        cells = [cell.strip(" ") for cell in text.split("\t")] if "\t" in text else split(text)
+        if "\t" in text:
+            cells = [cell.strip(" ") for cell in text.split("\t")]
+        elif (row := _LABEL_STUDIO_ROW.fullmatch(text)) and _is_one_tag(row[4]):
+            cells = list(row.groups())
+        else:
+            cells = split(text)
         if cells and cells[0] != "-DOCSTART-":
             rows.append(Row(number, line, cells))
         elif rows:
             yield rows
             rows = []
+
+
+def _is_one_tag(text: str) -> bool:
+    """Not two columns, such as B-NP B-PER."""
+    return is_span_tag(text) and not any(word == "O" or "-" in word and is_span_tag(word) for word in split(text)[1:])
 
 
 def infer_layout(blocks: Sequence[Sequence[Row]], columns: Sequence[int] | None, name: str) -> Layout:
@@ -146,6 +157,11 @@ class ConllFile:
         sample = list(islice(blocks, SAMPLE_RECORDS))
         self.layout, self.blocks = infer_layout(sample, columns, source.name), chain(sample, blocks)
         self.columns = defaultdict[int, Column](Column)
+        rows = [row for block in sample for row in block]
+        is_label_studio = all(row.cells[1:-1] == ["-X-", "_"] and "\t" not in row.text for row in rows)
+        self.separator = " -X- _ " if rows and is_label_studio and self.layout.first is None else "\t"
+        has_header = self.separator != "\t" and source.first_line.startswith("-DOCSTART-")
+        self.header = source.first_line.strip() + "\n" if has_header else ""
 
     def __iter__(self) -> Iterator[TaggedSentence]:
         for block in self.blocks:
@@ -162,11 +178,12 @@ class ConllFile:
                 raise self.source.error(line, cause)
 
     def write(self, pairs: Iterable[tuple[TaggedSentence, Translation]]) -> Iterator[str]:
+        yield self.header
         for sentence, translation in pairs:
             if self.layout.is_conllu:
                 yield _format_conllu(sentence.comments, sentence.rows, translation)
             else:
-                yield "".join("\t".join(row) + "\n" for row in self._l2_rows(sentence, translation)) + "\n"
+                yield "".join(self.separator.join(row) + "\n" for row in self._l2_rows(sentence, translation)) + "\n"
 
     def _is_word(self, row: Row) -> bool:
         if self.layout.is_conllu and len(row.cells) != CONLLU_WIDTH:

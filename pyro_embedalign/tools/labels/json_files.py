@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -13,8 +14,9 @@ from pyro_embedalign.formats.objects import TOO_LONG
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
 from pyro_embedalign.text.tokenizers import Tokenizer, split
-from pyro_embedalign.tools.labels import squad
+from pyro_embedalign.tools.labels import label_studio, spacy_lists, squad
 from pyro_embedalign.tools.labels.json_spans import CHOOSE_UNIT, Passage, UnitRule, bounds
+from pyro_embedalign.tools.labels.label_studio import Task
 from pyro_embedalign.tools.labels.projection import Translation
 from pyro_embedalign.tools.labels.record import (
     EXPECTED_SHAPE,
@@ -28,6 +30,8 @@ from pyro_embedalign.tools.labels.squad import Paragraph
 from pyro_embedalign.tools.labels.tags import TokenLists
 
 log = logging.getLogger(__name__)
+
+Labelled = Record | Paragraph | Task
 
 _PRODIGY_HASHES = ("_input_hash", "_task_hash")
 _PRODIGY_SPAN_HASH = "input_hash"  # in a span that a model suggested
@@ -43,13 +47,18 @@ class JsonFile(Document):
         while len(source.head) < 2 * CHUNK_BYTES and source.look_further():  # a pipe gives one line at first
             pass
         super().__init__(source)
-        if _is_record(source.first_line):
+        self.has_list_a_line = spacy_lists.is_example(_value_of(source.first_line))
+        self.is_array &= not self.has_list_a_line
+        annotations = self.first_object.get("annotations")
+        if _is_record(_value_of(source.first_line)):
             self.key = None
+        elif isinstance(annotations, list) and any(map(spacy_lists.is_example, annotations)):
+            self.key, self.is_key_guessed = "annotations", False
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
         first = self.source.first_line.strip()
         has_lines = self.key is None and first.startswith("{") and first.endswith("}")
-        for line, value in line_values(self.source) if has_lines else super().__iter__():
+        for line, value in line_values(self.source) if has_lines or self.has_list_a_line else super().__iter__():
             if value is TOO_LONG:
                 raise self.source.error(line, "too long to be one sentence")
             yield line, value
@@ -65,11 +74,12 @@ class RecordFile:
         self.source, self.tokenize, self.utf16 = source, tokenize, utf16
         self.file, self.lists = JsonFile(source), TokenLists()
         self._warned: set[str] = set()
+        self._task_key: str | None = None
         # By whether it is UTF-16: the first line whose spans' own text shows a unit, and the first that relies on one.
         self._shown_units: dict[bool, int] = {}
         self._assumed_units: dict[bool, int] = {}
 
-    def __iter__(self) -> Iterator[Record | Paragraph]:
+    def __iter__(self) -> Iterator[Labelled]:
         has_spans, first_line = False, None
         for number, (line, value) in enumerate(self.file, 1):
             first_line = first_line or line
@@ -80,19 +90,27 @@ class RecordFile:
                 raise self.source.error(line, f"{place}{error}") from None
             for item in items:
                 self._observe(item)
-                has_spans |= isinstance(item, Paragraph) or bool(item.spans or item.relations)
+                has_spans |= isinstance(item, Paragraph) or item.has_labels
                 yield item
         self.lists.finish(self.source)
         if first_line and not (has_spans or self.lists.columns):
             line, cause = next(iter(self.lists.length_errors.values()), (first_line, EXPECTED_SHAPE))
             raise self.source.error(line, f"found no labels; {cause}")
 
-    def write(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[str]:
+    def write(self, pairs: Iterable[tuple[Labelled, Translation]]) -> Iterator[str]:
         return self.file.write(self._l2_values(pairs), _dump_without_hashes)
 
-    def _parse(self, number: int, line: int, value: Any) -> Iterator[Record | Paragraph]:
+    def _parse(self, number: int, line: int, value: Any) -> Iterator[Labelled]:
+        if spacy_lists.is_example(value):
+            fields = spacy_lists.to_record(value)
+            yield replace(parse_record(line, fields, self.tokenize, self._unit_rule(fields)), is_spacy_list=True)
+            return
         require(isinstance(value, dict), EXPECTED_SHAPE)
-        if squad.is_article(value):
+        if label_studio.is_task(value):
+            task = label_studio.parse_task(line, value, self.tokenize, self._unit_rule({}), self._task_key)
+            self._task_key = task.key
+            yield task
+        elif squad.is_article(value):
             article = number, value | {"paragraphs": []}
             for fields in value["paragraphs"]:
                 yield squad.parse_paragraph(line, fields, self.tokenize, self._unit_rule(value), article)
@@ -120,12 +138,12 @@ class RecordFile:
                 cause = f"its spans have no text to show their unit, and those of line {shown_line} count {shown}"
                 raise self.source.error(assumed_line, f"{cause}; {CHOOSE_UNIT}")
 
-    def _observe(self, item: Record | Paragraph) -> None:
+    def _observe(self, item: Labelled) -> None:
         self._observe_unit(item.passage, item.line)
         if isinstance(item, Record):
             self.lists.observe(item.lists(), len(item.passage.tokens), item.line)
 
-    def _l2_values(self, pairs: Iterable[tuple[Record | Paragraph, Translation]]) -> Iterator[dict[str, Any]]:
+    def _l2_values(self, pairs: Iterable[tuple[Labelled, Translation]]) -> Iterator[Any]:
         """The JSON values for L2, with SQuAD's paragraphs put back into their articles."""
         for article, group in groupby(pairs, lambda pair: pair[0].article if isinstance(pair[0], Paragraph) else None):
             values = (self._l2_value(*pair) for pair in group)
@@ -135,13 +153,16 @@ class RecordFile:
             else:
                 yield from values
 
-    def _l2_value(self, item: Record | Paragraph, translation: Translation) -> dict[str, Any]:
+    def _l2_value(self, item: Labelled, translation: Translation) -> Any:
         # L2 may have an emoji where L1 has none, so a record that showed no unit takes that of the whole file.
         utf16 = item.passage.utf16 if item.passage.unit_is else self._unit_rule(item.fields).utf16
         fields = item.to_l2(translation, utf16)
         if isinstance(item, Record):
             fields |= self.lists.project(item.lists(), translation)
-            return {key: value for key, value in fields.items() if key not in self.lists.left_out}
+            fields = {key: value for key, value in fields.items() if key not in self.lists.left_out}
+            return spacy_lists.to_example(fields) if item.is_spacy_list else fields
+        if isinstance(item, Task):
+            return fields
         ids = {str(question.get("id")) for question in squad.questions_of(item.fields)}
         if ids and translation.questions and ids.isdisjoint(translation.questions):
             cause = f"question {min(ids)} and the others of its paragraph are not among the ids of its translation"
@@ -176,6 +197,10 @@ def read_translations(path: PathLike, encoding: str | None) -> Iterator[tuple[st
 def _parse_translation(fields: Any) -> tuple[str | list[str], dict[str, str]]:
     if isinstance(fields, str):
         return fields, {}
+    if spacy_lists.is_example(fields):
+        return fields[0], {}
+    if isinstance(fields, dict) and label_studio.is_task(fields):
+        return fields["data"][label_studio.data_key(fields)], {}
     key = (text_key(fields) or tokens_key(fields)) if isinstance(fields, dict) else None
     require(key is not None, 'expected a string, or an object with "text", "context" or "tokens"; for pairs, use -i')
     questions = (question for question in squad.questions_of(fields) if "id" in question and "question" in question)
@@ -193,8 +218,12 @@ def _without_hashes(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in hashes}
 
 
-def _is_record(line: str) -> bool:
+def _is_record(value: Any) -> bool:
+    return isinstance(value, dict) and bool(text_key(value) or tokens_key(value))
+
+
+def _value_of(line: str) -> Any:
+    """None unless the line is one whole JSON value."""
     with suppress(ValueError, RecursionError):
-        fields = json.loads(line)
-        return isinstance(fields, dict) and bool(text_key(fields) or tokens_key(fields))
-    return False
+        return json.loads(line)
+    return None

@@ -115,7 +115,7 @@ class Passage:
             rule = f'each span needs a "start" before its "end", as whole numbers within the {self.file_offset(size)}'
             raise InputError(f"{rule} {self.unit}, unlike {json.dumps(value, ensure_ascii=False)[:80]}")
         stated, found = _stated_text(value), self.words(start, end)
-        if stated is not None and "".join(stated.split()) != "".join(found.split()):
+        if stated is not None and _visible(stated) != _visible(found):
             hint = f" in {self.unit}" if self._has_wide_characters else ""
             raise InputError(f"a span's text is {stated[:60]!r}, but its offsets give {found[:60]!r}{hint}")
         return Mention(start, end, label_of(value), value)
@@ -164,6 +164,8 @@ def bounds(value: Any) -> tuple[int, int] | None:
 def label_of(value: Any) -> str:
     if isinstance(value, list):
         return next((part for part in reversed(value) if isinstance(part, str)), "")
+    if isinstance(value.get("labels"), list):  # Label Studio's span may have several
+        return ", ".join(map(str, value["labels"]))
     return next((str(value[key]) for key in _LABEL_KEYS if key in value), "")
 
 
@@ -223,7 +225,8 @@ def span_to_l2(mention: Mention, place: Place, l1: Passage, l2: Passage) -> Any:
         return [start, end, *mention.value[2:]]
     span, words = l2.span(place.start, place.end), l2.words(place.start, place.end)
     changed: dict[str, Any] = dict(zip(_bound_keys(mention.value) or (), (start, end), strict=True))
-    changed |= {"text": words, "token_start": span.start, "token_end": span.end - 1}  # Prodigy's end is inclusive
+    changed |= {} if isinstance(mention.value.get("text"), list) else {"text": words}  # a list is an annotator's notes
+    changed |= {"token_start": span.start, "token_end": span.end - 1}  # Prodigy's end is inclusive
     changed |= {key: words for key in _WORD_KEYS if mention.value.get(key) == l1.words(mention.start, mention.end)}
     return {key: changed.get(key, value) for key, value in mention.value.items()}
 
@@ -234,6 +237,11 @@ def _bound_keys(value: dict[str, Any]) -> tuple[str, str] | None:
 
 def _stated_text(value: Any) -> str | None:
     return value["text"] if isinstance(value, dict) and isinstance(value.get("text"), str) else None
+
+
+def _visible(text: str) -> str:
+    """Without its spaces and line breaks. Label Studio writes a line break as a backslash and an n."""
+    return "".join(text.replace("\\n", "").split())
 
 
 def _any_overlap(spans: Iterable[Span | Mention]) -> bool:

@@ -46,10 +46,15 @@ class Record:
     spans: dict[str, list[Mention]]
     relations: dict[str, list[Relation]]
     is_plain: bool
+    is_spacy_list: bool = False
 
     @property
     def tokens(self) -> list[str]:
         return list(self.passage.tokens)
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(self.spans or self.relations)
 
     def lists(self) -> dict[str, list[Any]]:
         """The fields that are lists and might have one item for each token."""

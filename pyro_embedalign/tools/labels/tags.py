@@ -15,7 +15,7 @@ from pyro_embedalign.tools.labels.projection import Span, Translation
 
 log = logging.getLogger(__name__)
 
-SPAN_TAG = re.compile(r"O|[BIESLU](-\S+)?")
+SPAN_TAG = re.compile(r"O|[BIESLU](-\S+( \S+)*)?")  # a label may have spaces
 _SPAN_TAG_PREFIX = re.compile(r"[BIESLU]-|[BI]_")
 _SPACE_KEY = re.compile(r"space|^ws$", re.IGNORECASE)
 _L1_ONLY_KEY = re.compile(
