@@ -247,11 +247,12 @@ class _Scope:
             return Placement(element, gap, gap, 0.0 if covered or not self.links else 1 / (1 + max(0, crossing[gap])))
         for gap in placeholder_gaps:
             crossing[gap] -= _PLACEHOLDER_BONUS
-        cost = dict(crossing)
+        cost, l1 = dict(crossing), self.pieces.l1
+        is_inside_a_word = 0 < at < len(l1.offsets) and at - 1 in l1.token_of[at] and l1.is_word(at - 1)
         for i, j, score in self.links:  # a tag stays with a word that it touches, as a footnote mark does
             if i == at - 1 and before.strip():
                 cost[j + 1] -= _ATTACHMENT_BONUS * score
-            elif i == at and after.strip():
+            elif i == at and after.strip() and not is_inside_a_word:
                 cost[j] -= _ATTACHMENT_BONUS * score
         expected = self._diagonal_position(at)
         gap = min(gaps, key=lambda gap: (round(cost[gap], 6), abs(gap - expected)))

@@ -119,7 +119,7 @@ class _Reader:
         self.written, self.is_translation = written, is_translation
         self.segment, self.characters, self.done = Segment(written), list[str](), 0
         self.unclosed = set[str]()
-        self.needs_space = False  # a tag such as <br/> follows the last character
+        self.after_break = self.after_placeholder = False  # of the tags since the last character
         self.code_start: int | None = None  # of a translation's own code that touches the last character
 
     def read_xml(self, match: re.Match[str]) -> None:
@@ -147,7 +147,7 @@ class _Reader:
             written += " "
         if self.is_translation and self.code_start is None and "".join(self.characters[-1:]).strip():
             self.code_start = start
-        self._add_tag(Tag(written, name, len(self.characters), not role, is_break, role), separates=is_break)
+        self._add_tag(Tag(written, name, len(self.characters), not role, is_break, role))
 
     def finish(self) -> Segment:
         self._read_text(len(self.written))
@@ -166,12 +166,12 @@ class _Reader:
             else:
                 self.unclosed.add(name)
         tag = xml_tag(self.written[start:end], name, len(self.characters), end > match.end() or match[0].endswith("/>"))
-        is_placeholder = name.rpartition(":")[2].lower() in _PLACEHOLDERS
-        self._add_tag(tag._replace(reading=reading), separates=tag.is_break or is_placeholder)
+        self._add_tag(tag._replace(reading=reading))
         return end
 
-    def _add_tag(self, tag: Tag, separates: bool) -> None:
-        self.needs_space |= separates
+    def _add_tag(self, tag: Tag) -> None:
+        self.after_break |= tag.is_break
+        self.after_placeholder |= tag.name.rpartition(":")[2].lower() in _PLACEHOLDERS
         self.segment.tags.append(tag)
 
     def _read_text(self, end: int) -> None:
@@ -182,14 +182,20 @@ class _Reader:
         if not text:
             return
         first = len(self.characters)
-        if self.needs_space and text[0].isalnum() and self.characters and not self.characters[-1].isspace():
+        starts_a_word = text[0].isalnum()
+        starts_a_line = self.after_break and (starts_a_word or text[0] in "-–—([")
+        if (
+            (starts_a_line or (self.after_placeholder and starts_a_word))
+            and self.characters
+            and not self.characters[-1].isspace()
+        ):
             self.characters.append(" ")
             self.segment.starts.append(starts[0])
         self.characters.extend(text)
         self.segment.starts.extend(starts)
         if self.code_start is not None:  # a tag that closes the word before goes before the code
             self.segment.starts[first] = self.code_start
-        self.needs_space, self.code_start = False, None
+        self.after_break, self.after_placeholder, self.code_start = False, False, None
 
 
 # XLIFF and TMX also write a pair as two elements, which an attribute joins.

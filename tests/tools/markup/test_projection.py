@@ -74,6 +74,15 @@ def test_a_line_break_is_never_inside_a_phrase(tag, space):
     assert [part.strip() for part in found.split(tag)] == ["thé vert", "café noir"]
 
 
+def test_a_line_break_before_a_dash_parts_the_words():
+    assert strip_markup(r"-tea\N-no") == "-tea -no"
+
+
+def test_each_reading_of_a_word_follows_it():
+    found = project_markup("<ruby>学<rt>がっ</rt>校<rt>こう</rt></ruby>へ", "to school", links("0-1 1-0"))
+    assert found == "to <ruby>school<rt>がっ</rt><rt>こう</rt></ruby>"
+
+
 def test_a_line_break_follows_the_punctuation():
     assert project_markup("tea<br>coffee", "thé, café", links("0-0 1-2")) == "thé,<br> café"
 
@@ -90,6 +99,7 @@ def test_items_of_a_list_keep_their_unlinked_words():
         ("a <b>c</b><i>a</i><u>t</u> eats", "0-0 1-1 2-2", "un <b>minou</b><i></i><u></u> mange"),
         ("a <b>c</b><i>a</i><u>t</u> eats", "0-0 2-2", "un <b>minou</b><i></i><u></u> mange"),
         ("<b>c</b><i>at</i> eats it", "0-2 1-1 2-0", "le mange <b>minou</b><i></i>"),
+        ("c<wbr>at eats", "0-1 1-0", "mange minou<wbr> ici"),
         ("a <b>c</b><i>at eats</i>", "0-0 1-1 2-2", "un <b>minou</b> <i>mange</i>"),
     ],
 )
