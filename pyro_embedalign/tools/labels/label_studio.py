@@ -7,7 +7,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.text.tokenizers import Tokenizer
 from pyro_embedalign.tools.labels.json_spans import Passage, UnitRule, bounds, place_on_characters, span_to_l2
 from pyro_embedalign.tools.labels.projection import Translation
-from pyro_embedalign.tools.labels.record import one_line, text_key
+from pyro_embedalign.tools.labels.record import one_line, text_key, tokens_key
 
 _ANNOTATION_KEYS = ("annotations", "predictions", "drafts", "completions")
 
@@ -71,7 +71,9 @@ class Task:
 
 
 def is_task(fields: dict[str, Any]) -> bool:
-    return isinstance(fields.get("data"), dict) and not text_key(fields) and bool(_texts(fields))
+    return (
+        isinstance(fields.get("data"), dict) and not (text_key(fields) or tokens_key(fields)) and bool(_texts(fields))
+    )
 
 
 def parse_task(line: int, fields: dict[str, Any], tokenize: Tokenizer, unit: UnitRule, last_key: str | None) -> Task:
