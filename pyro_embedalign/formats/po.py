@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import IO, NamedTuple
 
 import polib
@@ -17,6 +17,7 @@ from pyro_embedalign.formats.records import Record, Records, list_causes, warn_o
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
+_BATCH_LINES = 2_000
 _CHARSET = re.compile(r'^\s*(?:msgstr\s*)?"[^"]*Content-Type:[^"]*?charset=\s*(?!CHARSET)([\w.:-]+)', re.I | re.M)
 _PLAIN = re.compile(r'(?:msgid |msgstr )?"(?:[^"\\\x0b\x0c\r\x1c-\x1e\x85\u2028\u2029]++|\\[nt"\\])*+"\r?\n|\r?\n')
 _STRING = r'"((?:[^"\\]++|\\.)*+)"'
@@ -50,8 +51,8 @@ class Catalogue:
         self.header: dict[str, str] = {}
         self.messages: list[_Message] = []
         self.left_out: Counter[str] = Counter()
-        entries, singular = self._parse(), 0
-        for entry, following in zip(entries, entries[1:], strict=False):
+        singular = 0
+        for entry, lines in self._entries():
             text = entry.msgstr or entry.msgstr_plural.get(singular, "")
             if not entry.msgid and entry.msgctxt is None:
                 self.header |= {key.lower(): value for key, value in re.findall(r"(?m)^([\w-]+):[ \t]*(.*\S)", text)}
@@ -61,25 +62,38 @@ class Catalogue:
             else:
                 if entry.fuzzy or not text:
                     self.left_out["fuzzy" if entry.fuzzy else "untranslated"] += 1
-                lines = range(max(entry.linenum, 1) - 1, following.linenum - 1)
                 self.messages.append(_Message((entry.msgctxt, entry.msgid), "" if entry.fuzzy else text, lines))
         declared = self.header.get("x-accelerator-marker")
         self.marks = declared if declared in ("_", "&", "~") else MARKS
 
-    def _parse(self) -> list[polib.POEntry]:
-        """The entries, and then an empty one, which shows where the last ends and that it is whole."""
-        simplified, length = [], 0
+    def _entries(self) -> Iterator[tuple[polib.POEntry, range]]:
+        """With their lines. polib gets a batch at a time, since its entries take far more memory than their text."""
+        batch: list[str] = []
+        string_length, follows_msgstr = 0, False
         for number, line in enumerate(self.source.lines(keep_ends=True), 1):
-            length = length + len(line) if line and line[0] == '"' else 0
-            if line is None or length > MAX_LINE_CHARACTERS:
+            string_length = string_length + len(line) if line and line[0] == '"' else 0
+            if line is None or string_length > MAX_LINE_CHARACTERS:
                 raise self.source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
+            simple = line.rstrip() if _PLAIN.fullmatch(line) else self._simplify(line, number)
+            if simple.startswith(("msg", "#,")):
+                if follows_msgstr and len(batch) > _BATCH_LINES and not simple.startswith("msgstr"):
+                    yield from self._parse(batch)
+                    batch = []
+                follows_msgstr = simple.startswith("msgstr")
+            batch.append(simple)
             self.lines.append(line)
-            simplified.append(line.rstrip() if _PLAIN.fullmatch(line) else self._simplify(line, number))
+        yield from self._parse(batch)
+
+    def _parse(self, batch: list[str]) -> Iterator[tuple[polib.POEntry, range]]:
+        """An empty entry is added, which shows where the last one ends and that it is whole."""
+        first = len(self.lines) - len(batch)
         try:
-            return list(polib.pofile("\n".join([*simplified, 'msgid ""\nmsgstr ""']), encoding="utf-8", klass=_Entries))
+            entries = polib.pofile("\n".join([*batch, 'msgid ""\nmsgstr ""']), encoding="utf-8", klass=_Entries)
         except OSError as error:
-            number = min(int(re.findall(r"line (\d+)", str(error))[0]), len(self.lines))
+            number = first + min(int(re.findall(r"line (\d+)", str(error))[0]), len(batch))
             raise self.source.error(number, "an entry needs one msgid and then one msgstr") from None
+        for entry, following in pairwise(entries):
+            yield entry, range(first + max(entry.linenum, 1) - 1, first + following.linenum - 1)
 
     def _simplify(self, line: str, number: int) -> str:
         """polib reads less than msgfmt does. It needs one string on each line, and no comment but the usual kinds."""

@@ -110,13 +110,14 @@ def _segments(unit: Element) -> list[tuple[str, Element, Element, str | None]]:
             (one.get("id", str(number)), child_of(one, "source"), child_of(one, "target"), one.get("state"))
             for number, one in enumerate(unit.iterchildren("{*}segment"), 1)
         ]
-    target = child_of(unit, "target")
+    children = {name_of(child): child for child in unit}
+    target = children.get("target")
     state = None if target is None else target.get("state")
-    if sources := sentence_marks(child_of(unit, "seg-source")):
+    if sources := "seg-source" in children and sentence_marks(children["seg-source"]):
         targets = sentence_marks(target)
         if target is None or (targets and targets.keys() <= sources.keys()):
             return [(key, mark, targets.get(key), state) for key, mark in sources.items()]
-    return [("", child_of(unit, "source"), target, state)]
+    return [("", children.get("source"), target, state)]
 
 
 def sentence_marks(element: Element | None) -> dict[str, Element]:

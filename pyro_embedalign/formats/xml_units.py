@@ -72,7 +72,8 @@ def read_units(source: Source, root: str, units: list[str], output: IO[bytes] | 
 
 def name_of(node: Element) -> str:
     """Without its namespace. A comment has none."""
-    return node.tag.rpartition("}")[2] if isinstance(node.tag, str) else ""
+    tag = node.tag
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
 
 
 def child_of(element: Element, name: str) -> Element | None:

@@ -138,6 +138,13 @@ def test_a_catalogue_keeps_all_but_its_rejected_entries(filtered):
         subprocess.run(["msgfmt", "--check", "-o", "a.mo", "-"], input=output, check=True)
 
 
+def test_a_long_catalogue_is_cut_between_its_entries(filtered):
+    entries = [
+        f'#: a.c:{k}\nmsgid "Go{k}"\nmsgid_plural "s"\nmsgstr[0] "Los"\n\nmsgstr[1] ""\n"x"\n' for k in range(700)
+    ]
+    assert filtered("a.po", "".join(entries), [k % 2 for k in range(700)]).decode() == "".join(entries[1::2])
+
+
 def test_a_domain_and_the_encoding_stay(filtered):
     start, rejected = HEADER.replace("UTF-8", "ISO-8859-1"), 'msgid "Go"\nmsgstr "Rot"\n'
     end = 'domain "b"\nmsgid "Go"\nmsgstr "Lös"\n'
