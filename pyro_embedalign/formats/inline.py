@@ -22,7 +22,13 @@ class Code(NamedTuple):
 
 
 def text_of(segment: Element) -> str:
-    return read_inline(segment)[0] if len(segment) else segment.text or ""
+    """What `read_inline` gives, and faster where the only tags are pairs around plain text."""
+    text = segment.text or ""
+    for child in segment:
+        if len(child) or name_of(child) not in ("g", "pc", "hi"):
+            return read_inline(segment)[0]
+        text += (child.text or "") + (child.tail or "")
+    return text
 
 
 def read_inline(segment: Element) -> tuple[str, list[Code]]:
