@@ -103,6 +103,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.sets:
             gold = load(name, args.split, args.help_folder)
+            if not gold:
+                print(f"{name} is left out, since {args.help_folder} has no English guides", file=sys.stderr)
+                continue
             scores = [measure(name, gold, system, args, Path(scratch)) for system in args.systems]
             in_place, sound = zip(*scores, strict=True)
             figures = " | ".join(f"{figure:.1f}" for figure in (*in_place, min(sound)))

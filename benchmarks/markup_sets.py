@@ -50,8 +50,6 @@ def _tagged_slots(record: dict) -> list[str]:
 def _help_pairs(folder: Path, split: str) -> list[list[str]]:
     """The translated paragraphs of LibreOffice's guides with as many tags on each side. Every other page is dev."""
     pages = sorted((folder / "en-US").glob("text/*/guide/*.html"))
-    if not pages:
-        raise SystemExit(f"{folder} has no guides; install libreoffice-help-en-us and libreoffice-help-ja")
     pairs = {}
     for page in pages[split == "test" :: 2]:
         english, japanese = _paragraphs(page), _paragraphs(folder / "ja" / page.relative_to(folder / "en-US"))
