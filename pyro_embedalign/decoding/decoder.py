@@ -14,7 +14,7 @@ from pyro_embedalign.counts.units import Units
 from pyro_embedalign.hints.copies import with_copies
 from pyro_embedalign.hints.glossary import GLOSSARY_WEIGHT
 from pyro_embedalign.hints.partial_links import without_required_links
-from pyro_embedalign.links.probabilities import LinkProbabilities
+from pyro_embedalign.links.probabilities import RULES, LinkProbabilities
 from pyro_embedalign.system.compiling import available_cores
 from pyro_embedalign.text.batches import CACHED_CELLS, MAX_CELLS, pair_batches
 from pyro_embedalign.text.bitext import Bitext
@@ -117,11 +117,21 @@ class Decoder:
         """[batch, m, n], before calibration."""
         if self.correct and self.has_learned_links:  # which an encoder's own scores would only blur
             return self.correct(pairs, probabilities)
-        scores = self.correct(pairs, probabilities) if self.correct else probabilities.scores
-        if self.correct and self.hinted.hints:  # it has never met a glossary, so it may not lower what one favours
-            hints = self.hinted.hint_grids(pairs, *scores.shape[1:])[:, 1:, 1:]
-            scores = np.maximum(scores, probabilities.scores * (hints / GLOSSARY_WEIGHT).clip(0, 1))
+        scores = probabilities.scores
+        if self.correct:
+            scores = np.maximum(self.correct(pairs, probabilities), self._floor(pairs, probabilities))
         return probabilities.mixed_with_encoder(scores, self.encoder_share)
+
+    def _floor(self, pairs: np.ndarray, probabilities: LinkProbabilities) -> np.ndarray:
+        """[batch, m, n]: what the corrector may not go below, since it knows less than a glossary or a good encoder."""
+        floor = np.zeros_like(probabilities.scores)
+        if self.hinted.hints:
+            hints = self.hinted.hint_grids(pairs, *floor.shape[1:])[:, 1:, 1:]
+            floor = probabilities.scores * (hints / GLOSSARY_WEIGHT).clip(0, 1)
+        if self.similarities and (share := self.similarities.evidence.settings.floor):
+            uncorrected = RULES[self.config.decode.rule](*probabilities.grids)
+            floor = np.maximum(floor, np.float32(share) * self.similarities.is_read[pairs, None, None] * uncorrected)
+        return floor
 
     def _look_up(self, pairs: np.ndarray) -> Counted | None:
         if not (self.source and self.counted_text):

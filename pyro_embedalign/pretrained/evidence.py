@@ -27,6 +27,7 @@ from pyro_embedalign.text.vocabulary import Vocabularies
 # A saved model's links depend on them.
 _AS_EVIDENCE = 0.1, 0.3
 _AS_ALIGNER = 0.25, 0.65
+_OVER_CORRECTOR = 0.6, 0.75
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,11 @@ class EncoderSimilarity:
     @property
     def effective_share(self) -> float:
         return self.share * self._part(*_AS_ALIGNER)
+
+    @property
+    def floor(self) -> float:
+        """The share of a link's uncorrected score that it keeps. Where the fit is high, a corrector drops too many."""
+        return self._part(*_OVER_CORRECTOR)
 
     def _part(self, start: float, full: float) -> float:
         return 1.0 if self.fit is None else min(1.0, max(0.0, (self.fit - start) / (full - start)))

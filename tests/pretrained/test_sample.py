@@ -94,3 +94,12 @@ def test_a_size_that_is_no_number_of_pairs_is_refused(bilingual, pairs):
 def test_a_size_with_no_encoder_is_refused():
     with pytest.raises(InputError, match="--encoder-pairs is for --encoder"):
         train(PAIRS, encoder_pairs=5, **QUICK)
+
+
+@pytest.mark.parametrize("fit", [0.5, 0.8])
+def test_the_corrector_drops_no_link_that_an_encoder_of_high_fit_has_read(bilingual, fit):
+    settings = [*QUICK["settings"], f"similarity.fit={fit}", "similarity.share=0"]
+    aligner = train(PAIRS, encoder=bilingual, **QUICK | {"settings": settings})
+    drops_all = replace(shipped(), weights={**shipped().weights, "out.bias": np.float32([-1000])})
+    with_it, without = (replace(aligner, corrector=each).align(PAIRS) for each in (drops_all, None))
+    assert all(set(a.links) >= set(b.links) for a, b in zip(with_it, without, strict=True)) == (fit > 0.75)
