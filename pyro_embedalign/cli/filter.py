@@ -20,12 +20,12 @@ from pyro_embedalign.cli.reading import keeping, open_input, side_names
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
-from pyro_embedalign.formats.copying import WRITERS, Original
 from pyro_embedalign.formats.fields import checked
 from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.formats.po import Joined
-from pyro_embedalign.formats.readers import read_source
+from pyro_embedalign.formats.readers import FORMATS, read_source
 from pyro_embedalign.formats.records import list_causes
+from pyro_embedalign.formats.source import Original
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.text.spool import Spool
@@ -78,7 +78,7 @@ def filter(
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
-            WRITERS[records.format](input_file.again(), checked(text.fields), is_kept, sys.stdout.buffer)
+            FORMATS[records.format].write_kept(input_file.again(), checked(text.fields), is_kept, sys.stdout.buffer)
         for side, file in enumerate(kept_files):
             if isinstance(records, Joined):
                 records.write_kept(side, is_kept, file.buffer)

@@ -33,7 +33,7 @@ FOLDER = Parameter(metavar="DIR")
 
 InputFile = Annotated[str | None, FILE, Parameter(alias="-i")]
 OutputFile = Annotated[str | None, FILE, Parameter(alias="-o")]
-InputFormat = Annotated[str | None, Parameter(choices=FORMATS, metavar="FORMAT")]
+InputFormat = Annotated[str | None, Parameter(choices=tuple(FORMATS), metavar="FORMAT")]
 Fields = Annotated[tuple[str, str] | None, Parameter(metavar="A B")]
 Header = Annotated[bool | None, Parameter(negative="--no-header")]
 Languages = Annotated[tuple[str, str] | None, Parameter(metavar="L1 L2")]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from pyro_embedalign.cli.flags import HintFlags, ModelFlags, TextFlags, TrainingFlags
 from pyro_embedalign.cli.reading import token_pairs
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.formats import Record, Records, read_pairs
 from pyro_embedalign.formats.term_tables import read_glossary
 from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.known_links import KnownLinks, excerpt
@@ -21,7 +21,7 @@ from pyro_embedalign.hints.partial_links import read_partial_links
 from pyro_embedalign.hints.user_hints import KnownPair, Texts, UserHints, read_known_text
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import read_links
-from pyro_embedalign.text.bitext import Bitext, read_joined
+from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.lines import PathLike, describe
 from pyro_embedalign.text.tokenizers import Tokenization
 
@@ -233,19 +233,19 @@ def _read_hints(flags: HintFlags, text: TextFlags) -> UserHints:
         known_links=read_links(flags.known_links, encoding=link_encoding) if flags.known_links else None,
         partial_links=read_partial_links(flags.partial_links, link_encoding) if flags.partial_links else None,
         glossary=list(read_glossary(flags.glossary, text.given_encoding)) if flags.glossary else None,
-        known_text=_read_known_text(flags, text.encoding),
+        known_text=_read_known_text(flags, text),
         links_name=describe(flags.known_links or "--known-links"),
         partial_name=describe(flags.partial_links or "--partial-links"),
         text_name=describe(flags.known_text or "--known-text"),
     )
 
 
-def _read_known_text(flags: HintFlags, encoding: str) -> list[KnownPair] | None:
+def _read_known_text(flags: HintFlags, text: TextFlags) -> list[KnownPair] | None:
     if not flags.known_text:
         return None
     if not flags.known_links:
-        return list(read_known_text(flags.known_text, encoding))
+        return list(read_known_text(flags.known_text, text.encoding))
     try:
-        return list(read_joined(flags.known_text, encoding))
+        return list(read_pairs(flags.known_text, encoding=text.given_encoding))
     except InputError as error:
         raise InputError(f"{error} (--known-links gives its links, so --known-text is read as -i is)") from None

@@ -15,11 +15,10 @@ from pyro_embedalign.cli.reading import keeping
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import Record, Records
-from pyro_embedalign.formats.copying import Original
 from pyro_embedalign.formats.fields import codes
 from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.records import warn_of_left_out
-from pyro_embedalign.formats.source import Source
+from pyro_embedalign.formats.source import Original, Source
 from pyro_embedalign.formats.two_files import tagged_lines
 from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment

@@ -78,11 +78,12 @@ class Cells:
         with suppress(csv.Error):
             reader = csv.reader(map(_masked, self.start), delimiter=separator, skipinitialspace=is_spaced)
             rows.extend(islice(filter(any, reader), SAMPLE_RECORDS))
-        later = [cell for row in rows for cell in row[1:] if cell]
+        # Whether one space follows each separator. Several are a cell's own indent.
+        later = [cell[0] == " " and not cell.startswith("  ") for row in rows for cell in row[1:] if cell]
         if not later:
             return 0, 0
         usual = max(Counter(len(row) for row in rows if len(row) > 1).values())
-        spaced = 0.9 if is_spaced else sum(cell.startswith(" ") for cell in later) / len(later)
+        spaced = 0.9 if is_spaced else sum(later) / len(later)
         return usual / len(rows), -spaced
 
     def _literal(self, lines: Lines) -> Iterator[Row]:

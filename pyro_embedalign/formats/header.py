@@ -15,6 +15,18 @@ _ROLE = re.compile(
 )
 _WORD = re.compile(r"\b[lL][12]\b|[A-Z]?[a-z]+|[^\W\d_]+")  # of source_text, sourceText and Source (en)
 _TAG = re.compile(r"([a-z]{2}|[A-Z]{2}|(?i:eng)|[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,4})+)")
+_ALSO_WORDS = {
+    "am",
+    "an",
+    "as",
+    "be",
+    "in",
+    "is",
+    "my",
+    "or",
+    "so",
+    "to",
+}  # likelier as words than as codes
 _NO_NUMBER = {"nan", "na", "n/a", "none", "null", "-"}
 
 
@@ -64,7 +76,7 @@ def side_name(cell: str) -> str | None:
     if not _is_short(cell := cell.strip()):
         return None
     if _TAG.fullmatch(cell):
-        return fold_tag(cell) if language_code(cell) else None
+        return fold_tag(cell) if language_code(cell) and cell not in _ALSO_WORDS else None
     words = [word.lower() for word in _WORD.findall(cell)]
     others = [word for word in words if not _ROLE.fullmatch(word)]
     if len(others) < len(words):
@@ -76,7 +88,7 @@ def side_name(cell: str) -> str | None:
 
 
 def names_two_sides(row: Row) -> bool:
-    """`English` beside `anglais` is a pair. Most words of three letters are codes, so those count only by English."""
+    """`English` beside `anglais` is a pair. A code that may be a word, as most of three letters may, needs English."""
     names = set(map(side_name, row.filled)) - {None}
     if names & {"en", "eng"}:
         names |= {language_code(cell) for cell in row.filled if _is_short(cell) and not side_name(cell)} - {None}
@@ -100,7 +112,7 @@ def _is_over_numbers(row: Row, below: Sequence[Row]) -> bool:
 
 def _could_be_either(row: Row, below: Sequence[Row], kind: str) -> bool:
     cells = row.filled
-    if len(cells) < 2 or not all(map(_is_short, cells)):
+    if len(set(cells)) < 2 or not all(map(_is_short, cells)):
         return False
     names = [name for cell in cells if len(cell) > 3 and (name := side_name(cell))]
     codes = {code for cell in cells if len(cell) == len(cells[0]) <= 3 and len(code := language_code(cell) or "") == 2}

@@ -31,7 +31,7 @@ _DIGITS = re.compile(rf"{_STRING}|([0-9]{{4001}})|[0-9]++")
 _LONG_NUMBER, _ZEROS = b"0" * 4_001, bytes.maketrans(b"123456789", b"0" * 9)
 
 
-def read(source: Source, fields: Fields | None, format: str = "json") -> Records:
+def read(format: str, source: Source, fields: Fields | None) -> Records:
     document = Document(source)
     if document.key is None and _is_by_columns(document.first_object):
         advice = "save it as a list of records, as pandas does with to_json(orient='records')"
@@ -40,10 +40,6 @@ def read(source: Source, fields: Fields | None, format: str = "json") -> Records
         sample_size = 1 if source.is_pipe else SAMPLE_RECORDS
         return read_objects("jsonl", line_values(source), fields, source.name, "line", sample_size)
     return read_objects("json", _with_names(document), fields, source.name, "line", SAMPLE_RECORDS)
-
-
-def read_lines(source: Source, fields: Fields | None) -> Records:
-    return read(source, fields, "jsonl")
 
 
 def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:

@@ -18,12 +18,6 @@ def is_header(cells: Sequence[str]) -> bool:
     return "l1" in cells and "l2" in cells
 
 
-def side_columns(cells: Sequence[str]) -> tuple[int, int] | None:
-    """Where a header has `l1` and `l2`, even after someone has edited it. None if these cells are no such header."""
-    names = [cell.strip().lower() for cell in cells]
-    return (names.index("l1"), names.index("l2")) if is_header(names) else None
-
-
 def escaped(cell: str) -> str:
     return f"'{cell}" if _FORMULA.match(cell) else cell
 

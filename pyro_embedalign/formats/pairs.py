@@ -15,9 +15,9 @@ from pyro_embedalign.text.lines import decode_lines
 def read(source: Source, fields: Fields | None) -> Records:
     if fields:
         return table.read("pairs" if "|||" in source.first_line else "tsv", source, fields)
-    is_plain = source.encoding == _encoding(source) and "|||" not in source.start
+    is_plain = is_decoded_as_pairs(source) and "|||" not in source.start
     if is_plain and "\t" in source.first_line and (source.given_format is None or source.has_header):
-        return table.read_tsv(source, None)
+        return table.read("tsv", source, None)
     return Records("pairs", (Record(x, y) for x, y in split_joined(_lines(source), source.name)))
 
 
@@ -28,9 +28,10 @@ def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], outp
         source.write_like(filter(None, compress(_lines(source, keep_ends=True), kept)), output)
 
 
+def is_decoded_as_pairs(source: Source) -> bool:
+    """Pairs are UTF-8 unless the user names another encoding, even with a byte order mark."""
+    return bool(source.given_encoding) or source.encoding == "utf-8-sig"
+
+
 def _lines(source: Source, keep_ends: bool = False) -> Iterator[str | None]:
-    return decode_lines(source.chunks(), source.name, _encoding(source), keep_ends=keep_ends)
-
-
-def _encoding(source: Source) -> str:
-    return source.given_encoding or "utf-8-sig"
+    return decode_lines(source.chunks(), source.name, source.given_encoding or "utf-8-sig", keep_ends=keep_ends)

@@ -27,10 +27,8 @@ def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], outp
     import pyarrow
     import pyarrow.parquet
 
-    with ExitStack() as stack:
-        table, done = pyarrow.parquet.ParquetFile(_seekable(source, stack)), 0
-        # Arrow would turn a closed pipe into an error of its own.
-        copy = stack.enter_context(tempfile.TemporaryFile())
+    table, done = pyarrow.parquet.ParquetFile(source.copy or source.path), 0
+    with tempfile.TemporaryFile() as copy:  # Arrow would turn a closed pipe into an error of its own
         with pyarrow.parquet.ParquetWriter(copy, table.schema_arrow) as writer:
             for batch in table.iter_batches(use_threads=False):
                 writer.write_batch(batch.filter(pyarrow.array(kept[done : done + batch.num_rows], pyarrow.bool_())))
@@ -68,6 +66,8 @@ def _batches(file: Any, size: int, columns: list[str] | None) -> Iterator[list[d
 
 def _seekable(source: Source, stack: ExitStack) -> Any:
     """The index of a Parquet file is at its end, so a pipe or a compressed file is first copied."""
+    if source.copy:
+        return source.copy
     if not source.is_pipe:
         file = stack.enter_context(open(source.path, "rb"))  # noqa: SIM115
         if file.read(len(MAGIC)) == MAGIC:

@@ -1,44 +1,43 @@
 """Tells a file's format, by its name and its first bytes, and chooses its reader. A new format is added here."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from pyro_embedalign.errors import InputError
 from pyro_embedalign.formats import giza, json_records, pairs, parquet, po, table, tmx, xliff
 from pyro_embedalign.formats.fields import Field, Fields, checked
 from pyro_embedalign.formats.records import Records
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.text.bitext import Pair, separator_of, split_joined
-from pyro_embedalign.text.lines import (
-    COMPRESSIONS,
-    MAX_LINE_CHARACTERS,
-    PathLike,
-    describe,
-    is_pipe,
-    read_lines,
-)
+from pyro_embedalign.text.bitext import Pair, separator_of
+from pyro_embedalign.text.lines import COMPRESSIONS, MAX_LINE_CHARACTERS, PathLike, describe, is_pipe
 
-_SUFFIXES = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".tmx": "tmx",
-    ".xlf": "xliff",
-    ".xlf2": "xliff",
-    ".xliff": "xliff",
-    ".sdlxliff": "xliff",
-    ".mqxliff": "xliff",
-    ".mxliff": "xliff",
-    ".po": "po",
-    ".pot": "po",
+
+class Format(NamedTuple):
+    """`write_kept` reads the file again, and writes it without the records that are not kept."""
+
+    read: Callable[[Source, Fields | None], Records]
+    write_kept: Callable[[Source, Fields | None, Sequence[bool], IO[bytes]], None]
+    suffixes: str = ""
+
+
+FORMATS = {
+    "pairs": Format(pairs.read, pairs.write_kept),
+    "csv": Format(partial(table.read, "csv"), partial(table.write_kept, "csv"), ".csv"),
+    "tsv": Format(partial(table.read, "tsv"), partial(table.write_kept, "tsv"), ".tsv .tab"),
+    "jsonl": Format(partial(json_records.read, "jsonl"), json_records.write_kept_lines, ".jsonl .ndjson"),
+    "json": Format(partial(json_records.read, "json"), json_records.write_kept, ".json"),
+    "parquet": Format(parquet.read, parquet.write_kept, ".parquet .pq"),
+    "tmx": Format(tmx.read, tmx.write_kept, ".tmx"),
+    "xliff": Format(xliff.read, xliff.write_kept, ".xlf .xlf2 .xliff .sdlxliff .mqxliff .mxliff"),
+    "po": Format(po.read, po.write_kept, ".po .pot"),
+    "giza": Format(giza.read, giza.write_kept),
 }
+_SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes.split()}
+_WE_READ = "we read `L1 ||| L2` lines, CSV, TSV, JSON Lines, JSON, Parquet, TMX, XLIFF, PO and GIZA++ A3.final"
 _BINARY = {
     rb"PK\x03\x04.*(xl/|spreadsheet)": "a spreadsheet; save it as CSV",
     rb"PK\x03\x04.*(word/|opendocument\.text)": "a word processor's document",
@@ -106,22 +105,6 @@ def _root(source: Source) -> str | None:
     return found[1]
 
 
-_READERS: dict[str, Callable[[Source, Fields | None], Records]] = {
-    "pairs": pairs.read,
-    "csv": table.read_csv,
-    "tsv": table.read_tsv,
-    "jsonl": json_records.read_lines,
-    "json": json_records.read,
-    "parquet": parquet.read,
-    "tmx": tmx.read,
-    "xliff": xliff.read,
-    "po": po.read,
-    "giza": giza.read,
-}
-FORMATS = tuple(_READERS)
-_WE_READ = "we read `L1 ||| L2` lines, CSV, TSV, JSON Lines, JSON, Parquet, TMX, XLIFF, PO and GIZA++ A3.final"
-
-
 def open_records(
     path: PathLike,
     *,
@@ -143,7 +126,7 @@ def read_source(source: Source, sides: Fields | None) -> Records:
         return pairs.read(source, None)
     source.look_for_text()
     _refuse(source, binary_kind(source))
-    return _READERS[input_format or _format_of(source, sides)](source, sides)
+    return FORMATS[input_format or _format_of(source, sides)].read(source, sides)
 
 
 class FilePairs:
@@ -181,37 +164,12 @@ def read_pairs(
 
 
 def _is_pairs(source: Source) -> bool:
-    """A file that is pairs to its end is read as pairs, whatever its name. A pipe is judged by what has arrived."""
-    arrived = _arrived_lines(source)
-    first = next((line for line in arrived if line and line.strip(" \t")), None)
-    if first is not None and first.count(separator_of(first)) != 1:
-        return False
-    if source.is_pipe and _has_only_pairs(arrived):
-        return True
-    if not (by_content(source) or binary_kind(source)):
-        if by_name(source) is None:
-            return first is not None
-        if by_name(source) == "tsv" and "|||" not in source.start:
-            return False  # the table's reader keeps the lines of two columns too
-    return not source.is_pipe and _has_only_pairs(read_lines(source.path, source.given_encoding or "utf-8-sig"))
-
-
-def _arrived_lines(source: Source) -> list[str | None]:
-    lines = [line.removesuffix("\r") for line in source.start.split("\n")]
-    if not source.is_whole and len(lines[-1]) <= MAX_LINE_CHARACTERS:
-        lines.pop()
-    return [line if len(line) <= MAX_LINE_CHARACTERS else None for line in lines]
-
-
-def _has_only_pairs(lines: Iterable[str | None]) -> bool:
-    """Not if all their text is past the limit, as that of JSON or XML on one line is."""
-    has_text = has_long_line = False
-    try:
-        for x, y in split_joined(lines, ""):
-            has_text, has_long_line = has_text or bool(x or y), has_long_line or x is None
-    except InputError:
-        return False
-    return has_text or not has_long_line
+    """A file whose first lines are all pairs is read as pairs, whatever its name."""
+    arrived = source.start.split("\n")[: None if source.is_whole else -1]
+    lines = [line for line in arrived if line.strip(" \t\r") and len(line) <= MAX_LINE_CHARACTERS]
+    if not lines:
+        return not source.start.strip()
+    return pairs.is_decoded_as_pairs(source) and all(line.count(separator_of(lines[0])) == 1 for line in lines)
 
 
 def _format_of(source: Source, fields: Fields | None) -> str:
@@ -233,13 +191,13 @@ def _unnamed_format(source: Source, fields: Fields | None) -> str:
         return "tsv" if "\t" in source.start else "csv"
     if line.count("\t") > 1:
         return "tsv"
-    if "|||" in source.start or source.encoding != (source.given_encoding or "utf-8-sig"):
+    if "|||" in source.start or not pairs.is_decoded_as_pairs(source):
         return "pairs"  # whose reader says what is wrong
-    if 2 * source.start.count("\t") >= len(source.first_lines()) and "\t" in source.start:
+    if "\t" in line or 2 * source.start.count("\t") > len(source.first_lines()):
         return "tsv"
     if b"\0\0\0\0" in source.head:  # UTF-16 and UTF-32 have fewer in a row
         _refuse(source, "binary data")
-    source.check_encoding()
+    list(islice(source.lines(), len(source.first_lines())))  # a wrong encoding is the likelier cause
     number = source.start[: source.start.index(line)].count("\n") + 1
     lines = [one for one in source.first_lines()[:20] if one.strip()]
     is_table = any(all(re.search(rf"{mark}\S", one) for one in lines) for mark in ",;")

@@ -1,8 +1,11 @@
 """A file that is opened once, and whose start can be looked at before it is read. It may be a pipe."""
 
 import codecs
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from typing import IO
 
 from pyro_embedalign.errors import InputError
@@ -32,7 +35,8 @@ _MARKS = (
 class Source:
     """`head` is the bytes read so far, and `start` their text.
 
-    From a pipe, only the first line is waited for: its writer may be waiting for our answer.
+    From a pipe, only the first line is waited for: its writer may be waiting for our answer. Any `copy` is read in
+    place of `path`.
     """
 
     def __init__(
@@ -41,19 +45,17 @@ class Source:
         encoding: str | None,
         format: str | None = None,
         header: bool | None = None,
-        name: str = "",
+        copy: IO[bytes] | None = None,
     ) -> None:
-        self.path, self.name = path, name or describe(path)
-        self.given_encoding, self.given_format, self.has_header = (
-            encoding,
-            format,
-            header,
-        )  # None if the user did not say
+        self.path, self.name, self.copy = path, describe(path), copy
+        self.given_encoding, self.given_format, self.has_header = encoding, format, header  # as the user gave them
         self.head, self.start, self.is_whole = b"", "", False
         self._declared: str | None = None
-        self._rest = read_chunks(path)
+        if copy:
+            copy.seek(0)
+        self._rest = iter(partial(copy.read, CHUNK_BYTES), b"") if copy else read_chunks(path)
         self._look_ahead(1)
-        self.is_pipe = is_pipe(path)
+        self.is_pipe = not copy and is_pipe(path)
         if not self.is_pipe:
             self._look_ahead(2 * CHUNK_BYTES)
         while "\n" not in self.start and self.look_further():
@@ -127,11 +129,6 @@ class Source:
         *whole, unfinished = self.start.split(end)
         return [line + end for line in whole] + ([unfinished] if self.is_whole and unfinished else [])
 
-    def check_encoding(self) -> None:
-        """Raises now what reading the first lines would raise later."""
-        lines = decode_lines([self.head], self.name, self.encoding, newline=self.newline)
-        list(islice(lines, len(self.first_lines())))
-
     def chunks(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)
 
@@ -147,3 +144,18 @@ class Source:
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}")
+
+
+class Original(Source):
+    """A source that is first copied, so that even a pipe can be read `again` once this reading is over."""
+
+    def __init__(
+        self, path: PathLike, encoding: str | None, format: str | None = None, header: bool | None = None
+    ) -> None:
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        copy.writelines(read_chunks(path))
+        super().__init__(path, encoding, format, header, copy)
+
+    def again(self) -> Source:
+        return Source(self.path, self.given_encoding, self.given_format, self.has_header, self.copy)

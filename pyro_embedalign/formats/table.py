@@ -1,11 +1,10 @@
 """CSV and TSV, and columns between bars."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import chain
 from typing import IO
 
-from pyro_embedalign.errors import require
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import own_tables
 from pyro_embedalign.formats.cells import Cells, Row
 from pyro_embedalign.formats.fields import Column, Fields, choose, id_column, languages_of, number_of
@@ -21,7 +20,6 @@ class Table:
 
     def __init__(self, source: Source, fields: Fields | None, format: str) -> None:
         self.source = source
-        source.look_for_text()
         self.cells = Cells(source, "pairs" if source.given_format == "pairs" else format, _separators(source, format))
         rest = iter(self.cells)
         first = _first_rows(rest, self.cells)
@@ -29,8 +27,12 @@ class Table:
         require(usual_width(first) > 1, f"{source.name} has no two columns")
         names = [wanted for wanted in fields or () if number_of(wanted) is None]
         self.header = self._find_header(first, names, format)
-        if self.header and not any(row.filled and row.line > self.header.line for row in first):
-            first += _up_to_text(rest)  # a pipe has given only the header so far
+        while self.header and not any(row.filled for row in first if row.line > self.header.line):
+            # A pipe may have given only the header so far.
+            following = next((row for row in rest if not row.is_blank), None)
+            if following is None:
+                raise InputError(f"{source.name} has a header but no records")
+            first.append(following)
         self.titles = [row for row in first if self.header and row.line <= self.header.line]
         self.rows = chain(first[len(self.titles) :], rest)
         self.sample = [row for row in first[len(self.titles) :] if row.filled]
@@ -38,10 +40,6 @@ class Table:
         # In two columns between tabs, as between bars, output line k belongs to line k.
         is_chosen = self.header or fields or source.given_format in ("csv", "tsv")
         self.is_lines = self.cells.separator == "\t" and self.width == 2 and not is_chosen
-        require(bool(self.sample), f"{source.name} has a header but no records")
-
-    def is_record(self, row: Row) -> bool:
-        return self.is_lines or not row.is_blank
 
     def _find_header(self, rows: list[Row], names: Sequence[str | int], format: str) -> Row | None:
         is_given = self.source.has_header
@@ -84,12 +82,8 @@ def read(format: str, source: Source, fields: Fields | None) -> Records:
 
 def write_kept(format: str, source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
     table, verdicts = Table(source, fields, format), iter(kept)
-    rows = (row for row in table.rows if not table.is_record(row) or next(verdicts))
+    rows = (row for row in table.rows if (row.is_blank and not table.is_lines) or next(verdicts))
     table.cells.write((row.cells or [] for row in chain(table.titles, rows)), output)
-
-
-read_csv, read_tsv = partial(read, "csv"), partial(read, "tsv")
-write_kept_csv, write_kept_tsv = partial(write_kept, "csv"), partial(write_kept, "tsv")
 
 
 def _separators(source: Source, format: str) -> Sequence[str]:
@@ -115,13 +109,6 @@ def _first_rows(rows: Iterator[Row], cells: Cells) -> list[Row]:
         if count > SAMPLE_RECORDS or (cells.source.is_pipe and has_columns and row.line >= len(cells.start)):
             break
     return first
-
-
-def _up_to_text(rows: Iterator[Row]) -> Iterator[Row]:
-    for row in rows:
-        yield row
-        if row.filled:
-            return
 
 
 def _records(table: Table, sides: tuple[int, int], identifier: int | None, is_ours: bool) -> Iterator[Record]:

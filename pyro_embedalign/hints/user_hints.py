@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats.cells import Cells
+from pyro_embedalign.formats.source import Source
 from pyro_embedalign.hints.glossary import Glossary
 from pyro_embedalign.hints.known_links import GivenLinks, KnownLinks, checked_links, known_pairs
 from pyro_embedalign.hints.partial_links import Choices, PartialLinks, partial_pairs
 from pyro_embedalign.links.counting import LinkedPair, first_counted_as_written
 from pyro_embedalign.links.files import Gold, Link, parse_links
-from pyro_embedalign.text.bitext import MAX_TOKENS, QUOTED, Bitext, separator_of, tokens_of
-from pyro_embedalign.text.lines import PathLike, describe, read_lines
+from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, separator_of, tokens_of
+from pyro_embedalign.text.lines import PathLike
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, Tokens, split
 
@@ -129,22 +131,25 @@ class UserHints:
 
 def read_known_text(path: PathLike, encoding: str = "utf-8-sig") -> Iterator[KnownPair]:
     """Reads `L1 ||| L2 ||| links` lines or, if the first line with text has no bars, the same between tabs."""
-    separator, warned = "", False
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        if line is None or not split(line):
-            yield line, line
+    source = Source(path, encoding)
+    source.look_for_text()
+    separator = separator_of(source.first_line)
+    for number, cells in Cells(source, "tsv" if separator == "\t" else "pairs", [separator]):
+        if cells is None or (len(cells) == 1 or separator == "\t") and not any(map(split, cells)):
+            yield (None, None) if cells is None else ("", "")
             continue
-        separator = separator or separator_of(line)
-        place, cells = f"{describe(path)}, line {number}", line.split(separator)
+        place = f"{source.name}, line {number}"
         between = "tabs" if separator == "\t" else separator
         # A pair with no links may have lost its last tab to an editor.
         is_row = len(cells) >= 2 and not any(map(split, cells[3:]))
         require(
             is_row, f"{place}: expected L1, L2 and their links with {between} between, found {len(cells)} column(s)"
         )
-        if separator == "\t" and not warned and (warned := any(map(QUOTED.fullmatch, cells[:2]))):
-            log.warning("%s: quotation marks are kept as text; export without quoting", place)
-        yield cells[0], cells[1], parse_links(" ".join(cells[2:]), f"{place}, column 3")
+        yield (
+            cells[0].replace("\n", " "),
+            cells[1].replace("\n", " "),
+            parse_links(" ".join(cells[2:]), f"{place}, column 3"),
+        )
 
 
 def _with_links_of_copies(corpus: Bitext, training: Bitext) -> Bitext:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,7 +21,6 @@ log = logging.getLogger(__name__)
 
 MAX_TOKENS = 2_000
 _RANGE = "<range>"  # eBible's line for a verse whose text is in the line before
-QUOTED = re.compile(r'"\S.*"')  # as a spreadsheet encloses a cell
 
 
 class Hint(Protocol):

@@ -155,7 +155,7 @@ def test_empty_lines_at_the_end_of_one_file_change_nothing(text, links, embedali
     assert len(embedalign("lexicon", "-i", "text", "--links", "links")[1]) == 6
 
 
-def test_cells_in_quotation_marks_get_one_warning(embedalign, files):
+def test_quotation_marks_that_no_spreadsheet_wrote_are_text(embedalign, files):
     files(text='a\tb\n"a"\t"b"\n"c"\td\n', links="0-0\n" * 3)
-    messages = embedalign("lexicon", "-i", "text", "--links", "links")[2]
-    assert messages.count("quotation marks") == 1 and "line 2" in messages
+    status, lines, messages = embedalign("filter", "-i", "text", "--links", "links", "--min-score", 0)
+    assert (status, lines) == (0, ["a\tb", '"a"\t"b"', '"c"\td']) and "quotation" not in messages

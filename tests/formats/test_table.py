@@ -105,7 +105,7 @@ def test_a_header_is_no_pair_and_a_pair_is_no_header(read, name, separator, capl
 
 
 @pytest.mark.parametrize("name, separator", [("a.csv", ","), ("a.tsv", "\t")])
-@pytest.mark.parametrize("row", [("question", "answer"), ("English", "Our dialect"), ("fra", "deu")])
+@pytest.mark.parametrize("row", [("question", "answer"), ("English", "Our dialect"), ("fra", "deu"), ("to", "de")])
 def test_a_first_row_that_could_be_either_must_be_chosen(read, name, separator, row):
     text = saved([row, *BODY], separator)
     for fields in ((), (1, 2)):
@@ -115,7 +115,7 @@ def test_a_first_row_that_could_be_either_must_be_chosen(read, name, separator, 
     assert read(name, text, header=False) == [row, *BODY]
 
 
-@pytest.mark.parametrize("first", ["English\tanglais", "cat\tchat", "no\tno", "is\test"])
+@pytest.mark.parametrize("first", ["English\tanglais", "cat\tchat", "no\tno", "is\test", "Paris\tParis"])
 def test_a_list_of_words_between_tabs_keeps_its_first(read, first):
     assert read("a.tsv", f"{first}\ndoor\tporte\n") == [tuple(first.split()), ("door", "porte")]
 
@@ -123,6 +123,11 @@ def test_a_list_of_words_between_tabs_keeps_its_first(read, first):
 def test_names_over_numbers_are_a_header(read):
     assert read("a.tsv", "n\tleft\tright\n1\ta\tb\n") == read("a.csv", ",left,right\n0,a,b\n") == [("a", "b")]
     assert read("a.tsv", "a\tb\tNaN\nc\td\t0.5\n", 1, 2) == [("a", "b"), ("c", "d")]
+
+
+def test_indented_cells_keep_their_spaces(read):
+    rows = [("  -a, --all of them", "  -a, --all tous"), ("  -q, --quiet run", "  -q, --quiet sans bruit")]
+    assert read("a.csv", saved(rows, ";")) == read("a.csv", saved(rows)) == rows
 
 
 def test_a_column_of_notes_is_no_side(read):

@@ -68,14 +68,18 @@ def test_a_bad_line_is_named(content, cause, read):
         read(content)
 
 
+def test_known_text_from_a_spreadsheet_loses_its_quoting(tmp_path):
+    (tmp_path / "known").write_text('"say ""yes"""\toui\t0-0\n')
+    assert [row[:2] for row in read_known_text(tmp_path / "known")] == [('say "yes"', "oui")]
+
+
 @pytest.mark.parametrize(
     "line, warning",
     [
-        ('"say ""yes"""\toui\t0-0', "quotation marks are kept as text"),
         ("a " * 2001 + "\tx\t0-0", "an empty or too long pair is left out"),
         ("a" * 10**6 + "\tx\t0-0", "an empty or too long pair is left out"),
     ],
-    ids=["quoted", "many tokens", "many characters"],
+    ids=["many tokens", "many characters"],
 )
 def test_a_doubtful_line_gets_a_warning(line, warning, read, caplog):
     read(f"yes\toui\t0-0\n{line}\n")

@@ -9,8 +9,8 @@ from itertools import compress, product
 import pandas as pd
 import pytest
 
-from pyro_embedalign.formats.copying import WRITERS, Original
 from pyro_embedalign.formats.readers import FORMATS, read_source
+from pyro_embedalign.formats.source import Original
 
 PAIRS = [("one é", "un 😀"), ("two cats", "deux chats"), ("three dogs", "trois chiens")]
 FRAME = pd.DataFrame(
@@ -40,14 +40,10 @@ def copied(write):
         original, output = Original(write(name, content), None), io.BytesIO()
         records = read_source(original, fields)
         assert len(list(records)) == len(kept)
-        WRITERS[records.format](original.again(), fields, kept, output)
+        FORMATS[records.format].write_kept(original.again(), fields, kept, output)
         return output.getvalue()
 
     return copy
-
-
-def test_every_format_is_written():
-    assert set(WRITERS) == set(FORMATS)
 
 
 @pytest.mark.parametrize("name", FILES)
