@@ -49,6 +49,7 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.gpu
 	$(BIN)/python -m benchmarks.filtering
+	$(BIN)/python -m benchmarks.pairing
 	$(BIN)/python -m benchmarks.lexicon
 	$(BIN)/python -m benchmarks.spans
 	$(BIN)/python -m benchmarks.markup

@@ -20,6 +20,8 @@ from .tools.labels.projection import project as project
 from .tools.lexicon import lexicon as lexicon
 from .tools.markup.projection import project_markup as project_markup
 from .tools.markup.projection import strip_markup as strip_markup
+from .tools.pairing.documents import Group as Group
+from .tools.pairing.documents import pair as pair
 from .tools.review.session import Review as Review
 
 __version__: str

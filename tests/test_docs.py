@@ -37,7 +37,7 @@ def run_here(script, *flags):
     for line in filter(None, (shlex.split(line, comments=True) for line in script.splitlines())):
         (program, *arguments), output = (line[:-2], line[-1]) if line[-2] == ">" else (line, os.devnull)
         with open(output, "w", encoding="utf-8") as stream, redirect_stdout(stream):
-            {"embedalign": main}[program]([*arguments, *flags])
+            {"embedalign": main}[program]([*arguments, *(flags if arguments[0] != "pair" else ())])  # it only counts
 
 
 @pytest.mark.slow
@@ -52,6 +52,8 @@ def test_the_recipes_do_their_jobs(tmp_path, monkeypatch):
         "spans.en.jsonl": [json.dumps({"text": x, "label": [[0, 3, "X"]] * x.startswith("the")}) for x, _ in pairs],
         "memory.tmx": ['<tmx version="1.4"><header srclang="en"/><body>', *units, "</body></tmx>"],
         "terms.txt": ["red car"],
+        "doc.en": [f"{x.capitalize()}." for x, _ in pairs],
+        "doc.fr": [f"{y.capitalize()}." for _, y in pairs[:-5]],
         "pieces.en": ["▁" + x.replace(" ", " ▁") for x, _ in pairs],
         "pieces.fr": ["▁" + y.replace(" ", " ▁").replace("voiture", "voit ure") for _, y in pairs],
         "corpus.txt": [*map(" ||| ".join, pairs), "the red car ||| the red car"],
@@ -64,6 +66,8 @@ def test_the_recipes_do_their_jobs(tmp_path, monkeypatch):
         "spans.fr.jsonl": '"text": "la voiture rouge", "label": [[0, 2, "X"]]',
         "phrases.tsv": "\ncar\tvoiture\t",
         "usage.tsv": "\nred car\tvoiture rouge\t",
+        "doc.tmx": "<seg>La voiture rouge.</seg>",
+        "doc.terms.tsv": "\ncar\tvoiture\t",
         "pieces.links": "0-0 1-3 2-1 2-2\n",
         "lex.s2t": "\nvoiture car ",
         "rejected.tsv": "\n202\tcopied\t",
@@ -134,7 +138,7 @@ def test_the_docs_latent_is_the_mixture(tmp_path, monkeypatch):
 
 
 def test_every_flag_is_documented():
-    names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md", "senses.md"
+    names = "commands.md", "meaning.md", "terms.md", "filtering.md", "review.md", "senses.md", "pairing.md"
     page = "".join((ROOT / "docs" / name).read_text() for name in names)
     flags = {flag for command in COMMAND_NAMES for flag in flags_of(command)}
     assert {flag for flag in flags if not re.search(f"`{flag}[ `]", page)} == set()

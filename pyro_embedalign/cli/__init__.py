@@ -15,6 +15,7 @@ from pyro_embedalign.system.processes import collect_seldom
 # A command's module is imported only when it is run, so its description must be here for --help.
 COMMANDS = {
     "align:align": "Train on a bitext and print each pair's links on a line: Pharaoh, 0-based, L1 index first.",
+    "pair:pair": "Pair the sentences of two documents, or two folders, as a bitext or a translation memory.",
     "score:score": "Score links against gold links: AER, precision, recall and F1.",
     "symmetrize:symmetrize": "Join the links of two directions, from any aligner, as fast_align's atools does.",
     "lexicon:lexicon": "Print a dictionary of words, phrases or your own terms as TSV, or a table for Marian or Moses.",

@@ -88,6 +88,8 @@ def filter(
         log.warning("%s", slip)
     if verdicts.slips[_SLIPS_SHOWN:]:
         log.warning("lines have slipped in %d more places", len(verdicts.slips) - _SLIPS_SHOWN)
+    if verdicts.slips:
+        log.warning("`embedalign pair --lines` pairs slipped lines anew, from a file for each side")
     causes = list_causes(Counter(reason for reason in verdicts.reasons if reason)) or "none"
     message = "kept %d of %d pairs, at --min-score %g; rejected: %s"
     log.info(message, sum(is_kept), len(is_kept), verdicts.min_score, causes)

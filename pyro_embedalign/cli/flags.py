@@ -148,6 +148,16 @@ def _refuse_file_as_encoder(_: type, name: str | bool) -> None:
         )
 
 
+EncoderName = Annotated[
+    str | bool,  # True with no name
+    Parameter(
+        metavar="[NAME]",
+        validator=_refuse_file_as_encoder,
+        help=f"use a multilingual Hugging Face encoder, by name or folder (with no NAME: {DEFAULT_ENCODER})",
+    ),
+]
+
+
 @Parameter(name="*", group=Group("The model, which is by default trained on the text", sort_key=4))
 @dataclass(frozen=True, kw_only=True)
 class ModelFlags:
@@ -157,14 +167,7 @@ class ModelFlags:
     "how the two directions are joined (default: posterior)"
     threshold: Annotated[float | None, Parameter(metavar="P")] = None
     "for posterior: keep the links more probable than this"
-    encoder: Annotated[
-        str | bool,  # True with no name
-        Parameter(
-            metavar="[NAME]",
-            validator=_refuse_file_as_encoder,
-            help=f"use a multilingual Hugging Face encoder, by name or folder (with no NAME: {DEFAULT_ENCODER})",
-        ),
-    ] = False
+    encoder: EncoderName = False
     encoder_pairs: Annotated[str | None, Parameter(metavar="N")] = None
     "how many pairs the encoder reads, or all; they teach the rest (default: 3000 on a CPU, and all on a GPU)"
     no_train: bool = False

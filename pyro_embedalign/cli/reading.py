@@ -72,10 +72,15 @@ def _writing(pairs: Iterable[Pair], file: TextIO) -> Iterator[Pair]:
 def _escaped_line(side: Sentence | None) -> str:
     """A line that reads back as the same number of tokens.
 
-    A space inside a token becomes a no-break space, and a word joiner parts three bars.
+    A space inside a token becomes a no-break space.
     """
     tokens = tokens_of(side)
     line = " ".join(tokens)
     if "\n" in line or len(split(line)) != len(tokens) or not all(tokens):
         line = " ".join(_SPACE_OR_EMPTY.sub("\xa0", token) for token in tokens)
+    return without_separator(line)
+
+
+def without_separator(line: str) -> str:
+    """A word joiner parts three bars."""
     return re.sub(r"\|(?=\|\|)", "|\u2060", line) if "|||" in line else line

@@ -191,7 +191,8 @@ def zip_lines(l1: Iterable[str | None], l2: Iterable[str | None], names: tuple[s
         if x and y:
             yield x[1] and without_range(x[1]), y[1] and without_range(y[1])
     if l1_count != l2_count:
-        raise InputError(f"{names[0]} has {l1_count} lines but {names[1]} has {l2_count}; they must be equal")
+        sizes = f"{names[0]} has {l1_count} lines but {names[1]} has {l2_count}"
+        raise InputError(f"{sizes}; they must be equal. If they are documents, `embedalign pair` pairs their sentences")
 
 
 def _warn_of_lines(numbers: list[int], cause: str) -> None:

@@ -48,7 +48,7 @@ def inputs(files):
 
 def test_no_command_is_left_out():
     with_device = {command for command in COMMAND_NAMES if "--device" in flags_of(command)}
-    assert with_device == {arguments[0] for arguments in WITH_A_MODEL} | {"review"}  # which has a test below
+    assert with_device == {arguments[0] for arguments in WITH_A_MODEL} | {"review", "pair"}  # which have tests below
 
 
 def words_and_numbers(lines):
@@ -70,6 +70,13 @@ def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, mode
     words, numbers = run("cpu")
     request.getfixturevalue("gpu")
     assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
+
+
+def test_an_encoder_pairs_as_it_does_on_the_cpu(embedalign, encoder, kind_of_gpu, request):
+    run = "pair", "-s", "l1", "-t", "l2", "--encoder", encoder, "--device"
+    on_cpu = embedalign(*run, "cpu")[:2]
+    request.getfixturevalue("gpu")
+    assert on_cpu == embedalign(*run, "cuda")[:2] == (0, [f"{SENTENCE} ||| le médecin"])
 
 
 def test_a_review_gives_what_it_does_on_the_cpu(run_review, model, kind_of_gpu, request):  # noqa: F811

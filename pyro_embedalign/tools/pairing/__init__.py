@@ -1,0 +1,1 @@
+"""Pairing the sentences of two documents that translate each other."""
