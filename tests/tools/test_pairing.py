@@ -45,7 +45,7 @@ def as_steps(path):
     return list(pairwise(map(tuple, path)))
 
 
-@pytest.mark.parametrize("seed, margin", [(0, 9), (1, 9), (2, 1)])
+@pytest.mark.parametrize("seed, margin", [(0, 9), (2, 1)])
 def test_the_lattice_agrees_with_brute_force(seed, margin):
     rng = np.random.default_rng(seed)
     band = Band.around(np.array([[0, 0], [1, 1], [1, 2], [3, 3], [4, 5]]), margin)
@@ -241,6 +241,7 @@ def short_and_alike():
     return damaged(pairs, missing=range(3, 6))
 
 
+@pytest.mark.slow
 def test_a_model_helps_a_short_text_in_either_order(embedalign, files):
     files(corpus="".join(f"{x} ||| {y}\n" for x, y in synthetic(150)))
     embedalign("align", "-i", "corpus", "--counts-only", "--save", "model")

@@ -16,6 +16,7 @@ _OPENING, UNPAIRED = -2.9, -0.7
 _LONG_UNPAIRED = 0.7  # how fast that weight falls with the log of the sentence's length
 _PADDING = 3  # characters that are added to each length
 _LEAST_VARIANCE, _USUAL_SPREAD = 0.002, 1.0
+_MEDIAN_DEVIATION = 1 / 1.3  # about that of Student's t, whose scale it estimates
 _RAREST_LENGTH = -4.0  # a log density
 _CHUNK = 50_000  # nodes
 
@@ -40,6 +41,7 @@ class Side:
 
 
 def prior_weights(band: Band, l1: Side, l2: Side, path: np.ndarray) -> Weights:
+    """The groups of `path` give the ratio of the two sides' lengths, and its spread."""
     steps = np.diff(path, axis=0)
     i, j = path[1:][steps.all(1)].T
     a, b = steps[steps.all(1)].T
@@ -47,7 +49,7 @@ def prior_weights(band: Band, l1: Side, l2: Side, path: np.ndarray) -> Weights:
     scale = math.sqrt((y[j, b - 1].sum() + 1) / (x[i, a - 1].sum() + 1))
     x, y = x * scale + _PADDING, y / scale + _PADDING
     deviations = np.abs(np.log(y[j, b - 1] / x[i, a - 1])) / _deviation(x[i, a - 1], y[j, b - 1])
-    spread = np.median(np.append(1.3 * deviations, [_USUAL_SPREAD] * 10)).clip(0.2)
+    spread = np.median(np.append(deviations / _MEDIAN_DEVIATION, [_USUAL_SPREAD] * 10)).clip(0.2)
 
     of_l1 = _join_weights(l1, path[:, 0]) - _length_density(x) / 2
     of_l2 = _join_weights(l2, path[:, 1]) - _length_density(y) / 2
@@ -85,6 +87,7 @@ def _join_weights(side: Side, bounds: np.ndarray) -> np.ndarray:
     """[1 + sentences, MOST]: the log odds that the 1 + a sentences before each place are in one group."""
     is_joined = np.ones(len(side.lengths))  # to the next
     is_joined[bounds[bounds > 0] - 1] = 0
+    # Each rate is smoothed: the text's towards 0.1, and each ending's towards the text's.
     usual = (is_joined.sum() + 2) / (len(is_joined) + 20)
     by_ending = (np.bincount(side.endings, is_joined) + 5 * usual) / (np.bincount(side.endings) + 5)
     log_odds = np.log(by_ending / (1 - by_ending))[side.endings] + _JOIN
