@@ -64,7 +64,9 @@ def filter(
         require(bool(kept), "-s and -t give two files; name their filtered copies with --kept L1 L2")
     if model.trains and not (link_file.links or model.fast or model.encoder):
         # A network memorises the bad pairs that it trains on. The counts can leave each pair's own links out.
-        model = replace(model, counts_only=True, set=(f"counts.memory={_REMEMBERED_TOKENS}", *model.set))
+        # The corrector drops doubtful links, and a free translation then looks truncated.
+        settings = f"counts.memory={_REMEMBERED_TOKENS}", "corrector=none"
+        model = replace(model, counts_only=True, set=(*settings, *model.set))
     source = LinkSource(text, link_file, model, hints)
 
     with ExitStack() as stack:  # a file that cannot be made is found before any training
