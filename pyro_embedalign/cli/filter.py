@@ -20,12 +20,11 @@ from pyro_embedalign.cli.reading import keeping, open_input, side_names
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
-from pyro_embedalign.formats.fields import checked
 from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.formats.po import Joined
-from pyro_embedalign.formats.readers import FORMATS, read_source
+from pyro_embedalign.formats.readers import reader_of
 from pyro_embedalign.formats.records import list_causes
-from pyro_embedalign.formats.source import Original
+from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.text.spool import Spool
@@ -72,15 +71,15 @@ def filter(
     with ExitStack() as stack:  # a file that cannot be made is found before any training
         rejected_file = stack.enter_context(new_file_or_none(rejected))
         kept_files = [stack.enter_context(new_file(Path(path))) for path in kept or ()]
-        input_file = Original(text.input, text.given_encoding, text.input_format, text.header) if text.input else None
-        records = read_source(input_file, checked(text.fields)) if input_file else open_input(text)
+        input_file = _copied_input(text)
+        records = reader_of(input_file).read(input_file) if input_file else open_input(text)
         require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
         verdicts, originals = _judge(source, records, min_score)
         if rejected_file:
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
         if input_file:
-            FORMATS[records.format].write_kept(input_file.again(), checked(text.fields), is_kept, sys.stdout.buffer)
+            reader_of(input_file).write_kept(input_file, is_kept, sys.stdout.buffer)
         for side, file in enumerate(kept_files):
             if isinstance(records, Joined):
                 records.write_kept(side, is_kept, file.buffer)
@@ -95,6 +94,15 @@ def filter(
     causes = list_causes(Counter(reason for reason in verdicts.reasons if reason)) or "none"
     message = "kept %d of %d pairs, at --min-score %g; rejected: %s"
     log.info(message, sum(is_kept), len(is_kept), verdicts.min_score, causes)
+
+
+def _copied_input(text: TextFlags) -> Source | None:
+    """The file of -i, which is read twice."""
+    if not text.input:
+        return None
+    file = Source(text.input, text.given_encoding, text.input_format, text.header, text.fields)
+    file.keep_copy()
+    return file
 
 
 def _judge(source: LinkSource, records: Records, min_score: float | None) -> tuple[Verdicts, Spool[Record]]:

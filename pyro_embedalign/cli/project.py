@@ -20,7 +20,7 @@ from pyro_embedalign.cli.reading import open_input
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.formats.two_files import plain_lines
+from pyro_embedalign.formats.two_files import lines_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.text.bitext import Sentence
 from pyro_embedalign.text.lines import describe, is_pipe
@@ -141,7 +141,7 @@ def _translated_texts(text: TextFlags, records: formats.Records | None) -> Itera
         for l2, questions in read_translations(text.l2, text.given_encoding):
             yield _TranslatedText(None, l2, questions)
     else:
-        for l2 in plain_lines(Source(text.l2, text.given_encoding)):
+        for l2 in lines_of(Source(text.l2, text.given_encoding)):
             yield _TranslatedText(None, l2, {})
 
 

@@ -18,8 +18,8 @@ from pyro_embedalign.formats import Record, Records
 from pyro_embedalign.formats.fields import codes
 from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.records import warn_of_left_out
-from pyro_embedalign.formats.source import Original, Source
-from pyro_embedalign.formats.two_files import tagged_lines
+from pyro_embedalign.formats.source import Source
+from pyro_embedalign.formats.two_files import lines_of
 from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import stream_sized_links
@@ -118,7 +118,8 @@ def _tagged_lines(
 
 def _lines(l1_path: str, l2_path: str, encoding: str) -> Iterator[tuple[str, str]]:
     x, y = Source(l1_path, encoding), Source(l2_path, encoding)
-    for line, (l1, l2) in enumerate(zip_lines(tagged_lines(x), tagged_lines(y), (x.name, y.name)), 1):
+    pairs = zip_lines(lines_of(x, has_tags=True), lines_of(y, has_tags=True), (x.name, y.name))
+    for line, (l1, l2) in enumerate(pairs, 1):
         if not isinstance(l1, str) or not isinstance(l2, str):
             name = describe(l1_path if l1 is None else l2_path)
             raise InputError(f"{name}, line {line}: a segment of over {MAX_LINE_CHARACTERS:,} characters")
@@ -160,7 +161,8 @@ def _segments(pair: _Pair, syntax: Syntax) -> tuple[Segment, Segment]:
 
 def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", output: IO[bytes]) -> None:
     """Reads the file once for its pairs, which are those that `align` finds, and again to write it with its tags."""
-    file = Original(path, source.text.given_encoding)
+    file = Source(path, source.text.given_encoding)
+    file.keep_copy()
     is_xliff = "xliff" in (by_name(file), by_content(file))
     require(is_xliff, f"{file.name} is not XLIFF, so it needs -t with its translations")
     records, languages, left_out = Spool[Record](), set(), Counter[str]()
@@ -174,13 +176,13 @@ def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", outp
         languages.add(entry.tags)
     require(len(records) > 0, f"{file.name} has no unit with a target, so there is nothing to put tags into")
     warn_of_left_out(file.name, left_out)
-    only_languages = codes(languages.pop(), False) if len(languages) == 1 else None
+    only_languages = codes(languages.pop()) if len(languages) == 1 else None
     tokenization = source.tokenization(Records("xliff", iter(()), only_languages))
     keep = partial(source.keep_original, tokenization=tokenization)
     source.read(keeping(records, keep), tokenization, (file.name, file.name))
 
     alignments = source.alignments()
-    for unit in units_of(file.again(), output):
+    for unit in units_of(file, output):
         entries = list(entries_of(unit, Counter()))
         for entry, alignment in zip(entries, alignments, strict=False):
             tagged = TaggedEntry(entry)

@@ -1,13 +1,12 @@
-"""A table's rows, read and written by `csv`. We choose its separator, and whether its quotation marks are quoting."""
+"""A table's rows, read by `csv`. We choose its separator, and whether its quotation marks are quoting."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
-from typing import IO, NamedTuple
+from itertools import chain, islice, starmap
+from typing import NamedTuple
 
 from pyro_embedalign.formats.records import MAX_RECORD_CHARACTERS, SAMPLE_RECORDS
 from pyro_embedalign.formats.source import Source
@@ -16,8 +15,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?\s*')  # Excel's first line
 _QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]|"")*+)"(?![^\t\r\n])')
 _STRAY_MARK = re.compile(r'(?<![^\t\r\n])"')
 _LINES_AHEAD = 1_000  # read to learn a TSV's quoting, from its first quotation mark on
-# Decoded text has no surrogates, so they can stand for what `csv` would not pass on.
-_LONE_CR, _LONG_LINE = "\ud800", "\ud801"
+_LONG_LINE = "\ud800"  # stands for one in `csv`, since decoded text has no surrogates
 
 Lines = Iterator[tuple[int, str | None]]  # numbered, and with their endings
 
@@ -47,36 +45,20 @@ class Cells:
         separators = [self.declared[1]] if self.declared else separators
         choices = [(mark, is_spaced) for mark in separators for is_spaced in (False, True)[: 1 + (mark in ",;")]]
         self.separator, self.is_spaced = choices[0] if len(choices) == 1 else max(choices, key=self._merit)
-        self.is_quoted = self.separator != "\t" and format != "pairs"
 
     def __iter__(self) -> Iterator[Row]:
-        lines = islice(enumerate(self.source.lines(keep_ends=True), 1), bool(self.declared), None)
-        if self.is_quoted:
-            return self._quoted(lines, 1 + bool(self.declared))
-        return self._literal(lines) if self.format == "pairs" else self._between_tabs(lines)
-
-    def write(self, rows: Iterable[Sequence[str]], output: IO[bytes]) -> None:
-        """In this file's dialect. The rows may be still being read, and so `is_quoted` may change on the way."""
-        ending = "\r\n" if self.start[0].endswith("\r\n") else self.source.newline
-        buffer = io.StringIO()
-        writer = csv.writer(buffer, delimiter=self.separator[0])  # with its own ending, it quotes both CR and LF
-
-        def line(cells: Sequence[str]) -> str:
-            if not self.is_quoted:
-                return self.separator.join(cells) + ending
-            buffer.seek(0)
-            buffer.truncate()
-            writer.writerow(cells)
-            return buffer.getvalue().removesuffix("\r\n") + ending
-
-        self.source.write_like(chain(self.start[:1] if self.declared else [], map(line, rows)), output)
+        first = 2 if self.declared else 1
+        lines = islice(enumerate(self.source.lines(keep_ends=True), 1), first - 1, None)
+        if self.format == "pairs":
+            return starmap(self._literal, lines)
+        return self._between_tabs(lines) if self.separator == "\t" else self._quoted(lines, first)
 
     def _merit(self, choice: tuple[str, bool]) -> tuple[float, float]:
         """The share of rows with the usual width. Between equals, a mark that a space follows is punctuation."""
         separator, is_spaced = choice
         rows: list[list[str]] = []
         with suppress(csv.Error):
-            reader = csv.reader(map(_masked, self.start), delimiter=separator, skipinitialspace=is_spaced)
+            reader = csv.reader(map(_without_lone_cr, self.start), delimiter=separator, skipinitialspace=is_spaced)
             rows.extend(islice(filter(any, reader), SAMPLE_RECORDS))
         # Whether one space follows each separator. Several are a cell's own indent.
         later = [cell[0] == " " and not cell.startswith("  ") for row in rows for cell in row[1:] if cell]
@@ -86,12 +68,11 @@ class Cells:
         spaced = 0.9 if is_spaced else sum(later) / len(later)
         return usual / len(rows), -spaced
 
-    def _literal(self, lines: Lines) -> Iterator[Row]:
-        for number, line in lines:
-            yield Row(number, None if line is None else line.rstrip("\r\n").split(self.separator))
+    def _literal(self, number: int, line: str | None) -> Row:
+        return Row(number, None if line is None else line.rstrip("\r\n").split(self.separator))
 
     def _quoted(self, lines: Lines, first_line: int) -> Iterator[Row]:
-        texts = (_LONG_LINE if line is None else _masked(line) for _, line in lines)
+        texts = (_LONG_LINE if line is None else _without_lone_cr(line) for _, line in lines)
         reader = csv.reader(texts, delimiter=self.separator, skipinitialspace=self.is_spaced, strict=True)
         while True:
             line = first_line + reader.line_num
@@ -99,21 +80,14 @@ class Cells:
             try:
                 cells = next(reader, None)
             except csv.Error as error:
-                raise self.source.error(line, self._cause(error)) from None
+                cause = "inside a quoted cell must be doubled" if "expected after" in str(error) else "is never closed"
+                advice = "; if the marks are text, give --input-format pairs" if self.separator == "\t" else ""
+                raise self.source.error(line, f"a quotation mark {cause}{advice}") from None
             finally:
                 csv.field_size_limit(limit)
             if cells is None:
                 return
-            text = "".join(cells)
-            if _LONE_CR in text:
-                cells = [cell.replace(_LONE_CR, "\r") for cell in cells]
-            yield Row(line, None if _LONG_LINE in text else cells)
-
-    def _cause(self, error: csv.Error) -> str:
-        is_open = "end of data" in str(error) or "limit" in str(error)
-        cause = "is never closed" if is_open else "inside a quoted cell must be doubled"
-        advice = "; if the marks are text, give --input-format pairs" if self.separator == "\t" else ""
-        return f"a quotation mark {cause}{advice}"
+            yield Row(line, None if _LONG_LINE in "".join(cells) else cells)
 
     def _between_tabs(self, lines: Lines) -> Iterator[Row]:
         """Most TSV has no quoting, and sentences that start with a quotation mark. A spreadsheet's has quoting."""
@@ -121,16 +95,15 @@ class Cells:
         for number, line in lines:
             if line is None or '"' not in line:
                 plain = line if line and "\t" in line and line.strip() else plain
-                yield Row(number, None if line is None else line.rstrip("\r\n").split("\t"))
+                yield self._literal(number, line)
                 continue
             ahead = self._look_ahead(number, line, lines, plain)
-            texts = [text or "\n" for _, text in ahead]
-            is_quoted = _is_quoted([plain, *texts], self.format == "csv")
+            is_quoted = _is_quoted([plain, *(text or "\n" for _, text in ahead)], self.format == "csv")
             if is_quoted is None:
                 advice = "if it starts a cell of several lines, give --input-format csv; if it is text, pairs"
                 raise self.source.error(number, f"a quotation mark could be quoting or text; {advice}")
-            self.is_quoted = is_quoted
-            yield from self._quoted(chain(ahead, lines), number) if is_quoted else self._literal(chain(ahead, lines))
+            rest = chain(ahead, lines)
+            yield from self._quoted(rest, number) if is_quoted else starmap(self._literal, rest)
 
     def _look_ahead(self, number: int, line: str, lines: Lines, plain: str) -> list[tuple[int, str | None]]:
         """From this line to the end of a row. A pipe is waited for only if the line cannot be a whole row."""
@@ -147,10 +120,10 @@ class Cells:
         return ahead
 
 
-def _masked(line: str) -> str:
+def _without_lone_cr(line: str) -> str:
     """`csv` would take a lone CR for the end of a row."""
     text = line.rstrip("\r\n")
-    return text.replace("\r", _LONE_CR) + line[len(text) :] if "\r" in text else line
+    return text.replace("\r", " ") + line[len(text) :] if "\r" in text else line
 
 
 def _is_quoted(lines: list[str], is_expected: bool) -> bool | None:

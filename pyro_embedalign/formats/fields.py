@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.text.languages import language_code
 
 Field = str | int
@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d(e[-+]?\d+)?\s*")
 _ROLES = {"src", "tgt", "trg", "ref", "hyp", "doc", "key", "raw", "txt", "out", "old", "new"}  # also ISO 639-3 codes
 _REGION = re.compile(r"-([a-z]{2})$")
 _TAG = re.compile(r"O|[BIESLU](-.+)?")
+_COLUMN_OF_ROLE = {"source": 1, "msgid": 1, "target": 2, "msgstr": 2}
 _MOST_LISTED = 30
 
 
@@ -45,7 +46,7 @@ class Column:
 
     @property
     def may_be_a_side(self) -> bool:
-        filled = [value for value in self.values if value is not None and not _is_empty(value)]
+        filled = [value for value in self.values if not isinstance(value, str | list | None) or value]
         return any(map(_is_text, filled)) if filled else bool(self.name.strip())
 
     @property
@@ -82,38 +83,32 @@ def choose(columns: Sequence[Column], fields: Fields | None, place: str) -> tupl
         if len(candidates) == 2:
             return candidates[0], candidates[1]
         raise InputError(f"{place}: choose the two sides with {OPTION}; it has {listing(columns)}")
-    chosen = []
-    for wanted in fields:
-        found = matches(columns, wanted)
-        if len(found) != 1:
-            problem = "fits several fields" if found else "is not a field"
-            raise InputError(f"{place}: {wanted!r} {problem}; it has {listing(columns)}")
-        chosen.append(found[0])
-    if chosen[0] == chosen[1]:
-        raise InputError(f"{place}: {fields[0]!r} and {fields[1]!r} are the same field; it has {listing(columns)}")
-    return chosen[0], chosen[1]
+    x, y = (matches(columns, wanted) for wanted in fields)
+    for wanted, found in zip(fields, (x, y), strict=True):
+        problem = "fits several fields" if found else "is not a field"
+        require(len(found) == 1, f"{place}: {wanted!r} {problem}; it has {listing(columns)}")
+    require(x != y, f"{place}: {fields[0]!r} and {fields[1]!r} are the same field; it has {listing(columns)}")
+    return x[0], y[0]
 
 
 def matches(columns: Sequence[Column], wanted: Field) -> list[int]:
     """The columns that `wanted` names in the most exact way in which it names any."""
     if (number := number_of(wanted)) is not None and 1 <= number <= len(columns):
         return [number - 1]
-    for fits in _tests(str(wanted)):
-        if found := [k for k, column in enumerate(columns) if column.name and fits(column)]:
-            return found
-    return []
-
-
-def _tests(wanted: str) -> Iterator[Callable[[Column], bool]]:
-    yield lambda column: column.name == wanted
-    yield lambda column: fold(column.name) == fold(wanted)
-    yield lambda column: fold_tag(column.last_key) == fold_tag(wanted)
-    if code := Column(wanted).language:
-        yield lambda column: column.language == code and _holds_language(column, wanted)
+    tests: list[Callable[[Column], bool]] = [
+        lambda column: column.name == str(wanted),
+        lambda column: fold(column.name) == fold(str(wanted)),
+        lambda column: fold_tag(column.last_key) == fold_tag(str(wanted)),
+        lambda column: _holds_language(column, str(wanted)),
+    ]
+    found = ([k for k, column in enumerate(columns) if column.name and fits(column)] for fits in tests)
+    return next(filter(None, found), [])
 
 
 def _holds_language(column: Column, wanted: str) -> bool:
     """Not `en_score` or a record's `id`, and not pt-PT where pt-BR is wanted."""
+    if not (code := Column(wanted).language) or column.language != code:
+        return False
     regions = {found[1] for tag in (wanted, column.last_key) if (found := _REGION.search(fold_tag(tag)))}
     return column.may_be_a_side and not (column.is_named_as_id and _has_digits(column)) and len(regions) < 2
 
@@ -131,17 +126,9 @@ def _candidates(columns: Sequence[Column]) -> list[int]:
 def id_column(columns: Sequence[Column], sides: tuple[int, int]) -> int | None:
     names = {fold(column.name): k for k, column in enumerate(columns) if k not in sides}
     found = next((names[name] for name in ("id", "_id") if name in names), None)
-    return found if found is not None and (columns[found].is_named_as_id or not _among_languages(columns)) else None
-
-
-def _among_languages(columns: Sequence[Column]) -> bool:
-    return sum(bool(column.language) for column in columns) > 2
-
-
-def languages_of(l1: Column, l2: Column) -> tuple[str, str] | None:
-    first = l1.language
-    second = first and l2.language
-    return (first, second) if first and second else None
+    if found is None or columns[found].is_named_as_id:
+        return found
+    return None if sum(bool(column.language) for column in columns) > 2 else found  # it is Indonesian
 
 
 def listing(columns: Sequence[Column]) -> str:
@@ -158,22 +145,18 @@ def is_number(text: str) -> bool:
     return len(text) < 50 and bool(_NUMBER.fullmatch(text))
 
 
-def _is_empty(value: Any) -> bool:
-    return isinstance(value, str | list) and not value
+def is_sentences(items: list[Any]) -> bool:
+    return 2 * sum(isinstance(item, str) and " " in item for item in items) > len(items)
 
 
 def _is_text(value: Any) -> bool:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        is_sentences = 2 * sum(" " in item for item in value) > len(value)
-        return not is_sentences and not all(map(_TAG.fullmatch, value))
+        return not is_sentences(value) and not all(map(_TAG.fullmatch, value))
     return isinstance(value, str) and not is_number(value)
 
 
 def _has_digits(column: Column) -> bool:
     return any(re.search(r"\d", str(value)) for value in column.values)
-
-
-_COLUMN_OF_ROLE = {"source": 1, "msgid": 1, "target": 2, "msgstr": 2}
 
 
 def is_reversed(tags: tuple[str, str], fields: Fields | None, name: str) -> bool:
@@ -184,6 +167,7 @@ def is_reversed(tags: tuple[str, str], fields: Fields | None, name: str) -> bool
     return choose([Column(tags[0] or "source"), Column(tags[1] or "target")], (x, y), name) == (1, 0)
 
 
-def codes(tags: tuple[str, str], reverse: bool) -> tuple[str, str] | None:
-    x, y = (language_code(tag) if tag else None for tag in (reversed(tags) if reverse else tags))
+def codes(tags: Iterable[str | None]) -> tuple[str, str] | None:
+    """The base codes of two languages, if both are known."""
+    x, y = (tag and language_code(tag) for tag in tags)
     return (x, y) if x and y else None

@@ -1,12 +1,11 @@
 """The text of GIZA++'s A3.final: a comment, L2, and then L1 with each word's links."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from collections.abc import Iterable, Iterator
 from typing import IO
 
-from pyro_embedalign.formats.fields import Fields, is_reversed
-from pyro_embedalign.formats.records import Record, Records
+from pyro_embedalign.formats.fields import is_reversed
+from pyro_embedalign.formats.records import Record, Records, rejected
 from pyro_embedalign.formats.source import Source
 
 COMMENT = re.compile(r"\ufeff?\s*# Sentence pair")
@@ -14,17 +13,16 @@ _WORD = re.compile(r"[ \t]*([^ \t]+)[ \t]+\(\{[\d \t]*\}\)")
 _WORDS = re.compile(rf"(?:{_WORD.pattern})++[ \t]*")
 
 
-def read(source: Source, fields: Fields | None) -> Records:
-    return Records("giza", _records(source, is_reversed(("", ""), fields, source.name)))
+def read(source: Source) -> Records:
+    return Records("giza", _records(source, is_reversed(("", ""), source.fields, source.name)))
 
 
-def write_kept(source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
-    lines = chain.from_iterable(compress((three for _, three in _entries(source)), kept))
-    source.write_like((f"{line}\n" for line in lines), output)
+def write_kept(source: Source, kept: Iterable[bool], output: IO[bytes]) -> None:
+    source.write_without((last - k for last, _, _ in rejected(_entries(source), kept) for k in (2, 1, 0)), output)
 
 
-def _entries(source: Source) -> Iterator[tuple[int, list[str | None]]]:
-    """Each pair's three lines, with the number of the last."""
+def _entries(source: Source) -> Iterator[tuple[int, str | None, str | None]]:
+    """The number of each pair's last line, its L2, and its L1 with the links."""
     lines = enumerate(source.lines(), 1)
     for number, comment in lines:
         if comment is not None and not comment.strip():
@@ -35,11 +33,11 @@ def _entries(source: Source) -> Iterator[tuple[int, list[str | None]]]:
             (_, l2), (number, linked) = next(lines), next(lines)
         except StopIteration:
             raise source.error(number, "the file ends inside a sentence pair") from None
-        yield number, [comment, l2, linked]
+        yield number, l2, linked
 
 
 def _records(source: Source, reverse: bool) -> Iterator[Record]:
-    for number, (_, l2, linked) in _entries(source):
+    for number, l2, linked in _entries(source):
         if linked is None or l2 is None:
             yield Record(None, None)
             continue

@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
+from pyro_embedalign.errors import InputError
 from pyro_embedalign.formats.cells import Row
-from pyro_embedalign.formats.fields import Column, Field, fold, fold_tag, is_number, matches
+from pyro_embedalign.formats.fields import Column, Field, fold, fold_tag, is_number, matches, number_of
+from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.languages import language_code
 
 _MOST_TITLES = 20
@@ -15,60 +17,48 @@ _ROLE = re.compile(
 )
 _WORD = re.compile(r"\b[lL][12]\b|[A-Z]?[a-z]+|[^\W\d_]+")  # of source_text, sourceText and Source (en)
 _TAG = re.compile(r"([a-z]{2}|[A-Z]{2}|(?i:eng)|[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,4})+)")
-_ALSO_WORDS = {
-    "am",
-    "an",
-    "as",
-    "be",
-    "in",
-    "is",
-    "my",
-    "or",
-    "so",
-    "to",
-}  # likelier as words than as codes
+_ALSO_WORDS = {"am", "an", "as", "be", "in", "is", "my", "or", "so", "to"}  # likelier as words than as codes
 _NO_NUMBER = {"nan", "na", "n/a", "none", "null", "-"}
 
 
-class UnclearHeader(Exception):
-    def __init__(self, row: Row) -> None:
-        self.row = row
-
-
-def find_header(rows: Sequence[Row], names: Sequence[Field], kind: str, is_given: bool = False) -> Row | None:
-    """Among the first `rows`. It has the `names`, if the user gave any, and it must exist if it `is_given`.
+def find_header(source: Source, rows: Sequence[Row], kind: str) -> Row | None:
+    """Among the first `rows`. It is an error if one could be either a header or a record.
 
     `kind` says how usual a first row of single words is as a record: not in a `csv`, only above others like it in a
     `tsv`, and always in a `glossary`.
     """
     filled = [row for row in rows if row.filled]
-    top = filled[:_MOST_TITLES]
-    width = usual_width(filled)
-    titles = list(takewhile(lambda row: _is_title(row, width), top))
+    top, width = filled[:_MOST_TITLES], usual_width(filled)
+    titles = list(takewhile(lambda row: len(row.filled) < 2 or len(row.cells or ()) < width, top))
     first, *below = filled[len(titles) :] or filled
-    if names:
+    if names := [wanted for wanted in source.fields or () if number_of(wanted) is None]:
         return next((row for row in top if _has_names(row, names)), first)
-    if named := next((row for row in [*titles, first] if names_two_sides(row)), None):
+    if source.given_format == "pairs" and not source.has_header:
+        return None
+    if named := next(filter(_names_two_sides, [*titles, first]), None):
         return named
-    if below and names_two_sides(below[0]):  # the first row is a title that has a separator in it, or else a pair
-        if is_given or below[0].line > first.line + 1:
+    if below and _names_two_sides(below[0]):  # the first row is a title that has a separator in it, or else a pair
+        if source.has_header or below[0].line > first.line + 1:
             return below[0]
-        raise UnclearHeader(below[0])
-    if is_given or _is_over_numbers(first, below):
+        raise unclear(source, below[0], kind)
+    if source.has_header or _is_over_numbers(first, below):
         return first
     if _could_be_either(first, below, kind):
-        raise UnclearHeader(first)
+        raise unclear(source, first, kind)
     return None
+
+
+def unclear(source: Source, row: Row, kind: str) -> InputError:
+    advice = "a pair; give --header if it names the columns, or --no-header if it is a pair (header= in Python)"
+    if kind == "glossary":
+        advice = "an entry; name the columns l1 and l2, in its place or in a new row above it"
+    return source.error(row.line, f"{', '.join(row.filled)!r:.80} could be a header or {advice}")
 
 
 def usual_width(rows: Sequence[Row]) -> int:
     """The earliest of the most common, among rows of several cells."""
     widths = [len(row.cells) for row in rows if row.cells and len(row.cells) > 1 and not row.is_blank]
     return max(widths, key=widths.count, default=1)
-
-
-def _is_title(row: Row, width: int) -> bool:
-    return len(row.filled) < 2 or len(row.cells or ()) < width
 
 
 def side_name(cell: str) -> str | None:
@@ -87,7 +77,7 @@ def side_name(cell: str) -> str | None:
     return code + "".join(words[1:]) if code and len(code) == 2 else None
 
 
-def names_two_sides(row: Row) -> bool:
+def _names_two_sides(row: Row) -> bool:
     """`English` beside `anglais` is a pair. A code that may be a word, as most of three letters may, needs English."""
     names = set(map(side_name, row.filled)) - {None}
     if names & {"en", "eng"}:

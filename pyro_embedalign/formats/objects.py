@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
-from itertools import chain, islice
+from itertools import chain
 from numbers import Real
 from os import PathLike
 from typing import Any
 
-from pyro_embedalign.errors import InputError
-from pyro_embedalign.formats.fields import Column, Field, Fields, checked, choose, id_column, languages_of
+from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.formats.fields import Column, Field, Fields, checked, choose, codes, id_column
 from pyro_embedalign.formats.records import MAX_DEPTH, SAMPLE_RECORDS, Record, Records, one_line
 from pyro_embedalign.text.bitext import Pair, Sentence
 
@@ -30,11 +30,12 @@ class Sides:
                 found.setdefault(keys, []).append(value)
         parents = {keys[:end] for keys in found for end in range(len(keys))}  # null in one record, an object in another
         ways = [keys for keys in found if keys not in parents]
-        columns = [Column(_dotted(keys), found[keys]) for keys in ways]
+        is_unnamed = all(len(keys) == 1 and isinstance(keys[0], int) for keys in ways)  # the records are plain lists
+        columns = [Column("" if is_unnamed else _dotted(keys), found[keys]) for keys in ways]
         x, y = choose(columns, fields, name)
         identifier = id_column(columns, (x, y))
         self.l1, self.l2, self.id = ways[x], ways[y], None if identifier is None else ways[identifier]
-        self.languages = languages_of(columns[x], columns[y])
+        self.languages = codes((columns[x].language, columns[y].language))
 
     def records(self, items: Iterable[tuple[int, Any]], place: str) -> Iterator[Record]:
         """`place` and an item's number say where it is."""
@@ -44,7 +45,7 @@ class Sides:
                 continue
             x, y = _value_at(item, self.l1), _value_at(item, self.l2)
             if x is _MISSING and y is _MISSING:  # one alone may be a null that its writer left out
-                raise InputError(f"{place} {number}: it has neither {_label(self.l1)} nor {_label(self.l2)}")
+                raise InputError(f"{place} {number}: it has neither {_dotted(self.l1)} nor {_dotted(self.l2)}")
             try:
                 record = Record(sentence_of(x), sentence_of(y), _id_of(_value_at(item, self.id)) if self.id else None)
             except TypeError as error:
@@ -56,18 +57,17 @@ def read_objects(
     format: str, items: Iterator[tuple[int, Any]], fields: Fields | None, name: str, unit: str, sample_size: int
 ) -> Records:
     """Each of the `items` has the number of its `unit`, a line or a row."""
-    first = list(islice(items, sample_size))
-    while first and all(item is TOO_LONG for _, item in first) and (more := list(islice(items, 1))):
-        first += more
-    if not first:
-        raise InputError(f"{name} has no records")
-    sample = [(number, item) for number, item in first if item is not TOO_LONG]
-    if not sample:
-        raise InputError(f"{name}: every record is past the limit on a line's length")
-    for number, item in sample:
-        if not isinstance(item, Mapping | list | tuple):
+    first, sample = [], []
+    for number, item in items:
+        first.append((number, item))
+        if isinstance(item, Mapping | list | tuple):
+            sample.append(item)
+        elif item is not TOO_LONG:
             raise InputError(f"{name}, {unit} {number}: expected an object with two sides, found {item!r:.40}")
-    sides = Sides((item for _, item in sample), fields, name)
+        if len(sample) == sample_size:
+            break
+    require(bool(sample), f"{name} has no records" + " within the limit on a line's length" * bool(first))
+    sides = Sides(sample, fields, name)
     return Records(format, sides.records(chain(first, items), f"{name}, {unit}"), sides.languages)
 
 
@@ -112,40 +112,27 @@ def _id_of(value: Any) -> str | int | float | None:
 
 
 def _leaves(value: Any, keys: Keys, name: str) -> Iterator[tuple[Keys, Any]]:
-    if len(keys) > MAX_DEPTH:
-        raise InputError(f"{name}: a record is nested more than {MAX_DEPTH} deep")
+    require(len(keys) <= MAX_DEPTH, f"{name}: a record is nested more than {MAX_DEPTH} deep")
     value = plain(value)
-    children: Iterable[tuple[Any, Any]]
-    if isinstance(value, Mapping):
-        children = value.items()
-    elif isinstance(value, list) and (not keys or any(isinstance(item, Mapping) for item in value)):
-        children = enumerate(value)
-    else:
+    is_tokens = isinstance(value, list) and keys and not any(isinstance(item, Mapping) for item in value)
+    if is_tokens or not isinstance(value, Mapping | list):
         yield keys, value
         return
-    for key, child in children:
+    for key, child in value.items() if isinstance(value, Mapping) else enumerate(value):
         yield from _leaves(child, (*keys, key), name)
 
 
 def _value_at(item: Any, keys: Keys) -> Any:
-    for depth, key in enumerate(keys):
-        if depth and not isinstance(item, dict) and plain(item) is None:
-            return None
-        if isinstance(item, str):
-            return _MISSING
+    for key in keys:
         try:
-            item = item[key]
+            item = _MISSING if isinstance(item, str) else item[key]
         except (LookupError, TypeError):
-            return _MISSING
+            return None if plain(item) is None else _MISSING
     return item
 
 
 def _dotted(keys: Keys) -> str:
-    """Positions count from 1, and a column that has only a position has no name."""
-    return "" if len(keys) == 1 and isinstance(keys[0], int) else _label(keys)
-
-
-def _label(keys: Keys) -> str:
+    """Positions count from 1."""
     return ".".join(str(key + 1 if isinstance(key, int) else key) for key in keys)
 
 
@@ -173,14 +160,13 @@ def _pairs(rows: Iterator[Any], fields: Fields | None, sample_size: int) -> Iter
 def _rows_of(table: Any) -> Iterator[Any]:
     """Data frames are known by their methods, so that none of their libraries is imported."""
     if hasattr(table, "itertuples"):  # pandas
-        columns = list(table.columns)
-        values = table.itertuples(index=False, name=None)
-        return (dict(zip(columns, row, strict=True)) for row in values)
+        names = list(table.columns)
+        return (dict(zip(names, row, strict=True)) for row in table.itertuples(index=False, name=None))
     if hasattr(table, "iter_rows"):  # Polars
         return table.iter_rows(named=True)
     if hasattr(table, "to_batches"):  # Arrow
         return (row for batch in table.to_batches(1_000) for row in batch.to_pylist())
-    if names := getattr(getattr(table, "dtype", None), "names", None):  # NumPy's records
+    if names := getattr(getattr(table, "dtype", None), "names", []):  # NumPy's records
         return (dict(zip(names, row, strict=True)) for row in table)
     if isinstance(table, Mapping):
         return _rows_of_columns(table)

@@ -5,21 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import IO, NamedTuple
 
 import polib
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.accelerators import MARKS, marked_record
-from pyro_embedalign.formats.fields import Fields, codes, is_reversed
-from pyro_embedalign.formats.records import Record, Records, list_causes, warn_of_left_out
+from pyro_embedalign.formats.fields import codes, is_reversed
+from pyro_embedalign.formats.records import Record, Records, list_causes, rejected, warn_of_left_out
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
-_BATCH_LINES = 2_000
 _CHARSET = re.compile(r'^\s*(?:msgstr\s*)?"[^"]*Content-Type:[^"]*?charset=\s*(?!CHARSET)([\w.:-]+)', re.I | re.M)
-_PLAIN = re.compile(r'(?:msgid |msgstr )?"(?:[^"\\\x0b\x0c\r\x1c-\x1e\x85\u2028\u2029]++|\\[nt"\\])*+"\r?\n|\r?\n')
+_PLAIN = re.compile(r'(?:msgid |msgstr )?"(?:[^"\\\x0b\x0c\r\x1c-\x1e\x85\u2028\u2029]++|\\[nt"\\])*+"|')
 _STRING = r'"((?:[^"\\]++|\\.)*+)"'
 _STATEMENT = re.compile(rf"(msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*\d\s*\])?)?((?:\s*{_STRING})*+)\s*(?:#.*)?")
 _DOMAIN = re.compile(rf"\s*domain\s*{_STRING}")
@@ -47,7 +46,7 @@ class Catalogue:
             pass
         if charset := _CHARSET.search(source.start.replace("\r", "\n")):
             source.declare(charset[1])
-        self.source, self.lines = source, list[str]()
+        self.source, self.domain_lines = source, set[int]()
         self.header: dict[str, str] = {}
         self.messages: list[_Message] = []
         self.left_out: Counter[str] = Counter()
@@ -67,33 +66,19 @@ class Catalogue:
         self.marks = declared if declared in ("_", "&", "~") else MARKS
 
     def _entries(self) -> Iterator[tuple[polib.POEntry, range]]:
-        """With their lines. polib gets a batch at a time, since its entries take far more memory than their text."""
-        batch: list[str] = []
-        string_length, follows_msgstr = 0, False
-        for number, line in enumerate(self.source.lines(keep_ends=True), 1):
+        """With their lines. An empty entry is added, which shows where the last one ends and that it is whole."""
+        lines, string_length = [], 0
+        for number, line in enumerate(self.source.lines(), 1):
             string_length = string_length + len(line) if line and line[0] == '"' else 0
             if line is None or string_length > MAX_LINE_CHARACTERS:
                 raise self.source.error(number, f"over {MAX_LINE_CHARACTERS:,} characters")
-            simple = line.rstrip() if _PLAIN.fullmatch(line) else self._simplify(line, number)
-            if simple.startswith(("msg", "#,")):
-                if follows_msgstr and len(batch) > _BATCH_LINES and not simple.startswith("msgstr"):
-                    yield from self._parse(batch)
-                    batch = []
-                follows_msgstr = simple.startswith("msgstr")
-            batch.append(simple)
-            self.lines.append(line)
-        yield from self._parse(batch)
-
-    def _parse(self, batch: list[str]) -> Iterator[tuple[polib.POEntry, range]]:
-        """An empty entry is added, which shows where the last one ends and that it is whole."""
-        first = len(self.lines) - len(batch)
+            lines.append(line if _PLAIN.fullmatch(line) else self._simplify(line, number))
         try:
-            entries = polib.pofile("\n".join([*batch, 'msgid ""\nmsgstr ""']), encoding="utf-8", klass=_Entries)
+            entries = polib.pofile("\n".join([*lines, 'msgid ""\nmsgstr ""']), encoding="utf-8", klass=_Entries)
         except OSError as error:
-            number = first + min(int(re.findall(r"line (\d+)", str(error))[0]), len(batch))
+            number = min(int(re.findall(r"line (\d+)", str(error))[0]), len(lines))
             raise self.source.error(number, "an entry needs one msgid and then one msgstr") from None
-        for entry, following in pairwise(entries):
-            yield entry, range(first + max(entry.linenum, 1) - 1, first + following.linenum - 1)
+        return ((entry, range(max(entry.linenum, 1), following.linenum)) for entry, following in pairwise(entries))
 
     def _simplify(self, line: str, number: int) -> str:
         """polib reads less than msgfmt does. It needs one string on each line, and no comment but the usual kinds."""
@@ -103,7 +88,9 @@ class Catalogue:
         if line.startswith("#"):
             return "#, fuzzy" if line.startswith("#,") and "fuzzy" in re.findall(r"[\w-]+", line) else _OTHER_COMMENT
         if not (statement := _STATEMENT.fullmatch(line)) or not line:
-            if prefix or not line or _DOMAIN.match(line):
+            if _DOMAIN.match(line):
+                self.domain_lines.add(number)
+            if prefix or not line or number in self.domain_lines:
                 return _OTHER_COMMENT if line.startswith("|") else ""
             cause = f"expected msgid, msgstr or a string in quotation marks, found {line[:40]!r}"
             raise self.source.error(number, cause)
@@ -119,10 +106,8 @@ class Catalogue:
 
     def write_without(self, messages: Iterable[_Message], output: IO[bytes]) -> None:
         """From the file's own lines, since polib's writer drops domains and some comments."""
-        dropped = set(chain.from_iterable(message.lines for message in messages))
-        lines = (line for k, line in enumerate(self.lines) if k not in dropped or _DOMAIN.match(line))
-        text = self.source.byte_order_mark + "".join(lines)
-        output.write(text.encode(self.source.exact_encoding))
+        lines = {number for message in messages for number in message.lines}
+        self.source.write_without(sorted(lines - self.domain_lines), output)
 
 
 def _form_for_one(plural_forms: str) -> int:
@@ -132,7 +117,7 @@ def _form_for_one(plural_forms: str) -> int:
         return 0
 
 
-def read(source: Source, fields: Fields | None) -> Records:
+def read(source: Source) -> Records:
     catalogue = Catalogue(source)
     records = [marked_record(key[1], text, marks=catalogue.marks) for key, text, _ in catalogue.messages if text]
     causes = list_causes(catalogue.left_out) or "none at all"
@@ -141,9 +126,10 @@ def read(source: Source, fields: Fields | None) -> Records:
         advice = "give the source language's catalogue as -s, and this one as -t"
         raise InputError(f"{source.name}: its ids, such as {records[0].l1!r}, are keys and not text; {advice}")
     tags = catalogue.header.get("x-source-language", "en"), catalogue.header.get("language", "")  # as gettext assumes
-    reverse = is_reversed(tags, fields, source.name)
+    reverse = is_reversed(tags, source.fields, source.name)
     warn_of_left_out(source.name, catalogue.left_out)
-    return Records("po", (Record(y, x) if reverse else Record(x, y) for x, y, _ in records), codes(tags, reverse))
+    items = (Record(y, x) if reverse else Record(x, y) for x, y, _ in records)
+    return Records("po", items, codes(tags[::-1] if reverse else tags))
 
 
 def _has_key_for_id(record: Record) -> bool:
@@ -151,11 +137,9 @@ def _has_key_for_id(record: Record) -> bool:
     return type(x) is str and isinstance(y, str) and bool(_KEY.fullmatch(x)) and not _KEY.fullmatch(y)
 
 
-def write_kept(source: Source, fields: Fields | None, kept: Iterable[bool], output: IO[bytes]) -> None:
-    """Writes the catalogue without the entries whose records are not `kept`."""
+def write_kept(source: Source, kept: Iterable[bool], output: IO[bytes]) -> None:
     catalogue = Catalogue(source)
-    translated = (message for message in catalogue.messages if message.text)
-    catalogue.write_without((one for one, is_kept in zip(translated, kept, strict=True) if not is_kept), output)
+    catalogue.write_without(rejected((message for message in catalogue.messages if message.text), kept), output)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,21 +150,22 @@ class Joined(Records):
     pairs: list[tuple[_Message, _Message]]
 
     def write_kept(self, side: int, kept: Iterable[bool], output: IO[bytes]) -> None:
-        rejected = (pair[side] for pair, is_kept in zip(self.pairs, kept, strict=True) if not is_kept)
-        self.catalogues[side].write_without(rejected, output)
+        self.catalogues[side].write_without((pair[side] for pair in rejected(self.pairs, kept)), output)
 
 
 def join(l1_source: Source, l2_source: Source) -> Joined:
+    l1_source.keep_copy()
+    l2_source.keep_copy()
     l1, l2 = Catalogue(l1_source), Catalogue(l2_source)
     names = f"{l1_source.name} and {l2_source.name}"
     l1_messages, l2_messages = dict(_by_key(l1)), dict(_by_key(l2))
     pairs = [(x, y) for key, x in l1_messages.items() if (y := l2_messages.get(key)) and x.text and y.text]
     require(bool(pairs), f"{names} have no key that is translated in both")
     unpaired = len(l1_messages.keys() | l2_messages.keys()) - len(pairs)
-    warn_of_left_out(names, +Counter({"not translated in both": unpaired}))
+    warn_of_left_out(names, Counter({"not translated in both": unpaired}))
     records = (marked_record(x.text, y.text, "|".join(filter(None, x.key)), l2.marks) for x, y in pairs)
     tags = l1.header.get("language", "en"), l2.header.get("language", "")
-    return Joined("po", records, codes(tags, False), catalogues=(l1, l2), pairs=pairs)
+    return Joined("po", records, codes(tags), catalogues=(l1, l2), pairs=pairs)
 
 
 def _by_key(catalogue: Catalogue) -> Iterator[tuple[tuple, _Message]]:

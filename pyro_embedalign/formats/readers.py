@@ -5,39 +5,31 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from types import ModuleType
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import giza, json_records, pairs, parquet, po, table, tmx, xliff
-from pyro_embedalign.formats.fields import Field, Fields, checked
+from pyro_embedalign.formats.fields import Field
 from pyro_embedalign.formats.records import Records
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.bitext import Pair, separator_of
 from pyro_embedalign.text.lines import COMPRESSIONS, MAX_LINE_CHARACTERS, PathLike, describe, is_pipe
 
-
-class Format(NamedTuple):
-    """`write_kept` reads the file again, and writes it without the records that are not kept."""
-
-    read: Callable[[Source, Fields | None], Records]
-    write_kept: Callable[[Source, Fields | None, Sequence[bool], IO[bytes]], None]
-    suffixes: str = ""
-
-
+# Each module has `read`, and `write_kept`, which writes a file without the records that are not kept.
 FORMATS = {
-    "pairs": Format(pairs.read, pairs.write_kept),
-    "csv": Format(partial(table.read, "csv"), partial(table.write_kept, "csv"), ".csv"),
-    "tsv": Format(partial(table.read, "tsv"), partial(table.write_kept, "tsv"), ".tsv .tab"),
-    "jsonl": Format(partial(json_records.read, "jsonl"), json_records.write_kept_lines, ".jsonl .ndjson"),
-    "json": Format(partial(json_records.read, "json"), json_records.write_kept, ".json"),
-    "parquet": Format(parquet.read, parquet.write_kept, ".parquet .pq"),
-    "tmx": Format(tmx.read, tmx.write_kept, ".tmx"),
-    "xliff": Format(xliff.read, xliff.write_kept, ".xlf .xlf2 .xliff .sdlxliff .mqxliff .mxliff"),
-    "po": Format(po.read, po.write_kept, ".po .pot"),
-    "giza": Format(giza.read, giza.write_kept),
+    "pairs": (pairs, ""),
+    "csv": (table, ".csv"),
+    "tsv": (table, ".tsv .tab"),
+    "jsonl": (json_records, ".jsonl .ndjson"),
+    "json": (json_records, ".json"),
+    "parquet": (parquet, ".parquet .pq"),
+    "tmx": (tmx, ".tmx"),
+    "xliff": (xliff, ".xlf .xlf2 .xliff .sdlxliff .mqxliff .mxliff"),
+    "po": (po, ".po .pot"),
+    "giza": (giza, ""),
 }
-_SUFFIXES = {suffix: name for name, format in FORMATS.items() for suffix in format.suffixes.split()}
-_WE_READ = "we read `L1 ||| L2` lines, CSV, TSV, JSON Lines, JSON, Parquet, TMX, XLIFF, PO and GIZA++ A3.final"
+_SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+_WE_READ = "We read `L1 ||| L2` lines, CSV, TSV, JSON Lines, JSON, Parquet, TMX, XLIFF, PO and GIZA++ A3.final"
 _BINARY = {
     rb"PK\x03\x04.*(xl/|spreadsheet)": "a spreadsheet; save it as CSV",
     rb"PK\x03\x04.*(word/|opendocument\.text)": "a word processor's document",
@@ -114,19 +106,10 @@ def open_records(
     header: bool | None = None,
 ) -> Records:
     """Opens a bitext of any of the `FORMATS`, and reads only as much as says what its sides are."""
-    sides = checked(fields)
     if input_format is not None and input_format not in FORMATS:
         raise InputError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
-    return read_source(Source(path, encoding, input_format, header), sides)
-
-
-def read_source(source: Source, sides: Fields | None) -> Records:
-    input_format = source.given_format
-    if sides is None and (input_format == "pairs" or (input_format is None and _is_pairs(source))):
-        return pairs.read(source, None)
-    source.look_for_text()
-    _refuse(source, binary_kind(source))
-    return FORMATS[input_format or _format_of(source, sides)].read(source, sides)
+    source = Source(path, encoding, input_format, header, fields)
+    return reader_of(source).read(source)
 
 
 class FilePairs:
@@ -163,53 +146,69 @@ def read_pairs(
     return FilePairs(path, open_file)
 
 
-def _is_pairs(source: Source) -> bool:
+def reader_of(source: Source) -> ModuleType:
+    """Sets the source's `format`. Pairs with more columns, or with a tab between the sides, are read as a table."""
+    source.format = _format_of(source)
+    if source.format != "pairs":
+        return FORMATS[source.format][0]
+    has_tabs = "\t" in source.first_line and "|||" not in source.start and _is_plain(source)
+    if not (source.fields or (has_tabs and (source.has_header or not source.given_format))):
+        return pairs
+    source.format = "pairs" if "|||" in source.first_line else "tsv"
+    return table
+
+
+def _format_of(source: Source) -> str:
     """A file whose first lines are all pairs is read as pairs, whatever its name."""
+    if not source.fields and source.given_format in (None, "pairs") and _has_only_pairs(source):
+        return "pairs"
+    source.look_for_text()
+    _refuse(source, binary_kind(source))
+    if source.given_format:
+        return source.given_format
+    named, evident = by_name(source), by_content(source)
+    if evident == "json" and named in ("jsonl", "csv", "tsv"):  # a cell may start as JSON does
+        evident = None
+    if evident:
+        return evident
+    _refuse(source, foreign_kind(source))
+    lines = [line for line in source.first_lines() if line.strip()]
+    if named in ("csv", "tsv") and "|||" in source.first_line:
+        return "pairs" if 2 * sum("|||" in line for line in lines) >= len(lines) else named
+    return named or _unnamed_format(source, lines)
+
+
+def _has_only_pairs(source: Source) -> bool:
     arrived = source.start.split("\n")[: None if source.is_whole else -1]
     lines = [line for line in arrived if line.strip(" \t\r") and len(line) <= MAX_LINE_CHARACTERS]
     if not lines:
         return not source.start.strip()
-    return pairs.is_decoded_as_pairs(source) and all(line.count(separator_of(lines[0])) == 1 for line in lines)
+    return _is_plain(source) and all(line.count(separator_of(lines[0])) == 1 for line in lines)
 
 
-def _format_of(source: Source, fields: Fields | None) -> str:
-    named, evident = by_name(source), by_content(source)
-    if named in ("csv", "tsv") and evident in (None, "json"):  # a cell may start as JSON does
-        _refuse(source, foreign_kind(source))
-        return "pairs" if _is_barred(source) else named
-    if evident:
-        return "jsonl" if (evident, named) == ("json", "jsonl") else evident
-    _refuse(source, foreign_kind(source))
-    return named or _unnamed_format(source, fields)
+def _is_plain(source: Source) -> bool:
+    """Whether `plain_lines` can decode it."""
+    return bool(source.given_encoding) or source.encoding == "utf-8-sig"
 
 
-def _unnamed_format(source: Source, fields: Fields | None) -> str:
+def _unnamed_format(source: Source, lines: list[str]) -> str:
+    """It is `pairs` also where that reader will say what is wrong."""
     line = source.first_line
     if "|||" in line or len(line) > MAX_LINE_CHARACTERS or not line.strip():
         return "pairs"
-    if fields:
+    if source.fields or line.count("\t") > 1:
         return "tsv" if "\t" in source.start else "csv"
-    if line.count("\t") > 1:
+    if "|||" in source.start or not _is_plain(source):
+        return "pairs"
+    if "\t" in line or 2 * source.start.count("\t") > len(lines):
         return "tsv"
-    if "|||" in source.start or not pairs.is_decoded_as_pairs(source):
-        return "pairs"  # whose reader says what is wrong
-    if "\t" in line or 2 * source.start.count("\t") > len(source.first_lines()):
-        return "tsv"
-    if b"\0\0\0\0" in source.head:  # UTF-16 and UTF-32 have fewer in a row
-        _refuse(source, "binary data")
-    list(islice(source.lines(), len(source.first_lines())))  # a wrong encoding is the likelier cause
+    _refuse(source, "binary data" if b"\0\0\0\0" in source.head else None)  # UTF-16 and UTF-32 have fewer in a row
+    list(islice(source.lines(), len(lines)))  # a wrong encoding is the likelier cause
     number = source.start[: source.start.index(line)].count("\n") + 1
-    lines = [one for one in source.first_lines()[:20] if one.strip()]
-    is_table = any(all(re.search(rf"{mark}\S", one) for one in lines) for mark in ",;")
+    is_table = any(all(re.search(rf"{mark}\S", one) for one in lines[:20]) for mark in ",;")
     kind = "CSV, which needs --input-format csv" if is_table else "text in one language"
-    raise source.error(number, f"expected one ||| between the sides, found 0. It looks like {kind}; {_WE_READ}")
-
-
-def _is_barred(source: Source) -> bool:
-    lines = [line for line in source.first_lines() if line.strip()]
-    return "|||" in source.first_line and 2 * sum("|||" in line for line in lines) >= len(lines)
+    raise source.error(number, f"expected one ||| between the sides, found 0. It looks like {kind}. {_WE_READ}")
 
 
 def _refuse(source: Source, kind: str | None) -> None:
-    if kind:
-        raise InputError(f"{source.name} looks like {kind}. {_WE_READ[0].upper()}{_WE_READ[1:]}")
+    require(not kind, f"{source.name} looks like {kind}. {_WE_READ}")

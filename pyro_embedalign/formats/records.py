@@ -2,14 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pyro_embedalign.text.bitext import Sentence, without_range
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 MAX_DEPTH = 100  # of XML elements, and of JSON's lists and objects
 MAX_RECORD_CHARACTERS = 16 * MAX_LINE_CHARACTERS  # for a record that is not one line, and so cannot be skipped
@@ -46,8 +47,12 @@ def one_line(text: str) -> str | None:
     return without_range(text.replace("\n", " ").replace("\r", " ")) if len(text) <= MAX_LINE_CHARACTERS else None
 
 
+def rejected(items: Iterable[T], kept: Iterable[bool]) -> Iterator[T]:
+    return (item for item, is_kept in zip(items, kept, strict=True) if not is_kept)
+
+
 def warn_of_left_out(name: str, causes: Counter[str]) -> None:
-    if causes:
+    if causes.total():
         log.warning("%s: entries that are left out: %s", name, list_causes(causes))
 
 

@@ -1,42 +1,31 @@
-"""A file that is opened once, and whose start can be looked at before it is read. It may be a pipe."""
+"""A file whose start can be looked at before it is read, with what the user has said of it. It may be a pipe."""
 
 import codecs
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import IO
 
 from pyro_embedalign.errors import InputError
-from pyro_embedalign.text.lines import (
-    CHUNK_BYTES,
-    MAX_LINE_CHARACTERS,
-    PathLike,
-    decode_blocks,
-    decode_lines,
-    describe,
-    is_pipe,
-    read_chunks,
-)
+from pyro_embedalign.formats.fields import Field, checked
+from pyro_embedalign.text import lines
+from pyro_embedalign.text.lines import CHUNK_BYTES, MAX_LINE_CHARACTERS, PathLike
 
 _MAX_HEAD_BYTES = 4 * (MAX_LINE_CHARACTERS + 3)  # the longest line, in any encoding
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (b"<\0?\0", "utf-16-le"),  # XML needs no mark
-    (b"\0<\0?", "utf-16-be"),
-)
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": codecs.BOM_UTF8,
+    "utf-16-le": b"<\0?\0",  # XML needs no mark
+    "utf-16-be": b"\0<\0?",
+}
 
 
 class Source:
-    """`head` is the bytes read so far, and `start` their text.
+    """`head` is the bytes read so far, and `start` their text. The file can be read once, unless you `keep_copy`.
 
-    From a pipe, only the first line is waited for: its writer may be waiting for our answer. Any `copy` is read in
-    place of `path`.
+    From a pipe, only the first line is waited for: its writer may be waiting for our answer.
     """
 
     def __init__(
@@ -45,19 +34,18 @@ class Source:
         encoding: str | None,
         format: str | None = None,
         header: bool | None = None,
-        copy: IO[bytes] | None = None,
+        fields: Sequence[Field] | None = None,
     ) -> None:
-        self.path, self.name, self.copy = path, describe(path), copy
-        self.given_encoding, self.given_format, self.has_header = encoding, format, header  # as the user gave them
+        self.path, self.name = path, lines.describe(path)
+        self.given_encoding, self.given_format, self.has_header = encoding, format, header
+        self.fields = checked(fields)
+        self.format = format or ""  # `read_source` settles it
         self.head, self.start, self.is_whole = b"", "", False
+        self.copy: IO[bytes] | None = None
         self._declared: str | None = None
-        if copy:
-            copy.seek(0)
-        self._rest = iter(partial(copy.read, CHUNK_BYTES), b"") if copy else read_chunks(path)
-        self._look_ahead(1)
-        self.is_pipe = not copy and is_pipe(path)
-        if not self.is_pipe:
-            self._look_ahead(2 * CHUNK_BYTES)
+        self._unread = lines.read_chunks(path)
+        self.is_pipe = lines.is_pipe(path)
+        self._look_ahead(1 if self.is_pipe else 2 * CHUNK_BYTES)
         while "\n" not in self.start and self.look_further():
             pass
         if not self.head:
@@ -66,20 +54,8 @@ class Source:
     @property
     def encoding(self) -> str:
         """The one that the user gave, else that of a byte order mark, else the one that the file declares."""
-        marked = next((encoding for mark, encoding in _MARKS if self.head.startswith(mark)), None)
+        marked = next((encoding for encoding, marks in _MARKS.items() if self.head.startswith(marks)), None)
         return self.given_encoding or marked or self._declared or "utf-8-sig"
-
-    @property
-    def exact_encoding(self) -> str:
-        """One that reads a byte order mark as text, so that a copy has it only if the file has."""
-        name = codecs.lookup(self.encoding).name
-        if name in ("utf-16", "utf-32"):
-            return name + ("-le" if self.head.startswith(codecs.BOM_UTF16_LE) else "-be")
-        return name.removesuffix("-sig")
-
-    @property
-    def byte_order_mark(self) -> str:
-        return "\ufeff" if self.head[:4].decode(self.exact_encoding, "ignore").startswith("\ufeff") else ""
 
     @property
     def first_line(self) -> str:
@@ -92,20 +68,24 @@ class Source:
         text = self.start.strip().replace("\r\n", "\n")
         return "\r" if "\r" in text.partition("\n")[0].rstrip() and text.count("\r") > text.count("\n") else "\n"
 
+    def first_lines(self) -> list[str]:
+        """The whole lines of `start`, with their endings."""
+        end = self.newline
+        *whole, unfinished = self.start.split(end)
+        return [line + end for line in whole] + ([unfinished] if self.is_whole and unfinished else [])
+
+    def declare(self, encoding: str) -> None:
+        try:
+            # A declaration of UTF-16 that could be read as ASCII is left from before a conversion.
+            if self.given_encoding is None and b"<?".decode(encoding, "replace") == "<?":
+                self._declared = encoding
+        except (LookupError, UnicodeError):
+            raise InputError(f"{self.name} declares the unknown encoding {encoding}; give --encoding") from None
+
     def look_for_text(self) -> None:
         """Waits for the first line that is not empty."""
         while "\n" not in self.start.lstrip() and self.look_further():
             pass
-
-    def declare(self, encoding: str) -> None:
-        try:
-            is_wide = b"<?".decode(encoding, "replace") != "<?"
-        except (LookupError, UnicodeError):
-            if self.given_encoding:
-                return
-            raise InputError(f"{self.name} declares the unknown encoding {encoding}; give --encoding") from None
-        if not is_wide:  # a declaration of UTF-16 that could be read as ASCII is left from before a conversion
-            self._declared = encoding
 
     def look_further(self) -> bool:
         """Adds to `head`, unless the file has ended or enough is held."""
@@ -115,47 +95,66 @@ class Source:
         return True
 
     def _look_ahead(self, size: int) -> None:
+        rest = self._rest()
         while len(self.head) < size and not self.is_whole:
-            chunk = next(self._rest, b"")
+            chunk = next(rest, b"")
             self.head, self.is_whole = self.head + chunk, not chunk
         try:
             self.start = self.head.decode(self.encoding, "replace").removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise InputError(f"{self.encoding!r} is not a text encoding; try utf-8, latin-1 or utf-16") from None
 
-    def first_lines(self) -> list[str]:
-        """The whole lines of `start`, with their endings."""
-        end = self.newline
-        *whole, unfinished = self.start.split(end)
-        return [line + end for line in whole] + ([unfinished] if self.is_whole and unfinished else [])
+    def keep_copy(self) -> None:
+        """Goes on with a temporary copy, which several loops can read, even at once."""
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        copy.writelines(self.chunks())
+        self.copy, self.is_pipe = copy, False
+        self._look_ahead(2 * CHUNK_BYTES)
+
+    def _rest(self) -> Iterator[bytes]:
+        return _chunks_from(self.copy, len(self.head)) if self.copy else self._unread
 
     def chunks(self) -> Iterator[bytes]:
-        return chain([self.head], self._rest)
+        return chain([self.head], self._rest())
 
     def lines(self, keep_ends: bool = False) -> Iterator[str | None]:
-        return decode_lines(self.chunks(), self.name, self.encoding, newline=self.newline, keep_ends=keep_ends)
+        return lines.decode_lines(self.chunks(), self.name, self.encoding, newline=self.newline, keep_ends=keep_ends)
+
+    def plain_lines(self, keep_ends: bool = False) -> Iterator[str | None]:
+        """Plain text is UTF-8 unless the user says otherwise, and a lone CR never ends its lines."""
+        return lines.decode_lines(self.chunks(), self.name, self.given_encoding or "utf-8-sig", keep_ends=keep_ends)
 
     def blocks(self) -> Iterator[str]:
-        return decode_blocks(self.chunks(), self.name, self.encoding)
+        return lines.decode_blocks(self.chunks(), self.name, self.encoding)
+
+    def encoder(self, output: IO[bytes]) -> codecs.IncrementalEncoder:
+        """For text in this file's encoding. `output` gets a byte order mark if the file has one."""
+        name = codecs.lookup(self.encoding).name.removesuffix("-sig")
+        if name in ("utf-16", "utf-32"):
+            name += "-le" if self.head.startswith(codecs.BOM_UTF16_LE) else "-be"
+        if self.head.startswith(mark := "\ufeff".encode(name, "ignore")):
+            output.write(mark)
+        return codecs.getincrementalencoder(name)("xmlcharrefreplace")
 
     def write_like(self, texts: Iterable[str], output: IO[bytes]) -> None:
-        """In this file's encoding, with its byte order mark if it has one."""
-        output.writelines(codecs.iterencode(chain([self.byte_order_mark], texts), self.exact_encoding))
+        output.writelines(map(self.encoder(output).encode, texts))
+
+    def write_without(self, numbers: Iterable[int], output: IO[bytes]) -> None:
+        """Copies every line but those with these ascending `numbers`, and those that are too long to read."""
+        encoder, rejected = self.encoder(output), iter(numbers)
+        next_rejected = next(rejected, None)
+        for number, line in enumerate(self.lines(keep_ends=True), 1):
+            if number == next_rejected:
+                next_rejected = next(rejected, None)
+            elif line:
+                output.write(encoder.encode(line))
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.name}, line {line}: {cause}")
 
 
-class Original(Source):
-    """A source that is first copied, so that even a pipe can be read `again` once this reading is over."""
-
-    def __init__(
-        self, path: PathLike, encoding: str | None, format: str | None = None, header: bool | None = None
-    ) -> None:
-        copy = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, copy.close)
-        copy.writelines(read_chunks(path))
-        super().__init__(path, encoding, format, header, copy)
-
-    def again(self) -> Source:
-        return Source(self.path, self.given_encoding, self.given_format, self.has_header, self.copy)
+def _chunks_from(file: IO[bytes], offset: int) -> Iterator[bytes]:
+    while file.seek(offset) and (chunk := file.read(CHUNK_BYTES)):
+        offset += len(chunk)
+        yield chunk

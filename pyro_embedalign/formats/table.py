@@ -1,59 +1,42 @@
 """CSV and TSV, and columns between bars."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import IO
 
-from pyro_embedalign.errors import InputError, require
+from pyro_embedalign.errors import require
 from pyro_embedalign.formats import own_tables
 from pyro_embedalign.formats.cells import Cells, Row
-from pyro_embedalign.formats.fields import Column, Fields, choose, id_column, languages_of, number_of
-from pyro_embedalign.formats.header import UnclearHeader, find_header, usual_width
-from pyro_embedalign.formats.records import SAMPLE_RECORDS, Record, Records, one_line
+from pyro_embedalign.formats.fields import Column, choose, codes, id_column
+from pyro_embedalign.formats.header import find_header, usual_width
+from pyro_embedalign.formats.records import SAMPLE_RECORDS, Record, Records, one_line, rejected
 from pyro_embedalign.formats.source import Source
-
-_CHOOSE = "give --header if it names the columns, or --no-header if it is a pair (header= in Python)"
 
 
 class Table:
-    """`titles` are the rows down to any `header`, and `rows` the rest, whose first few are the `sample`."""
+    """`rows` are those under any `header`, and `sample` is the first few that have text."""
 
-    def __init__(self, source: Source, fields: Fields | None, format: str) -> None:
-        self.source = source
-        self.cells = Cells(source, "pairs" if source.given_format == "pairs" else format, _separators(source, format))
-        rest = iter(self.cells)
-        first = _first_rows(rest, self.cells)
+    def __init__(self, source: Source) -> None:
+        cells = Cells(source, "pairs" if source.given_format == "pairs" else source.format, _separators(source))
+        rest = iter(cells)
+        first = _first_rows(rest, cells)
         require(any(row.filled for row in first), f"{source.name} has no records")
         require(usual_width(first) > 1, f"{source.name} has no two columns")
-        names = [wanted for wanted in fields or () if number_of(wanted) is None]
-        self.header = self._find_header(first, names, format)
-        while self.header and not any(row.filled for row in first if row.line > self.header.line):
-            # A pipe may have given only the header so far.
-            following = next((row for row in rest if not row.is_blank), None)
-            if following is None:
-                raise InputError(f"{source.name} has a header but no records")
-            first.append(following)
-        self.titles = [row for row in first if self.header and row.line <= self.header.line]
-        self.rows = chain(first[len(self.titles) :], rest)
-        self.sample = [row for row in first[len(self.titles) :] if row.filled]
-        self.width = len(self.header.cells or ()) if self.header else usual_width(self.sample)
-        # In two columns between tabs, as between bars, output line k belongs to line k.
-        is_chosen = self.header or fields or source.given_format in ("csv", "tsv")
-        self.is_lines = self.cells.separator == "\t" and self.width == 2 and not is_chosen
-
-    def _find_header(self, rows: list[Row], names: Sequence[str | int], format: str) -> Row | None:
-        is_given = self.source.has_header
-        if is_given is False or (is_given is None and self.source.given_format == "pairs" and not names):
-            return None
-        try:
-            header = find_header(rows, names, format, bool(is_given))
-        except UnclearHeader as error:
-            cause = f"{', '.join(error.row.filled)!r:.80} could be a header or a pair"
-            raise self.source.error(error.row.line, f"{cause}; {_CHOOSE}") from None
-        if not header and _may_be_a_title(rows, format):
+        self.header = None if source.has_header is False else find_header(source, first, source.format)
+        if self.header:
+            first = first[first.index(self.header) + 1 :]
+            if not any(row.filled for row in first):  # a pipe may have given only the header so far
+                first = _first_rows(rest, cells)
+            require(not all(row.is_blank for row in first), f"{source.name} has a header but no records")
+        elif source.has_header is None and source.given_format != "pairs" and _may_be_a_title(first, source.format):
             advice = "delete it if it is a title, or give --no-header (header=False in Python)"
-            raise self.source.error(rows[0].line, f"this could be a title or a pair with an empty side; {advice}")
-        return header
+            raise source.error(first[0].line, f"this could be a title or a pair with an empty side; {advice}")
+        self.rows, self.sample = chain(first, rest), [row for row in first if row.filled]
+        self.names = (self.header and self.header.cells) or [""] * usual_width(self.sample)
+        # In two columns between tabs, as between bars, output line k belongs to line k.
+        is_chosen = self.header or source.fields or source.given_format in ("csv", "tsv")
+        self.is_lines = cells.separator == "\t" and len(self.names) == 2 and not is_chosen
 
 
 class Widths:
@@ -70,26 +53,26 @@ class Widths:
             raise self.source.error(line, f"expected {self.width} columns, found {len(cells)}")
 
 
-def read(format: str, source: Source, fields: Fields | None) -> Records:
-    table = Table(source, fields, format)
-    names = table.header.cells or [] if table.header else [""] * table.width
+def read(source: Source) -> Records:
+    table = Table(source)
     whole = [row.cells for row in table.sample if row.cells]
-    columns = [Column(name.strip(), [cells[k] for cells in whole if k < len(cells)]) for k, name in enumerate(names)]
-    sides = (0, 1) if table.is_lines else choose(columns, fields, source.name)
-    records = _records(table, sides, id_column(columns, sides), own_tables.is_header(names))
-    return Records(format, records, languages_of(columns[sides[0]], columns[sides[1]]))
+    columns = [Column(name.strip(), [row[k] for row in whole if k < len(row)]) for k, name in enumerate(table.names)]
+    sides = (0, 1) if table.is_lines else choose(columns, source.fields, source.name)
+    records = _records(source, table, sides, id_column(columns, sides))
+    return Records(source.format, records, codes(columns[k].language for k in sides))
 
 
-def write_kept(format: str, source: Source, fields: Fields | None, kept: Sequence[bool], output: IO[bytes]) -> None:
-    table, verdicts = Table(source, fields, format), iter(kept)
-    rows = (row for row in table.rows if (row.is_blank and not table.is_lines) or next(verdicts))
-    table.cells.write((row.cells or [] for row in chain(table.titles, rows)), output)
+def write_kept(source: Source, kept: Iterable[bool], output: IO[bytes]) -> None:
+    table = Table(source)
+    rows = pairwise(chain(table.rows, [Row(sys.maxsize, None)]))
+    lines = (range(row.line, following.line) for row, following in rows if table.is_lines or not row.is_blank)
+    source.write_without(chain.from_iterable(rejected(lines, kept)), output)
 
 
-def _separators(source: Source, format: str) -> Sequence[str]:
-    if format == "pairs":
+def _separators(source: Source) -> Sequence[str]:
+    if source.format == "pairs":
         return ["|||"]
-    return "\t" if format == "tsv" and "\t" in source.start else ",;\t|"
+    return "\t" if source.format == "tsv" and "\t" in source.start else ",;\t|"
 
 
 def _may_be_a_title(rows: list[Row], format: str) -> bool:
@@ -111,10 +94,10 @@ def _first_rows(rows: Iterator[Row], cells: Cells) -> list[Row]:
     return first
 
 
-def _records(table: Table, sides: tuple[int, int], identifier: int | None, is_ours: bool) -> Iterator[Record]:
-    (x, y), width = sides, table.width
+def _records(source: Source, table: Table, sides: tuple[int, int], identifier: int | None) -> Iterator[Record]:
+    (x, y), width, is_ours = sides, len(table.names), own_tables.is_header(table.names)
     # Under a header, a row may leave out its last cells. With none, that cannot be told from a stray separator.
-    widths = Widths(table.source, width, table.sample, max(sides) + 1 if table.header else width)
+    widths = Widths(source, width, table.sample, max(sides) + 1 if table.header else width)
     for line, cells in table.rows:
         if cells is None:
             yield Record(None, None)

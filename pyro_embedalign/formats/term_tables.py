@@ -7,7 +7,7 @@ from pyro_embedalign.errors import require
 from pyro_embedalign.formats import own_tables, readers
 from pyro_embedalign.formats.cells import Cells, Row
 from pyro_embedalign.formats.fields import Column, fold
-from pyro_embedalign.formats.header import UnclearHeader, find_header, side_name, usual_width
+from pyro_embedalign.formats.header import find_header, side_name, unclear, usual_width
 from pyro_embedalign.formats.records import SAMPLE_RECORDS
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.formats.table import Widths
@@ -53,12 +53,7 @@ def _read(source: Source, advice: str, format: str) -> tuple[list[str], list[Row
             raise source.error(row.line, f"over {MAX_LINE_CHARACTERS:,} characters")
     while rows and rows[0].filled[0].startswith("# "):
         del rows[0]
-    try:
-        header = _find_header(rows[:SAMPLE_RECORDS]) if rows else None
-    except UnclearHeader as error:
-        cause = f"{', '.join(error.row.filled)!r:.80} could be a header or an entry"
-        advice = "name the columns l1 and l2, in its place or in a new row above it"
-        raise source.error(error.row.line, f"{cause}; {advice}") from None
+    header = _find_header(source, rows[:SAMPLE_RECORDS])
     if header:
         return header.cells or [], rows[rows.index(header) + 1 :]
     return [], rows[1:] if _has_title(rows) else rows
@@ -71,16 +66,16 @@ def _has_title(rows: list[Row]) -> bool:
     return all(len(row.filled) > 1 for row in rows[1:SAMPLE_RECORDS]) or bool(_OF_TERMS.search(rows[0].filled[0]))
 
 
-def _find_header(rows: list[Row]) -> Row | None:
+def _find_header(source: Source, rows: list[Row]) -> Row | None:
     if any(len(row.filled) > 1 for row in rows):
-        return find_header(rows, (), "glossary")
+        return find_header(source, rows, "glossary")
     # In one column, a header is the first row, or follows a title and an empty row.
     for row in rows[: 2 if rows[1:] and rows[1].line > rows[0].line + 1 else 1]:
         name = side_name(row.filled[0])
         if name and (_OF_TERMS.search(name) or re.fullmatch(r"l1|en([-_].*)?", fold(row.filled[0]))):
             return row
         if name and row is rows[0] and len(row.filled[0]) > 2:
-            raise UnclearHeader(row)
+            raise unclear(source, row, "glossary")
     return None
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import IO, NamedTuple
 
-from pyro_embedalign.errors import InputError
+from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats.accelerators import marked_record
 from pyro_embedalign.formats.fields import OPTION, Fields, codes, is_reversed
 from pyro_embedalign.formats.inline import text_of
@@ -29,36 +29,28 @@ class Entry(NamedTuple):
     tags: tuple[str, str]
 
 
-def read(source: Source, fields: Fields | None) -> Records:
-    left_out: Counter[str] = Counter()
-    entries = (entry for unit in units_of(source) for entry in entries_of(unit, left_out))
-    refusal = None
-    for entry in entries:
-        try:
-            languages = codes(entry.tags, is_reversed(entry.tags, fields, source.name))
-        except InputError as error:  # a later file element may have these languages
-            refusal = refusal or error
-            left_out["in other languages"] += 1
-        else:
-            records = _records(chain([entry], entries), fields, languages, left_out, source.name)
-            return Records("xliff", records, languages)
-    raise refusal or InputError(f"{source.name} has no translated units ({list_causes(left_out) or 'none at all'})")
+def read(source: Source) -> Records:
+    records = _records(source)
+    first, languages = next(records)
+    return Records("xliff", chain([first], (record for record, _ in records)), languages)
 
 
-def _records(
-    entries: Iterable[Entry], fields: Fields | None, languages: tuple[str, str] | None, left_out: Counter, name: str
-) -> Iterator[Record]:
-    checked = set()
-    for record, _, _, tags in entries:
-        if (reverse := _direction(tags, fields)) is None:
+def _records(source: Source) -> Iterator[tuple[Record, tuple[str, str] | None]]:
+    """Each with its languages, which must be the same wherever the file gives them."""
+    left_out, tags, seen = Counter[str](), None, dict[tuple[str, str], tuple[str, str] | None]()
+    for record, _, _, tags in (entry for unit in units_of(source) for entry in entries_of(unit, left_out)):
+        if (reverse := _direction(tags, source.fields)) is None:
             left_out["in other languages"] += 1
             continue
-        if languages and tags not in checked and (own := codes(tags, reverse)) and own != languages:
-            found = f"{'-'.join(languages)} and {'-'.join(own)}"
-            raise InputError(f"{name} has units in {found}; choose two languages with {OPTION}")
-        checked.add(tags)
-        yield Record(record.l2, record.l1, record.id) if reverse else record
-    warn_of_left_out(name, left_out)
+        if tags not in seen:
+            seen[tags] = codes(tags[::-1] if reverse else tags)
+            found = list(dict.fromkeys("-".join(languages) for languages in seen.values() if languages))
+            require(len(found) < 2, f"{source.name} has units in {' and '.join(found)}; choose two with {OPTION}")
+        yield Record(record.l2, record.l1, record.id) if reverse else record, seen[tags]
+    if tags and not seen:
+        is_reversed(tags, source.fields, source.name)  # which says what languages there are
+    require(bool(seen), f"{source.name} has no translated units ({list_causes(left_out) or 'none at all'})")
+    warn_of_left_out(source.name, left_out)
 
 
 @lru_cache(1_000)
@@ -126,13 +118,13 @@ def sentence_marks(element: Element | None) -> dict[str, Element]:
     return {mark.get("mid", str(number)): mark for number, mark in enumerate(marks, 1)}
 
 
-def write_kept(source: Source, fields: Fields | None, kept: Iterable[bool], output: IO[bytes]) -> None:
+def write_kept(source: Source, kept: Iterable[bool], output: IO[bytes]) -> None:
     """Writes the file without the units whose records are all rejected. Any other rejected segment loses its target."""
     verdicts, referred_to, file_with_unit = iter(kept), set[str](), None
     for batch in read_units(source, "xliff", _UNITS, output):
         referred_to.update(" ".join(batch[0].xpath(_REFERENCES_TO_UNITS)).split())
         for unit in batch:
-            judged = [entry for entry in entries_of(unit, Counter()) if _direction(entry.tags, fields) is not None]
+            judged = [one for one in entries_of(unit, Counter()) if _direction(one.tags, source.fields) is not None]
             rejected = [entry.target for entry in judged if not next(verdicts)]
             file = next(unit.iterancestors("{*}file"), None)
             is_all_rejected = rejected and len(rejected) == len(_segments(unit))

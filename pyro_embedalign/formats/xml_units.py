@@ -1,6 +1,5 @@
 """The units of an XML file, in batches, and the file again once they are edited. No other file is opened."""
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator
 from html.entities import html5
@@ -129,8 +128,7 @@ class _Writer:
     def __init__(self, source: Source, output: IO[bytes], declaration: str) -> None:
         self.output, self.mark_name, self.is_started = output, f"end-{uuid4().hex}", False
         self.newline = "\r\n" if "\r\n" in source.start else "\n"
-        self.encoder = codecs.getincrementalencoder(source.exact_encoding)("xmlcharrefreplace")
-        self.start = source.byte_order_mark + declaration
+        self.encoder, self.declaration = source.encoder(output), declaration
 
     def write_before(self, node: Element) -> Element:
         node.addprevious(mark := etree.PI(self.mark_name))
@@ -139,6 +137,6 @@ class _Writer:
 
     def write_rest(self, tree: etree._ElementTree, end: str = "\n") -> None:
         parts = re.split(rf"<\?{self.mark_name} ?\?>", etree.tostring(tree, encoding="unicode"))
-        text = parts[1] if self.is_started else self.start + parts[0]
+        text = parts[1] if self.is_started else self.declaration + parts[0]
         self.output.write(self.encoder.encode((text + end).replace("\n", self.newline)))
         self.is_started = True

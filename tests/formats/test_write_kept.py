@@ -9,8 +9,8 @@ from itertools import compress, product
 import pandas as pd
 import pytest
 
-from pyro_embedalign.formats.readers import FORMATS, read_source
-from pyro_embedalign.formats.source import Original
+from pyro_embedalign.formats.readers import reader_of
+from pyro_embedalign.formats.source import Source
 
 PAIRS = [("one é", "un 😀"), ("two cats", "deux chats"), ("three dogs", "trois chiens")]
 FRAME = pd.DataFrame(
@@ -37,10 +37,10 @@ FILES = {
 @pytest.fixture
 def copied(write):
     def copy(name, content, kept, fields=None):
-        original, output = Original(write(name, content), None), io.BytesIO()
-        records = read_source(original, fields)
-        assert len(list(records)) == len(kept)
-        FORMATS[records.format].write_kept(original.again(), fields, kept, output)
+        source, output = Source(write(name, content), None, fields=fields), io.BytesIO()
+        source.keep_copy()
+        assert len(list(reader_of(source).read(source))) == len(kept)
+        reader_of(source).write_kept(source, kept, output)
         return output.getvalue()
 
     return copy

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from pyro_embedalign.errors import InputError, require
-from pyro_embedalign.formats.json_records import Document, line_values
+from pyro_embedalign.formats.json_records import Document
 from pyro_embedalign.formats.objects import TOO_LONG
 from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.lines import CHUNK_BYTES, PathLike
@@ -47,18 +47,17 @@ class JsonFile(Document):
         while len(source.head) < 2 * CHUNK_BYTES and source.look_further():  # a pipe gives one line at first
             pass
         super().__init__(source)
-        self.has_list_a_line = spacy_lists.is_example(_value_of(source.first_line))
-        self.is_array &= not self.has_list_a_line
         annotations = self.first_object.get("annotations")
         if _is_record(_value_of(source.first_line)):
             self.key = None
         elif isinstance(annotations, list) and any(map(spacy_lists.is_example, annotations)):
             self.key, self.is_key_guessed = "annotations", False
+        first = source.first_line.strip()
+        is_object = self.key is None and first.startswith("{") and first.endswith("}")
+        self.has_lines = is_object or spacy_lists.is_example(_value_of(first))
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        first = self.source.first_line.strip()
-        has_lines = self.key is None and first.startswith("{") and first.endswith("}")
-        for line, value in line_values(self.source) if has_lines or self.has_list_a_line else super().__iter__():
+        for line, value in super().__iter__():
             if value is TOO_LONG:
                 raise self.source.error(line, "too long to be one sentence")
             yield line, value
@@ -86,7 +85,7 @@ class RecordFile:
             try:
                 items = list(self._parse(number, line, value))
             except InputError as error:
-                place = f"record {number}: " if self.file.is_array or self.file.key else ""
+                place = f"record {number}: " if self.file.has_container else ""
                 raise self.source.error(line, f"{place}{error}") from None
             for item in items:
                 self._observe(item)
