@@ -16,7 +16,7 @@ from cyclopts import Parameter
 from pyro_embedalign.cli.flags import FILE, HintFlags, LinkFileFlags, ModelFlags, TextFlags
 from pyro_embedalign.cli.link_source import LinkSource
 from pyro_embedalign.cli.models import Model
-from pyro_embedalign.cli.reading import keeping, open_input, side_names
+from pyro_embedalign.cli.reading import input_file, keeping, open_input, side_names
 from pyro_embedalign.cli.writing import new_file_or_none
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats import Record, Records
@@ -24,7 +24,6 @@ from pyro_embedalign.formats.own_tables import write_table
 from pyro_embedalign.formats.po import Joined
 from pyro_embedalign.formats.readers import reader_of
 from pyro_embedalign.formats.records import list_causes
-from pyro_embedalign.formats.source import Source
 from pyro_embedalign.text.bitext import MAX_TOKENS, Bitext, Sentence
 from pyro_embedalign.text.lines import new_file
 from pyro_embedalign.text.spool import Spool
@@ -71,15 +70,16 @@ def filter(
     with ExitStack() as stack:  # a file that cannot be made is found before any training
         rejected_file = stack.enter_context(new_file_or_none(rejected))
         kept_files = [stack.enter_context(new_file(Path(path))) for path in kept or ()]
-        input_file = _copied_input(text)
-        records = reader_of(input_file).read(input_file) if input_file else open_input(text)
+        if original := input_file(text):
+            original.keep_copy()
+        records = reader_of(original).read(original) if original else open_input(text)
         require(records.format != "parquet" or not sys.stdout.isatty(), "Parquet is not text; send it to a file with >")
         verdicts, originals = _judge(source, records, min_score)
         if rejected_file:
             write_table(rejected_file, _rejected_rows(verdicts, originals))
         is_kept = [not reason for reason in verdicts.reasons]
-        if input_file:
-            reader_of(input_file).write_kept(input_file, is_kept, sys.stdout.buffer)
+        if original:
+            reader_of(original).write_kept(original, is_kept, sys.stdout.buffer)
         for side, file in enumerate(kept_files):
             if isinstance(records, Joined):
                 records.write_kept(side, is_kept, file.buffer)
@@ -94,15 +94,6 @@ def filter(
     causes = list_causes(Counter(reason for reason in verdicts.reasons if reason)) or "none"
     message = "kept %d of %d pairs, at --min-score %g; rejected: %s"
     log.info(message, sum(is_kept), len(is_kept), verdicts.min_score, causes)
-
-
-def _copied_input(text: TextFlags) -> Source | None:
-    """The file of -i, which is read twice."""
-    if not text.input:
-        return None
-    file = Source(text.input, text.given_encoding, text.input_format, text.header, text.fields)
-    file.keep_copy()
-    return file
 
 
 def _judge(source: LinkSource, records: Records, min_score: float | None) -> tuple[Verdicts, Spool[Record]]:

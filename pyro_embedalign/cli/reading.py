@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TextIO
 
 from pyro_embedalign.cli.flags import TextFlags
-from pyro_embedalign.formats import Record, Records, open_records
+from pyro_embedalign.formats import Record, Records
+from pyro_embedalign.formats.readers import reader_of
+from pyro_embedalign.formats.source import Source
 from pyro_embedalign.formats.two_files import open_two_files
 from pyro_embedalign.text.bitext import Bitext, tokens_of
 from pyro_embedalign.text.lines import describe, new_file
@@ -16,16 +18,14 @@ from pyro_embedalign.text.tokenizers import Pair, Sentence, Tokenization, split
 _SPACE_OR_EMPTY = re.compile(r"[ \t\n]|^$")
 
 
+def input_file(text: TextFlags) -> Source | None:
+    return Source(text.input, text.given_encoding, text.input_format, text.header, text.fields) if text.input else None
+
+
 def open_input(text: TextFlags) -> Records:
     """Opens -i, or -s and -t. On a pipe, it waits for the first line."""
-    if text.input:
-        return open_records(
-            text.input,
-            fields=text.fields,
-            input_format=text.input_format,
-            encoding=text.given_encoding,
-            header=text.header,
-        )
+    if file := input_file(text):
+        return reader_of(file).read(file)
     assert text.l1 and text.l2
     return open_two_files(text.l1, text.l2, text.given_encoding)
 

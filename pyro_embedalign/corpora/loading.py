@@ -10,10 +10,12 @@ from platformdirs import user_cache_path
 from pyro_embedalign.config.schema import DataConfig, GoldConfig, TextConfig
 from pyro_embedalign.corpora.download import can_download, download
 from pyro_embedalign.errors import require
+from pyro_embedalign.formats.source import Source
+from pyro_embedalign.formats.two_files import lines_of
 from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.text import sample
-from pyro_embedalign.text.bitext import Bitext, read_parallel
+from pyro_embedalign.text.bitext import Bitext, zip_lines
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.tokenizers import Pair, Tokenization
 
@@ -71,11 +73,15 @@ def with_other_languages(config: DataConfig, first: Bitext) -> Bitext:
 
 def _pairs(config: DataConfig, text: TextConfig) -> Iterable[Pair]:
     """Finds the files at once, and reads them later."""
-    pairs = islice(read_parallel(locate(config, text.l1), locate(config, text.l2), config.encoding), config.limit)
+    pairs = islice(_read_sides(locate(config, text.l1), locate(config, text.l2), config.encoding), config.limit)
     tokenization = Tokenization.choose(
         raw=text.raw, tokenize=text.tokenize and not text.raw, languages=config.languages
     )
     return tokenization(pairs)
+
+
+def _read_sides(l1: Path, l2: Path, encoding: str) -> Iterable[Pair]:
+    return zip_lines(lines_of(Source(l1, encoding)), lines_of(Source(l2, encoding)), (str(l1), str(l2)))
 
 
 def locate(config: DataConfig, name: str) -> Path:
@@ -100,7 +106,7 @@ def _gold_set(config: DataConfig, name: str, split: GoldConfig) -> GoldSet:
     """Never tokenised, since the links index the tokens that are there."""
     require(bool(split.l1 and split.l2 and split.links), f"data.{name} needs all of l1, l2 and links")
     l1, l2, links = (locate(config, str(file)) for file in (split.l1, split.l2, split.links))
-    bitext = Bitext.from_pairs(read_parallel(l1, l2, config.encoding), (str(l1), str(l2)))
+    bitext = Bitext.from_pairs(_read_sides(l1, l2, config.encoding), (str(l1), str(l2)))
     gold = read_links(links, split.flip, split.one_based, count=len(bitext))
     gold = list(without_end_marks(gold, bitext.l1.lengths, bitext.l2.lengths))
     check_fits(gold, bitext.l1.lengths.tolist(), bitext.l2.lengths.tolist(), str(links))

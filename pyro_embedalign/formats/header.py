@@ -1,6 +1,7 @@
 """Whether a table starts with a header, and under which titles."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -112,7 +113,9 @@ def _could_be_either(row: Row, below: Sequence[Row], kind: str) -> bool:
     if kind == "csv":
         return is_words or any(_ROLE.fullmatch(word.lower()) for word in _WORD.findall(" ".join(cells)))
     is_over_sentences = len(below) >= 3 and all(" " in "".join(other.filled[:2]) for other in below)
-    return kind != "glossary" and is_words and is_over_sentences
+    # Names are in one script, and are not asides such as (Applause).
+    scripts = {unicodedata.name(cell[0], "").partition(" ")[0] for cell in cells if cell[0].isalpha()}
+    return kind != "glossary" and is_words and is_over_sentences and len(scripts) < 2 and cells[0][0] != "("
 
 
 def _is_short(cell: str) -> bool:

@@ -28,7 +28,6 @@ _USUAL_KEYS = {"data", "rows", "records", "items", "examples", "pairs", "results
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _NAN = re.compile(rf"{_STRING}|(NaN|-?Infinity)")
 _HALF_EMOJI = re.compile(r"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
-_TO_LAST_STRING = re.compile(rf'(?:[^"]*+{_STRING})*+')
 _LONG_NUMBER, _ZEROS = b"0" * 4_001, bytes.maketrans(b"123456789", b"0" * 9)  # quicker than a pattern
 
 
@@ -153,9 +152,12 @@ class Document:
             self.size, rest = self.size + len(block), rest + block
             if self.size > MAX_RECORD_CHARACTERS:
                 raise self.source.error(self.line, f"a record of over {MAX_RECORD_CHARACTERS:,} characters")
-            if '"' in block and (whole := _TO_LAST_STRING.match(rest)):
-                yield whole[0]
-                rest = rest[whole.end() :]
+            if '"' in block:
+                unescaped = rest.replace("\\\\", "  ").replace('\\"', "  ")
+                is_closed = unescaped.count('"') % 2 == 0
+                end = unescaped.rfind('"') + is_closed
+                yield rest[:end]
+                rest = rest[end:]
         yield rest
 
 
@@ -167,7 +169,8 @@ def _strict(text: str) -> str:
     """With U+FFFD for half an emoji, and null for NaN."""
     if _LONG_NUMBER in text.encode().translate(_ZEROS) and re.search("[0-9]{4001}", re.sub(_STRING, "", text)):
         raise ValueError("a number from here on has over 4,000 digits")  # ijson's C code would crash
-    text = _HALF_EMOJI.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+    if r"\ud" in text or r"\uD" in text:
+        text = _HALF_EMOJI.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
     has_nan = "NaN" in text or "Infinity" in text
     return _NAN.sub(lambda found: "null" if found[1] else found[0], text) if has_nan else text
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from itertools import chain
 from numbers import Real
 from os import PathLike
@@ -93,10 +94,8 @@ def plain(value: Any) -> Any:
     if (isinstance(value, float) and math.isnan(value)) or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bytes):  # some writers of Parquet do not mark their strings
-        try:
+        with suppress(UnicodeDecodeError):
             return value.decode()
-        except UnicodeDecodeError:
-            return value
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -141,20 +140,15 @@ def pairs_from(rows: Any, fields: Sequence[Field] | None = None) -> Iterator[Pai
     if isinstance(rows, str | bytes | PathLike):
         raise InputError("expected pairs or rows, not a string or a path; read a file with read_pairs(path)")
     sample_size = SAMPLE_RECORDS if isinstance(rows, Sized) else 1  # a generator may be waiting for our answer
-    return _pairs(_rows_of(rows), checked(fields), sample_size)
-
-
-def _pairs(rows: Iterator[Any], fields: Fields | None, sample_size: int) -> Iterator[Pair]:
+    rows = _rows_of(rows)
     for first in rows:
         numbered = enumerate(chain([first], rows), 1)
         if fields is None and not _has_names(first):
-            for number, row in numbered:
-                is_plain = type(row) is tuple and len(row) == 2 and type(row[0]) is type(row[1]) is str
-                yield row if is_plain else _plain_pair(row, number)
+            yield from (_plain_pair(row, number) for number, row in numbered)
         else:
             items = ((number, _as_object(row)) for number, row in numbered)
-            for record in read_objects("rows", items, fields, "the input", "row", sample_size):
-                yield record.l1, record.l2
+            records = read_objects("rows", items, checked(fields), "the input", "row", sample_size)
+            yield from ((record.l1, record.l2) for record in records)
 
 
 def _rows_of(table: Any) -> Iterator[Any]:
@@ -199,8 +193,8 @@ def _as_object(row: Any) -> Any:
 
 
 def _plain_pair(row: Any, number: int) -> Pair:
-    if isinstance(row, Record):
-        return row.l1, row.l2
+    if isinstance(row, Record) or (type(row) is tuple and len(row) == 2 and type(row[0]) is type(row[1]) is str):
+        return row[:2]
     if isinstance(row, str | bytes) or hasattr(row, "keys") or not isinstance(row, Sized) or len(row) != 2:
         raise InputError(f"pair {number} is not an (L1 sentence, L2 sentence) pair")
     is_from_frame = hasattr(row, "_fields") or hasattr(row, "dtype")  # where None is an empty cell

@@ -158,21 +158,11 @@ def join(l1_source: Source, l2_source: Source) -> Joined:
     l2_source.keep_copy()
     l1, l2 = Catalogue(l1_source), Catalogue(l2_source)
     names = f"{l1_source.name} and {l2_source.name}"
-    l1_messages, l2_messages = dict(_by_key(l1)), dict(_by_key(l2))
-    pairs = [(x, y) for key, x in l1_messages.items() if (y := l2_messages.get(key)) and x.text and y.text]
-    require(bool(pairs), f"{names} have no key that is translated in both")
-    unpaired = len(l1_messages.keys() | l2_messages.keys()) - len(pairs)
+    l2_messages = {message.key: message for message in l2.messages}
+    pairs = [(x, y) for x in l1.messages if (y := l2_messages.get(x.key)) and x.text and y.text]
+    require(bool(pairs), f"{names} have no key that is translated in both; if the ids are L1's text, give one as -i")
+    unpaired = len({message.key for message in l1.messages} | l2_messages.keys()) - len(pairs)
     warn_of_left_out(names, Counter({"not translated in both": unpaired}))
     records = (marked_record(x.text, y.text, "|".join(filter(None, x.key)), l2.marks) for x, y in pairs)
     tags = l1.header.get("language", "en"), l2.header.get("language", "")
     return Joined("po", records, codes(tags), catalogues=(l1, l2), pairs=pairs)
-
-
-def _by_key(catalogue: Catalogue) -> Iterator[tuple[tuple, _Message]]:
-    """A key that several domains have is told apart by its number. A template's texts are its ids, if they are text."""
-    messages = catalogue.messages
-    is_template = not any(one.text for one in messages) and any(" " in one.key[1] for one in messages)
-    seen: Counter[tuple] = Counter()
-    for message in messages:
-        seen[message.key] += 1
-        yield (message.key, seen[message.key]), message._replace(text=message.key[1]) if is_template else message

@@ -1,11 +1,11 @@
 """Tells a file's format, by its name and its first bytes, and chooses its reader. A new format is added here."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from pyro_embedalign.errors import InputError, require
 from pyro_embedalign.formats import giza, json_records, pairs, parquet, po, table, tmx, xliff
@@ -59,9 +59,8 @@ _JSON = re.compile(r'(\[\s*)*(\{\s*("|$)|\[\s*("[^\n]*",|$))')
 
 def by_name(source: Source) -> str | None:
     name = Path(str(source.path).lower())
-    if name.suffix in COMPRESSIONS:
-        name = name.with_suffix("")
-    return _SUFFIXES.get(name.suffix) or ("giza" if "a3.final" in name.name else None)
+    suffix = name.with_suffix("").suffix if name.suffix in COMPRESSIONS else name.suffix
+    return _SUFFIXES.get(suffix) or ("giza" if "a3.final" in name.name else None)
 
 
 def by_content(source: Source) -> str | None:
@@ -82,11 +81,9 @@ def binary_kind(source: Source) -> str | None:
 
 def foreign_kind(source: Source) -> str | None:
     """What a file that we do not read looks like."""
-    if root := _root(source):
-        if root.lower() == "html":
-            return "a web page"
-        if source.start.lstrip().startswith(("<?xml", "<!")) or str(source.path).lower().endswith(".xml"):
-            return f"XML with the root <{root}>"
+    root, is_xml = _root(source), source.first_line.startswith(("<?xml", "<!"))
+    if root and (root.lower() == "html" or is_xml or str(source.path).lower().endswith(".xml")):
+        return "a web page" if root.lower() == "html" else f"XML with the root <{root}>"
     return next((kind for start, kind in _TEXT.items() if re.match(start, source.start.lstrip())), None)
 
 
@@ -97,35 +94,24 @@ def _root(source: Source) -> str | None:
     return found[1]
 
 
-def open_records(
-    path: PathLike,
-    *,
-    fields: Sequence[Field] | None = None,
-    input_format: str | None = None,
-    encoding: str | None = None,
-    header: bool | None = None,
-) -> Records:
-    """Opens a bitext of any of the `FORMATS`, and reads only as much as says what its sides are."""
-    if input_format is not None and input_format not in FORMATS:
-        raise InputError(f"unknown input format {input_format!r}; choose from {', '.join(FORMATS)}")
-    source = Source(path, encoding, input_format, header, fields)
+def open_records(path: PathLike, **options: Any) -> Records:
+    """Reads only as much as says what the sides are. The `options` are those of `read_pairs`."""
+    source = Source(path, **options)
     return reader_of(source).read(source)
 
 
 class FilePairs:
     """The pairs of a file, which is read again for each loop. `is_raw` and `languages` are those of `Records`."""
 
-    def __init__(self, path: PathLike, open_file: Callable[[], Records]) -> None:
-        self._path, self._open = path, open_file
-        records = open_file()
-        self._unread: Records | None = records
+    def __init__(self, path: PathLike, **options: Any) -> None:
+        records = open_records(path, **options)
+        self._path, self._options, self._unread = path, options, [records]
         self.format, self.is_raw, self.languages = records.format, records.is_raw, records.languages
 
     def __iter__(self) -> Iterator[Pair]:
-        records, self._unread = self._unread, None
-        if records is None and is_pipe(self._path):
+        if not self._unread and is_pipe(self._path):
             raise InputError(f"{describe(self._path)} can be read only once; keep its pairs in a list")
-        for record in records or self._open():
+        for record in self._unread.pop() if self._unread else open_records(self._path, **self._options):
             yield record.l1, record.l2
 
 
@@ -142,13 +128,13 @@ def read_pairs(
     `fields` picks the two sides by column name, 1-based number, dotted key or language. `header` says whether a
     table's first row names its columns, where the row does not show it.
     """
-    open_file = partial(open_records, path, fields=fields, input_format=input_format, encoding=encoding, header=header)
-    return FilePairs(path, open_file)
+    return FilePairs(path, fields=fields, input_format=input_format, encoding=encoding, header=header)
 
 
 def reader_of(source: Source) -> ModuleType:
     """Sets the source's `format`. Pairs with more columns, or with a tab between the sides, are read as a table."""
     source.format = _format_of(source)
+    require(source.format in FORMATS, f"unknown input format {source.format!r}; choose from {', '.join(FORMATS)}")
     if source.format != "pairs":
         return FORMATS[source.format][0]
     has_tabs = "\t" in source.first_line and "|||" not in source.start and _is_plain(source)
@@ -167,9 +153,7 @@ def _format_of(source: Source) -> str:
     if source.given_format:
         return source.given_format
     named, evident = by_name(source), by_content(source)
-    if evident == "json" and named in ("jsonl", "csv", "tsv"):  # a cell may start as JSON does
-        evident = None
-    if evident:
+    if evident and not (evident == "json" and named in ("jsonl", "csv", "tsv")):  # a cell may start as JSON does
         return evident
     _refuse(source, foreign_kind(source))
     lines = [line for line in source.first_lines() if line.strip()]

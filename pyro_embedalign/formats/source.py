@@ -31,15 +31,15 @@ class Source:
     def __init__(
         self,
         path: PathLike,
-        encoding: str | None,
-        format: str | None = None,
+        encoding: str | None = None,
+        input_format: str | None = None,
         header: bool | None = None,
         fields: Sequence[Field] | None = None,
     ) -> None:
         self.path, self.name = path, lines.describe(path)
-        self.given_encoding, self.given_format, self.has_header = encoding, format, header
+        self.given_encoding, self.given_format, self.has_header = encoding, input_format, header
         self.fields = checked(fields)
-        self.format = format or ""  # `read_source` settles it
+        self.format = input_format or ""  # `reader_of` settles it
         self.head, self.start, self.is_whole = b"", "", False
         self.copy: IO[bytes] | None = None
         self._declared: str | None = None

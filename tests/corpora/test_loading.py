@@ -2,6 +2,7 @@ import pytest
 
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
+from pyro_embedalign.errors import InputError
 
 
 @pytest.mark.parametrize("data, sizes", [("hansards100k", {"dev": 37, "test": 447}), ("ende", {"test": 150})])
@@ -17,3 +18,9 @@ def test_an_experiment_reads_raw_text(tmp_path):
     corpus = load_corpus(compose("data=files", f"data.l1={tmp_path}/a", f"data.l2={tmp_path}/b", "data.raw=true").data)
     assert corpus.train.l1.written(0) == ["I", "like", "music", "."]
     assert corpus.train.l2.written(0)[-3:] == ["喜欢", "音乐", "。"]
+
+
+def test_an_experiment_refuses_a_structured_file_as_a_side(tmp_path):
+    (tmp_path / "a.po").write_text('msgid "sun"\nmsgstr "Sonne"\n')
+    with pytest.raises(InputError, match="a.po looks like PO"):
+        load_corpus(compose("data=files", f"data.l1={tmp_path}/a.po", f"data.l2={tmp_path}/a.po").data)

@@ -120,6 +120,11 @@ def test_a_list_of_words_between_tabs_keeps_its_first(read, first):
     assert read("a.tsv", f"{first}\ndoor\tporte\n") == [tuple(first.split()), ("door", "porte")]
 
 
+@pytest.mark.parametrize("first", [("(Laughter)", "(Rires)"), ("Preface", "Предисловие"), ("Contents", "目次")])
+def test_single_words_above_sentences_are_a_pair_if_they_cannot_be_names(read, first):
+    assert read("a.tsv", saved([first, *BODY], "\t")) == [first, *BODY]
+
+
 def test_names_over_numbers_are_a_header(read):
     assert read("a.tsv", "n\tleft\tright\n1\ta\tb\n") == read("a.csv", ",left,right\n0,a,b\n") == [("a", "b")]
     assert read("a.tsv", "a\tb\tNaN\nc\td\t0.5\n", 1, 2) == [("a", "b"), ("c", "d")]

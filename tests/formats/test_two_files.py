@@ -18,11 +18,10 @@ def test_catalogues_are_joined_by_key(write, caplog):
     assert "3 not translated in both" in caplog.text
 
 
-def test_a_template_gives_its_ids_unless_they_are_keys(write):
-    l2 = write("it.po", catalogue("it", {"Go on": "Avanti", "app.quit": "Esci"}))
-    assert next(iter(open_two_files(write("a.pot", catalogue("", {"Go on": ""})), l2, None)))[:2] == ("Go on", "Avanti")
-    with pytest.raises(InputError, match="a.pot and .*it.po have no key that is translated in both"):
-        open_two_files(write("a.pot", catalogue("", {"app.quit": ""})), l2, None)
+def test_a_template_has_nothing_to_join(write):
+    l1, l2 = write("a.pot", catalogue("", {"Go on": ""})), write("it.po", catalogue("it", {"Go on": "Avanti"}))
+    with pytest.raises(InputError, match="a.pot and .*it.po have no key that is translated in both.* -i"):
+        open_two_files(l1, l2, None)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ FILES = {
     "header.tsv": ("A title\n\nen\tfr\n", "{x}\t{y}\n"),
     "a.csv": ("sep=;\r\nA title\r\n;;\r\nid;en;fr\r\n", '1;"{x}\n""more""";{y}\r\n'),
     "mac.csv": ("en,fr\r", "{x},{y}\r"),
+    "quoted.csv": ('"en", "fr"\n\n', '"{x}\r", "{y}"\n'),
     "a.jsonl": ("", '{{"en":"{x}",  "fr": "{y}", "n": 1.10}}\n'),
     "A3.final": ("", "# Sentence pair (1)\n{y}\nNULL ({{ }}) x ({{ 1 }})\n"),
 }
