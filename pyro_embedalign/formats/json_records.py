@@ -92,7 +92,7 @@ class Document:
                     return {}
                 builder.event(event, value)
                 depth += event.startswith("start") - event.startswith("end")
-        return getattr(builder, "value", {})
+        return getattr(builder, "value", None) or {}
 
     def _records(self) -> Iterator[tuple[int, Any]]:
         events = self._events(self.source.blocks())

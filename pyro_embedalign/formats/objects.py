@@ -25,15 +25,18 @@ class Sides:
     """Where L1, L2 and the id are in each record, as learnt from the first few."""
 
     def __init__(self, sample: Iterable[Any], fields: Fields | None, name: str) -> None:
+        records = [dict(_leaves(item, (), name)) for item in sample]
         found: dict[Keys, list[Any]] = {}
-        for item in sample:
-            for keys, value in _leaves(item, (), name):
-                found.setdefault(keys, []).append(value)
+        for keys, value in chain.from_iterable(map(dict.items, records)):
+            found.setdefault(keys, []).append(value)
         parents = {keys[:end] for keys in found for end in range(len(keys))}  # null in one record, an object in another
         ways = [keys for keys in found if keys not in parents]
-        is_unnamed = all(len(keys) == 1 and isinstance(keys[0], int) for keys in ways)  # the records are plain lists
-        columns = [Column("" if is_unnamed else _dotted(keys), found[keys]) for keys in ways]
+        # An item of a record that is a list has no name.
+        columns = [Column("" if list(map(type, keys)) == [int] else _dotted(keys), found[keys]) for keys in ways]
         x, y = choose(columns, fields, name)
+        order = next((list(record) for record in records if ways[x] in record and ways[y] in record), ways)
+        if fields is None and order.index(ways[x]) > order.index(ways[y]):  # the first record lacks L1
+            x, y = y, x
         identifier = id_column(columns, (x, y))
         self.l1, self.l2, self.id = ways[x], ways[y], None if identifier is None else ways[identifier]
         self.languages = codes((columns[x].language, columns[y].language))

@@ -13,7 +13,7 @@ from pyro_embedalign.text import lines
 from pyro_embedalign.text.lines import CHUNK_BYTES, MAX_LINE_CHARACTERS, PathLike
 
 _MAX_HEAD_BYTES = 4 * (MAX_LINE_CHARACTERS + 3)  # the longest line, in any encoding
-_MARKS = {
+_MARKS: dict[str, bytes | tuple[bytes, bytes]] = {
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "utf-8-sig": codecs.BOM_UTF8,

@@ -78,6 +78,10 @@ def test_a_null_in_the_first_record_hides_no_key(read):
     ]
 
 
+def test_a_first_record_without_l1_does_not_swap_the_sides(read):
+    assert read("a.jsonl", lines([{"fr": "x"}, {"en": "a", "fr": "b"}])) == [("", "x"), ("a", "b")]
+
+
 def test_an_array_is_read_across_blocks_whatever_its_length(read):
     pairs = [(f"é{k}\\" * 600, "x") for k in range(300)]
     text = json.dumps([{"en": x, "fr": y, "ok": True} for x, y in pairs])
@@ -115,13 +119,14 @@ GOOD = '{"en": "a", "fr": "b"}'
         (f"{GOOD}\n" * 100 + '{"de": "a"}\n', "line 101: it has neither en nor fr"),
         (f"{GOOD}\n3\n", "line 2: expected an object"),
         (f"[{GOOD}, {'9' * 5_000}]", "over 4,000 digits"),
+        ("{0-1", "line 1: not JSON"),
         ("[]", "a.json has no records"),
         ('{"en": "a", "fr": "b", "de": "c"}', "--fields.* 1 en, 2 fr, 3 de"),
         ('{"tokens": ["Ann", "left"], "tags": ["B-PER", "O"]}', "choose the two sides"),
         ('{"en": ["a cat", "a dog"], "fr": ["un chat", "un chien"]}', "a whole table in one object"),
         ('[\n{"en": "é", "fr": "b"}]'.encode("latin-1"), "line 2: not utf-8 text"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_errors_name_the_file_and_line(read, text, message):
     with pytest.raises(InputError, match=message):
