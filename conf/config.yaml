@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - data: sample
+  - story: embedalign
   - words: rows
   - latent: standard
   - prior: uniform

@@ -123,7 +123,10 @@ def build_direction(config: Config, words: Vocabularies, blank: bool = False) ->
     guide = component("guide", config.guide, Guide, inputs, config.dim)
     guide.use_l1_outputs(l1_outputs)
     guide.head = component("head", config.head, Layer, guide.scale.in_features)
-    direction = EmbedAlign(
+    direction = component(
+        "story",
+        config.story,
+        EmbedAlign,
         component("latent", config.latent, Latent, config.dim),
         guide,
         _likelihood("l1_likelihood" if config.l1_likelihood else "likelihood", config, l1_outputs),

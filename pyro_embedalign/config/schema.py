@@ -19,7 +19,7 @@ from pyro_embedalign.text.tokenizers import Tokenization
 Component = dict[str, Any]  # `_target_`, a class, and its arguments
 COMPONENTS = (
     "words", "latent", "prior", "guide", "likelihood", "l1_likelihood", "collocation", "head", "decoder", "baseline",
-    "counts", "similarity", "corrector",
+    "counts", "similarity", "corrector", "story",
 )  # fmt: skip
 # Training ends the same whatever these are. A checkpoint has a fingerprint of the text itself.
 _FREE = (
@@ -170,6 +170,7 @@ class Config:
     likelihood: Component
     l1_likelihood: Component = field(default_factory=dict)  # empty: the same as `likelihood`
     collocation: Component = field(default_factory=dict)
+    story: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.model.EmbedAlign"})
     head: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
     decoder: Component = field(default_factory=lambda: {"_target_": "pyro_embedalign.layers.Layer"})
     baseline: Component = field(default_factory=dict)  # if there is one, a run trains it and not the Pyro model

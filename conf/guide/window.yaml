@@ -1,0 +1,3 @@
+_target_: pyro_embedalign.bsg.WindowGuide
+window: 5
+hidden: 100

@@ -1,0 +1,1 @@
+_target_: pyro_embedalign.model.EmbedAlign
