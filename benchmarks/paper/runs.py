@@ -23,7 +23,7 @@ RATES = ("trainer.lr=0.002", "trainer.row_lr=0.1")
 BRIEF = {"enfr": ("trainer.epochs=3", *RATES), "ende": ("trainer.epochs=1", *RATES)}
 SIZES = {
     "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, BRIEF, 200),
-    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, {}, 1000),
+    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, dict.fromkeys(BRIEF, ("trainer.epochs=30",)), 1000),
 }
 GUIDES = ("bow", "birnn")
 
@@ -36,7 +36,8 @@ def systems(size: Size) -> dict[str, list[str]]:
         shared = [f"data={corpus}", f"guide={guide}", *size.settings.get(pair, ())]
         for experiment in (pair, "nibm", "no_annealing"):
             name = "embedalign" if experiment == pair else experiment
-            neural[f"{name}-{pair}-{guide}"] = [f"+experiment={experiment}", *shared, l2_negatives]
+            settings = [setting for setting in shared if experiment != "nibm" or setting not in RATES]  # it has its own
+            neural[f"{name}-{pair}-{guide}"] = [f"+experiment={experiment}", *settings, l2_negatives]
         if pair == "enfr":
             l1_negatives = f"l1_likelihood.negatives={size.negatives}"
             neural[f"english_only-{guide}"] = ["+experiment=english_only", *shared, l1_negatives]

@@ -1,6 +1,7 @@
 """What the paper's GAP takes: `python -m benchmarks.paper.scaling`.
 
-The paper's BoW model, on three sizes of its Europarl text, scored on the test split after each of five epochs.
+The paper's BoW model, on three sizes of its Europarl text and on all of `hansards_europarl`, scored on the test split
+after each epoch.
 Needs EMBEDALIGN_DATA. The figures and checkpoints are kept under runs/scaling/, and a stopped run goes on.
 """
 
@@ -14,17 +15,18 @@ from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import load_corpus
 from pyro_embedalign.training.trainer import Trainer
 
-PAIRS = 44_000, 175_000, 700_000
+TEXTS = {str(pairs): ("data=europarl_enfr", f"data.limit={pairs}") for pairs in (44_000, 175_000, 700_000)}
+TEXTS["all"] = ("data=hansards_europarl",)
 EPOCHS = 5
-SYSTEM = "+experiment=enfr", "data=europarl_enfr", "guide=bow", f"likelihood.negatives={SIZES['small'].negatives}"
+SYSTEM = "+experiment=enfr", "guide=bow", f"likelihood.negatives={SIZES['small'].negatives}"
 
 
-def gaps_by_epoch(pairs: int, root: Path) -> dict[str, float]:
+def gaps_by_epoch(pairs: str, root: Path) -> dict[str, float]:
     """The rates do not decay, so the first epochs of a run are the same as a shorter run."""
     figures, checkpoint = root / f"{pairs}.json", root / f"{pairs}.checkpoint"
     gaps = json.loads(figures.read_text()) if figures.exists() else {}
     if len(gaps) < EPOCHS:
-        length = f"data.limit={pairs}", f"trainer.epochs={EPOCHS}", f"resume={checkpoint.exists()}"
+        length = *TEXTS[pairs], f"trainer.epochs={EPOCHS}", f"resume={checkpoint.exists()}"
         config = compose(*SYSTEM, *RATES, *length, "threads=1")
         trainer = Trainer(config, load_corpus(config.data).train, checkpoint=checkpoint)
         for epoch in trainer.epochs():
@@ -35,12 +37,12 @@ def gaps_by_epoch(pairs: int, root: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", nargs="+", type=int, default=PAIRS)
+    parser.add_argument("--pairs", nargs="+", choices=TEXTS, default=TEXTS)
     root = Path("runs/scaling")
     root.mkdir(parents=True, exist_ok=True)
     print(f"| pairs | {' | '.join(f'epoch {k + 1}' for k in range(EPOCHS))} |\n" + "| --- " * (1 + EPOCHS) + "|")
     for pairs in parser.parse_args().pairs:
-        print(f"| {pairs:,} | {' | '.join(f'{gap:.1f}' for gap in gaps_by_epoch(pairs, root).values())} |", flush=True)
+        print(f"| {pairs} | {' | '.join(f'{gap:.1f}' for gap in gaps_by_epoch(pairs, root).values())} |", flush=True)
 
 
 if __name__ == "__main__":
