@@ -16,6 +16,7 @@ from pyro_embedalign.counts.tallies import AHEAD, BACK, REACH, Tallies
 from pyro_embedalign.counts.units import Side, Tokens
 from pyro_embedalign.links.probabilities import EncoderFeatures, LinkProbabilities
 from pyro_embedalign.system.compiling import compiled
+from pyro_embedalign.text.normalization import bare
 
 _LEAST = 0.01  # a less probable link is no candidate, unless it lies beside a likely one
 _LIKELY = 0.5
@@ -239,7 +240,8 @@ def _how_often(counts: np.ndarray) -> np.ndarray:
 
 
 def _shape(token: str) -> tuple[float, ...]:
-    return not token[:1].isalnum(), token[:1].isupper(), token[:1].isdigit(), min(len(token), 15) / 10
+    word = bare(token)
+    return not word[:1].isalnum(), word[:1].isupper(), word[:1].isdigit(), min(len(word), 15) / 10
 
 
 def _moved(indices: np.ndarray, offset: int) -> np.ndarray:

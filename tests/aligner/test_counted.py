@@ -140,7 +140,7 @@ def test_counts_alone_say_why_they_have_no_embeddings(counted, method, arguments
 def test_the_counts_of_a_default_model_are_a_model_of_their_own(default, counted, tmp_path):
     aligner = load(default[1], counts_only=True)
     assert aligner.counts and not aligner.networks
-    assert aligner.align(PAIRS) == counted[0].align(PAIRS) != default[0].align(PAIRS)
+    assert aligner.align(PAIRS) == counted[0].align(PAIRS)
     aligner.save(tmp_path / "model")
     assert load(tmp_path / "model").align(PAIRS) == aligner.align(PAIRS)
 

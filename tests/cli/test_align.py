@@ -215,7 +215,7 @@ def test_process_substitution_in_and_a_full_disk_out(trained):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize("victim, status, message", [("first", 130, "interrupted"), ("second", 1, "reverse direction")])
 def test_stopping_either_process_stops_both_without_a_traceback(corpus, victim, status, message):
-    command = [*COMMAND, "-i", corpus, "--set", "trainer.epochs=1000"]
+    command = [*COMMAND, "-i", corpus, "--set", "trainer.epochs=1000", "--set", "trainer.processes=2"]
     hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background shell has it ignored
     env = os.environ | {"OMP_NUM_THREADS": "2"}  # with one thread there is no second process
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env, preexec_fn=hear_ctrl_c) as first:

@@ -74,7 +74,7 @@ def test_the_second_process_runs_out_of_memory(prelude, advice, embedalign, file
     files(pairs="a b ||| c d\n")
     monkeypatch.setattr(worker, "_START", prelude + worker._START)
     monkeypatch.setattr(sys.modules[console.__module__], "_drop_output", lambda: None)  # it needs a real stdout
-    status, lines, messages = embedalign(*TRAIN)
+    status, lines, messages = embedalign(*TRAIN, "--set=trainer.processes=2")
     assert (status, lines) == (1, []) and advice in messages.splitlines()[-1]
 
 
@@ -87,5 +87,5 @@ def test_a_failure_in_sending_the_weights_is_reported_and_does_not_hang(embedali
 
     files(pairs="a b ||| c d\n")
     monkeypatch.setattr(torch.Tensor, "cpu", cpu)
-    status, _, messages = embedalign(*TRAIN, "--device", "cpu", "--threads", "2")
+    status, _, messages = embedalign(*TRAIN, "--device", "cpu", "--threads", "2", "--set=trainer.processes=2")
     assert status == 1 and "error: out of memory" in messages

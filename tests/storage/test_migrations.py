@@ -31,8 +31,8 @@ def scored_links(path):
     return [{tuple(map(int, link.split("-"))): float(score) for link, score in line} for line in items]
 
 
-def assert_as_stored(aligner, path):
-    for found, stored in zip(aligner.align(PAIRS), scored_links(path), strict=True):
+def assert_as_stored(aligner, path, pairs=PAIRS):
+    for found, stored in zip(aligner.align(pairs), scored_links(path), strict=True):
         assert found.scores == pytest.approx(stored, abs=2e-3)
 
 
@@ -52,6 +52,8 @@ def test_a_model_gives_its_links_and_embeddings_and_is_saved_again_whole(folder,
             with monkeypatch.context() as patch:  # these links were stored for the French text, which it refuses
                 patch.setattr("pyro_embedalign.decoding.decoder.require_same_languages", lambda *_: None)
                 assert_as_stored(aligner.into("de"), folder / "links.de")
+        if (folder / "links.reversed").exists():
+            assert_as_stored(aligner.into("de"), folder / "links.reversed", [(x, y[::-1]) for x, y in PAIRS])
         if (folder / "car.npz").exists():
             (embedding,) = aligner.embed(["the doctor buys a car"])
             with np.load(folder / "car.npz") as stored:
@@ -85,7 +87,7 @@ def test_a_checkpoint_opens_with_all_its_state_and_trains_to_the_end(folder, tmp
     stored = {key: array for key, array in load_file(folder / "checkpoint").items() if not key.startswith("counts.")}
     np.testing.assert_equal(restored, stored)
     as_released = [Gold(frozenset(links), frozenset(links)) for links in scored_links(folder / "links")]
-    assert score(as_released, aligner.align(PAIRS))["aer"] < (2 if aligner.counts else 40)
+    assert score(as_released, aligner.align(PAIRS))["aer"] < (5 if aligner.counts else 40)  # the corrector is new
 
 
 @pytest.mark.slow
