@@ -4,9 +4,12 @@ The text is the start of hansards100k, and its dev and test pairs. Needs EMBEDAL
 """
 
 import argparse
+import sys
+from collections import Counter
+from itertools import pairwise
 
 from benchmarks.tasks import load_task
-from pyro_embedalign import evaluate
+from pyro_embedalign import Aligner, evaluate
 from pyro_embedalign.config.compose import compose
 from pyro_embedalign.corpora.loading import with_other_languages
 from pyro_embedalign.hints.user_hints import UserHints
@@ -22,6 +25,9 @@ VARIANTS = {
     "seed 1": ["seed=1"],
     "sentence latent": ["latent=sentence"],
     "collocation": ["collocation=history"],
+    "no counts": ["counts=none"],
+    "no counts, collocation": ["counts=none", "collocation=history"],
+    "no counts, free gate": ["counts=none", "collocation=history", "collocation.limit=1"],
     "German too": ["data=hansards_ende"],
     "MLP decoder": ["decoder=mlp"],
     "MLP head": ["head=mlp"],
@@ -29,6 +35,18 @@ VARIANTS = {
     "known links": [],
     "glossary": [],
 }
+
+
+def phrases(aligner: Aligner, pairs: list[tuple[str, str]], top: int = 12) -> list[str]:
+    """The commonest L2 bigrams whose second word usually follows from its history, and so has no link."""
+    seen, followed = Counter[str](), Counter[str]()
+    for (_, l2), alignment in zip(pairs, aligner.align(pairs), strict=True):
+        linked = {j for _, j in alignment.links}
+        for j, bigram in enumerate(pairwise(l2.lower().split()), 1):
+            if all(map(str.isalpha, bigram)):
+                seen[" ".join(bigram)] += 1
+                followed[" ".join(bigram)] += j not in linked
+    return [phrase for phrase, count in followed.most_common() if count > 0.8 * seen[phrase]][:top]
 
 
 def main() -> None:
@@ -53,6 +71,8 @@ def main() -> None:
         aligner = Trainer(config, bitext, progress=False).train()
         aer = score(test.gold, aligner.align(scored, glossary=entries))["aer"]
         print(f"| {name} | {aer:.1f} | {evaluate(aligner, ['lst'])['lst']['gap_cos']:.1f} |", flush=True)
+        if config.collocation:
+            print("Phrases:", ", ".join(phrases(aligner, pairs[:5000])), file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ x-1, x+1 sentences, l1_words  CSS: the word one place before, one place after, a
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import pyro
 import pyro.distributions as dist
@@ -39,24 +40,36 @@ class BayesianSkipGram(EmbedAlign):
     def model(self, batch: Batch) -> None:
         pyro.module(free_name(self), self)
         x = batch.l1
-        with pyro.plate("sentences", len(batch), dim=-2), pyro.plate("l1_words", x.ids.shape[1], dim=-1):
-            z = pyro.sample("z", dist.Normal(*self.encoder.prior(x)).to_event(1).mask(x.mask))
+        with self._words(x):
+            z = pyro.sample("z", dist.Normal(*self.encoder.prior(x)).to_event(1))
             p_neighbour = self.l1_given_z(z, x)
             for step, is_word in _window(x.mask, self.encoder.window):
                 pyro.sample(f"x{step:+}", p_neighbour.mask(is_word), obs=x.ids.roll(-step, 1))
 
     def guide(self, batch: Batch) -> None:
         pyro.module(free_name(self), self)
-        loc, scale = (without_null[:, 1:] for without_null in self.encoder(batch.l1))
-        with pyro.plate("sentences", len(batch), dim=-2), pyro.plate("l1_words", loc.shape[1], dim=-1):
-            with poutine.mask(mask=batch.l1.mask):
-                pyro.sample("z", dist.Normal(loc, scale).to_event(1))
+        loc, scale = (with_null[:, 1:] for with_null in self.encoder(batch.l1))
+        with self._words(batch.l1):
+            pyro.sample("z", dist.Normal(loc, scale).to_event(1))
+
+    @staticmethod
+    @contextmanager
+    def _words(x: Words) -> Iterator[None]:
+        sentences, words = x.ids.shape
+        with (
+            pyro.plate("sentences", sentences, dim=-2),
+            pyro.plate("l1_words", words, dim=-1),
+            poutine.mask(mask=x.mask),
+        ):
+            yield
 
 
 class WindowGuide(Guide):
     """Moves a word's own Gaussian by a sum over its neighbours, each of which a layer reads together with the word."""
 
-    def __init__(self, vectors: WordVectors, dim: int, window: int = 5, hidden: int = 100) -> None:
+    has_word_priors = True
+
+    def __init__(self, vectors: WordVectors, dim: int, window: int = 2, hidden: int = 100) -> None:
         require(min(window, hidden) > 0, "guide.window and hidden must be positive")
         require(vectors.dim == dim, "guide=window needs words.input_dim to equal dim")
         super().__init__(vectors, dim, hidden)
@@ -70,10 +83,13 @@ class WindowGuide(Guide):
         return self.look_up(x), self.log_scales(x.ids.clamp(max=len(self.vectors.vocabulary))).exp()
 
     def forward(self, x: Words) -> tuple[Tensor, Tensor]:
+        """As any guide's, with a row for NULL, which this story does not use."""
         loc, scale = self.prior(x)
         word, neighbour = self.word(loc), self.neighbour(loc)
-        pairs = ((word + neighbour.roll(-step, 1)).relu() * is_word[..., None] for step, is_word in _window(x.mask, self.window))
-        states = self.head(sum(pairs) / (2 * self.window))
+        total = torch.zeros_like(word)
+        for step, is_word in _window(x.mask, self.window):
+            total = total + (word + neighbour.roll(-step, 1)).relu() * is_word[..., None]
+        states = self.head(total / (2 * self.window))
         loc, scale = loc + self.loc(states), scale * self.scale(states).exp()
         return F.pad(loc, (0, 0, 1, 0)), F.pad(scale.expand_as(loc), (0, 0, 1, 0), value=1.0)
 

@@ -6,6 +6,7 @@ a     sentences, l2_words  Categorical over the m words of L1, enumerated. There
 y     sentences, l2_words  CSS from h_j if c is 1, and else from z_a
 """
 
+import math
 from typing import Any
 
 import pyro
@@ -29,18 +30,22 @@ from pyro_embedalign.vectors import WordVectors
 class Collocation(AlignmentPrior):
     """Wraps a `prior`, and takes the place of its NULL. The history is a function of the last `window` L2 words.
 
+    P(c = 1) is at most `limit`. A free gate learns to explain the words of every frequent phrase from their history,
+    and they then lose their links.
+
     Its `z` is [batch, 1 + m + n, dim]: the L1 positions, and then the history of each L2 word.
     """
 
-    def __init__(self, prior: AlignmentPrior, dim: int, window: int = 2) -> None:
+    def __init__(self, prior: AlignmentPrior, dim: int, window: int = 2, limit: float = 1.0) -> None:
         super().__init__(dim)
         require(window > 0, "collocation.window must be positive")
+        require(0 < limit <= 1, "collocation.limit must be over 0 and at most 1")
         require(
             isinstance(prior, HMMPrior) or not prior.has_own_sites,
             "collocation needs prior=hmm, or a prior that draws each link on its own",
         )
         require(not isinstance(prior, MarkovHMMPrior), "collocation does not combine with prior=hmm_markov; use hmm")
-        self.prior, self.window = prior, window
+        self.prior, self.window, self.limit = prior, window, limit
         self.history, self.gate = nn.Linear(window * dim, dim), nn.Linear(dim, 1)
         nn.init.zeros_(self.gate.weight)
         nn.init.constant_(self.gate.bias, -2.0)  # about as likely as NULL is
@@ -86,7 +91,10 @@ class Collocation(AlignmentPrior):
         """z, and the logits of c, [batch, n]."""
         size = positions.shape[1]
         z, histories = sources[..., :size, :], sources[..., size:, :]
-        return z, self.gate(histories)[..., 0]
+        free = self.gate(histories)[..., 0]
+        # The odds of `limit` * sigmoid(free).
+        log_rest = free.new_full((), 1 - self.limit).log()
+        return z, free + math.log(self.limit) - F.softplus(free + log_rest)
 
 
 class _CollocationHMM(CollapsedHMM):

@@ -30,6 +30,7 @@ class Guide(nn.Module):
     reads_only_ids = True  # and not the tokens as strings, so that a GPU can run it without Python
     can_hide = False  # whether it has learned to do without the words that are `hidden`
     has_own_vectors = False  # whether `own_vectors` stands for words better than their means over contexts
+    has_word_priors = False  # whether a word alone gets its prior, by which it is then ranked as a substitute
     counted: tuple[str, ...] = ()  # buffers that `read_counts` fills, and a warm start does not
 
     def __init__(self, vectors: WordVectors, dim: int, width: int) -> None:

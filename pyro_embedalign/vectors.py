@@ -26,23 +26,15 @@ class WordVectors(nn.Module):
 
 
 class Tables:
-    """Makes the three tables of one direction, as in the paper: they share nothing.
+    """Makes the three tables of one direction, as in the paper: they share nothing."""
 
-    `input_scale` is the deviation that the inputs start with. Glorot's is so small in a large vocabulary that a rare
-    word stays near zero, where it looks like every other rare word.
-    """
-
-    def __init__(self, input_dim: int = 128, input_scale: float | None = None) -> None:
+    def __init__(self, input_dim: int = 128) -> None:
         require(input_dim > 0, "words.input_dim must be positive")
-        require(input_scale is None or input_scale > 0, "words.input_scale must be positive")
-        self.input_dim, self.input_scale = input_dim, input_scale
+        self.input_dim = input_dim
 
     def __call__(self, l1: Vocabulary, l2: Vocabulary, dim: int) -> tuple[WordVectors, WordVectors, WordVectors]:
         """The guide's inputs, the L1 outputs and the L2 outputs."""
-        inputs = _glorot(l1, self.input_dim)
-        if self.input_scale:
-            nn.init.normal_(inputs.rows.weight, std=self.input_scale)
-        return inputs, _glorot(l1, dim), _glorot(l2, dim)
+        return _glorot(l1, self.input_dim), _glorot(l1, dim), _glorot(l2, dim)
 
     def outputs_like(self, l2_outputs: WordVectors, vocabulary: Vocabulary) -> WordVectors:
         """The outputs of one more language."""

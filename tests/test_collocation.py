@@ -11,7 +11,7 @@ def collocation_paths(name, l2, y, z, factor):
     y, collocation = ids(l2.given_z, y), l2.prior
     words = [z.new_zeros(3)] * 2 + [l2.given_z.vectors.rows.weight[word] for word in y]
     history = torch.stack([collocation.history(torch.cat([words[j + 1], words[j]])).tanh() for j in range(len(y))])
-    p_c, p_a = collocation.gate(history)[:, 0].sigmoid(), link_prior(name, collocation.prior, z, len(y))
+    p_c, p_a = 0.2 * collocation.gate(history)[:, 0].sigmoid(), link_prior(name, collocation.prior, z, len(y))
 
     def step(j, i, last):
         if i == 0:

@@ -41,6 +41,7 @@ def systems(size: Size) -> dict[str, list[str]]:
         if pair == "enfr":
             l1_negatives = f"l1_likelihood.negatives={size.negatives}"
             neural[f"english_only-{guide}"] = ["+experiment=english_only", *shared, l1_negatives]
+    neural["bsg"] = ["+experiment=bsg", f"data={size.corpora['enfr']}"]
     others = {
         f"{name}-{pair}": [f"+experiment={name}", f"data={corpus}"]
         for name, (pair, corpus) in product(("ibm1", "ibm2"), size.corpora.items())

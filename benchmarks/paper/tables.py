@@ -19,6 +19,7 @@ ANNEALING = {
 AER = ["32.5 46.7", "22.6 40.1", "27.4 46.2", "25.6 43.4", "31.0 49.5", "29.4 48.1"]
 ACCURACY = {"enfr": ["- 7.2", "- 6.5", "98.9 7.1", "99.2 7.4"], "ende": ["- 7.9", "- 8.4", "96.9 8.7", "99.3 8.0"]}
 GAP = {
+    "bsg": "- 46.1",
     "skipgram": "44.9 -",
     "english_only-bow": "29.8 27.9",
     "english_only-birnn": "21.3 27.6",
@@ -97,7 +98,6 @@ def tables(results: Results) -> Iterator[str]:
         yield _table(f"Table {number}: test accuracy, {pair}", ["L1", "L2"], rows)
 
     rows = [_row("random", [results.evaluation("skipgram", "lst", "gap_random"), "-"], "30.0 -")]
-    rows += [_row("BSG", ["-", "-"], "- 46.1")]
     rows += [_row(s, [results.evaluation(s, "lst", key) for key in ("gap_cos", "gap_kl")], p) for s, p in GAP.items()]
     yield _table("Table 7: lexical substitution, test GAP", ["cosine", "KL"], rows)
 

@@ -1,2 +1,3 @@
 _target_: pyro_embedalign.collocation.Collocation
 window: 2
+limit: 0.2

@@ -9,5 +9,5 @@ defaults:
 
 words: { input_dim: "${dim}" }
 l1_likelihood: { negatives: 100 }
-trainer: { epochs: 3, lr_decay: true, row_lr: 0.1, kl: { anneal: false } }
+trainer: { epochs: 2, lr_decay: true, row_lr: 0.1, kl: { anneal: false, max_weight: 0.5 } }
 evaluation: { samples: 0 }

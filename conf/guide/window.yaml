@@ -1,3 +1,3 @@
 _target_: pyro_embedalign.bsg.WindowGuide
-window: 5
+window: 2
 hidden: 100

@@ -70,7 +70,8 @@ class NetworkEmbedder:
         require(not isinstance(candidates, str), "expected a list of candidates, not one string")
         for candidate in candidates:
             require(list(tokens_of(candidate)) == [candidate], f"the candidate {candidate!r} is not one token")
-        word_and_candidates = in_place(self, _tokens_around(sentence, position), position, candidates)
+        tokens = _tokens_around(sentence, position)
+        word_and_candidates = in_place(self, tokens, position, candidates, self.guide.has_word_priors)
         with self.direction.evaluating():
             scores = self.substituter.measure(measure)(word_and_candidates).tolist()
         return sorted(zip(candidates, scores, strict=True), key=lambda scored: -scored[1])

@@ -23,11 +23,14 @@ class Gaussians:
 Measure = Callable[[Gaussians], np.ndarray]  # a score for each candidate; higher is closer
 
 
-def in_place(system: Embedder, tokens: Sequence[str], position: int, candidates: Sequence[str]) -> Gaussians:
-    """The Gaussians of the word at `position`, and of each candidate when it replaces that word in the sentence."""
-    sentences = [[*tokens[:position], word, *tokens[position + 1 :]] for word in (tokens[position], *candidates)]
-    embeddings = system.embed(sentences)
-    return Gaussians(*(np.array([getattr(e, part)[position] for e in embeddings]) for part in ("mean", "scale")))
+def in_place(
+    system: Embedder, tokens: Sequence[str], position: int, candidates: Sequence[str], alone: bool = False
+) -> Gaussians:
+    """The Gaussians of the word at `position`, and of each candidate when it replaces that word, or stands `alone`."""
+    before, after = ([], []) if alone else (tokens[:position], tokens[position + 1 :])
+    embeddings = system.embed([tokens, *([*before, word, *after] for word in candidates)])
+    places = list(zip(embeddings, [position, *[len(before)] * len(candidates)], strict=True))
+    return Gaussians(np.array([e.mean[k] for e, k in places]), np.array([e.scale[k] for e, k in places]))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -172,8 +172,9 @@ def _rank(
     system: Embedder, contexts: list[Context], forms: Sequence[Sequence[str]], measures: dict[str, Measure]
 ) -> dict[str, Rankings]:
     rankings, rng = defaultdict(list), np.random.default_rng(0)
+    alone = isinstance(system, Aligner) and system.forward.encoder.has_word_priors
     for context, words in zip(contexts, forms, strict=True):
-        gaussians = in_place(system, context.tokens, context.position, words)
+        gaussians = in_place(system, context.tokens, context.position, words, alone)
         tie_breakers = rng.random(len(words))  # unknown words all get the same score
         for name, measure in measures.items():
             best_first = np.lexsort([tie_breakers, -measure(gaussians)])
