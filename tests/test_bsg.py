@@ -4,8 +4,11 @@ import torch
 from pyro import poutine
 from torch.distributions import Normal, kl_divergence
 
-from pyro_embedalign import InputError, load, train
+from pyro_embedalign import InputError, load
+from pyro_embedalign.config.compose import compose
 from pyro_embedalign.elbo import AnnealedELBO
+from pyro_embedalign.text.bitext import Bitext
+from pyro_embedalign.training.trainer import Trainer
 from tests.tiny import tiny_aligner
 
 BSG = "+experiment=bsg", "words.input_dim=3", "guide.hidden=4", "l1_likelihood=css"
@@ -40,13 +43,14 @@ def test_a_candidate_is_ranked_by_its_prior():
     (word,), candidate = aligner.embed([sentence]), aligner.l1.words[3]
     prior = Normal(guide.vectors.rows.weight[3], guide.log_scales.weight[3].exp())
     kl = kl_divergence(Normal(torch.tensor(word.mean[1]), torch.tensor(word.scale[1])), prior).sum()
-    assert aligner.rank(sentence, 1, [candidate], "kl") == [(candidate, pytest.approx(-kl.item()))]
+    assert aligner.rank(sentence, 1, [candidate], measure="kl") == [(candidate, pytest.approx(-kl.item()))]
 
 
 def test_it_learns_that_words_with_the_same_neighbours_are_alike_and_is_saved(tmp_path):
     text = ["the cat sleeps", "the dog sleeps", "we drink tea now", "we drink wine now"] * 10
     settings = ["+experiment=bsg", "dim=8", "trainer.epochs=12", "trainer.batch_size=20", "trainer.row_lr=0.3"]
-    aligner = train([(line, "x") for line in text], settings=settings, device="cpu", progress=False)
+    bitext = Bitext.from_pairs([(line, "x") for line in text])
+    aligner = Trainer(compose(*settings, "device=cpu"), bitext, progress=False).train()
     assert aligner.rank("the cat sleeps", 1, ["tea", "dog", "we"])[0][0] == "dog"
     aligner.save(tmp_path / "model")
     np.testing.assert_array_equal(

@@ -72,7 +72,9 @@ def test_the_enumerated_elbo_is_equation_4(guide, prior, likelihood, weight):
 def test_padding_changes_nothing(guide, prior):
     chances = {"conv": ["dropout", "context_dropout"], "context": ["hide", "fragments"]}.get(guide, [])
     no_dropout = [f"guide.{chance}=0" for chance in chances]
-    aligner = tiny_aligner(f"guide={guide}", f"prior={prior}", *no_dropout)
+    aligner = tiny_aligner(
+        f"guide={guide}", f"prior={prior}", *no_dropout, *["words.input_dim=3"] * (guide == "window")
+    )
     noise = torch.randn(4, 4, 3, dtype=torch.double)
     together = pyro_elbo(aligner, batch_of(aligner, PAIRS), noise)
     apart = sum(pyro_elbo(aligner, batch_of(aligner, [pair]), noise[k:]) for k, pair in enumerate(PAIRS))
@@ -102,7 +104,7 @@ def test_predictive_samples_words_from_the_whole_vocabulary(parallel):
 
 
 def test_neural_ibm1_is_a_conditional_mixture_with_no_kl():
-    aligner = tiny_aligner("+experiment=nibm", "guide=bow")
+    aligner = tiny_aligner("+experiment=nibm", "guide=bow", "words=rows")
     direction, batch, objective = aligner.forward, batch_of(aligner, PAIRS[:1]), AnnealedELBO(0.5)
     layer, z = direction.l2.given_z, direction.encoder.mean(batch.l1)[0]
     p_y = (layer.decoder.linear(z).tanh() @ layer.vectors.rows.weight.T + layer.bias[:-1]).softmax(-1)
