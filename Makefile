@@ -62,7 +62,7 @@ paper: .venv/installed
 docs/model.svg: examples/tutorial.py .venv/installed
 	$(BIN)/python -c "import runpy; runpy.run_path('$<')['graph'].render(outfile='$@', cleanup=True)"
 
-# With $(PYTHON) and not .venv, whose pinned torch may be a CPU build. It needs ".[dev]" and psutil.
+# With $(PYTHON) and not .venv, whose pinned torch may be a CPU build. It needs ".[dev]".
 gpu:
 	$(PYTHON) -m pytest -m gpu
 	$(PYTHON) -m benchmarks.gpu

@@ -71,16 +71,16 @@ class WindowGuide(Guide):
 
     def __init__(self, vectors: WordVectors, dim: int, window: int = 2, hidden: int = 100) -> None:
         require(min(window, hidden) > 0, "guide.window and hidden must be positive")
-        require(vectors.dim == dim, "guide=window needs words.input_dim to equal dim")
         super().__init__(vectors, dim, hidden)
         self.window = window
+        self.own = nn.Identity() if vectors.dim == dim else nn.Linear(vectors.dim, dim)
         self.word, self.neighbour = nn.Linear(dim, hidden), nn.Linear(dim, hidden, bias=False)
         self.loc, self.scale = nn.Linear(hidden, dim, bias=False), nn.Linear(hidden, 1, bias=False)
         self.log_scales = nn.Embedding.from_pretrained(torch.full((len(vectors.vocabulary) + 1, 1), -1.0), freeze=False)
 
     def prior(self, x: Words) -> tuple[Tensor, Tensor]:
         """Each word's own mean [batch, m, dim] and scale [batch, m, 1]."""
-        return self.look_up(x), self.log_scales(x.ids.clamp(max=len(self.vectors.vocabulary))).exp()
+        return self.own(self.look_up(x)), self.log_scales(x.ids.clamp(max=len(self.vectors.vocabulary))).exp()
 
     def forward(self, x: Words) -> tuple[Tensor, Tensor]:
         """As any guide's, with a row for NULL, which this story does not use."""

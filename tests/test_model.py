@@ -72,9 +72,7 @@ def test_the_enumerated_elbo_is_equation_4(guide, prior, likelihood, weight):
 def test_padding_changes_nothing(guide, prior):
     chances = {"conv": ["dropout", "context_dropout"], "context": ["hide", "fragments"]}.get(guide, [])
     no_dropout = [f"guide.{chance}=0" for chance in chances]
-    aligner = tiny_aligner(
-        f"guide={guide}", f"prior={prior}", *no_dropout, *["words.input_dim=3"] * (guide == "window")
-    )
+    aligner = tiny_aligner(f"guide={guide}", f"prior={prior}", *no_dropout)
     noise = torch.randn(4, 4, 3, dtype=torch.double)
     together = pyro_elbo(aligner, batch_of(aligner, PAIRS), noise)
     apart = sum(pyro_elbo(aligner, batch_of(aligner, [pair]), noise[k:]) for k, pair in enumerate(PAIRS))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from pyro_embedalign import InputError, load
@@ -133,7 +134,7 @@ def test_a_model_to_start_from_may_name_the_class_that_the_user_does(embedalign)
 
 def test_a_checkpoint_may_name_the_class_that_the_user_does():
     named, path = Overrides.from_flags(["prior=theirs.Prior", "trainer.thinning=null"]), Path("checkpoint")
-    Checkpoint(path, named.new_config(), "", 1).write({})
+    Checkpoint(path, named.new_config(), "", 1).write({"forward.done": np.zeros(1)})
     with pytest.raises(InputError, match="--import theirs"):
         training_config(Overrides.from_flags(), None, path, resume=True)
     assert not imported()
@@ -143,7 +144,7 @@ def test_a_checkpoint_may_name_the_class_that_the_user_does():
 def test_an_experiment_resumes_with_the_class_that_it_names():
     stored = Overrides.from_flags(["prior=theirs.Prior", "trainer.thinning=null"]).new_config()
     Path("run").mkdir()
-    Checkpoint(Path("run/checkpoint"), stored, "", 1).write({})
+    Checkpoint(Path("run/checkpoint"), stored, "", 1).write({"forward.done": np.zeros(1)})
     Path("run/metrics.json").touch()  # ends the run just after its checkpoint is read
     command = [sys.executable, "-m", "pyro_embedalign.run", "resume=true", "hydra.run.dir=run"]
     assert "importing theirs would run" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -83,7 +83,8 @@ def test_pieces_and_states_are_those_of_the_whole_model(kind, layers, tmp_path):
     name = build(kind, tmp_path)
     tokenizer, ours = AutoTokenizer.from_pretrained(name), Encoder(name, layers).eval()
     inputs = tokenizer(" ".join(SENTENCE), return_tensors="pt")
-    whole = AutoModel.from_pretrained(name)(inputs["input_ids"], output_hidden_states=True).hidden_states
+    outputs = AutoModel.from_pretrained(name)(inputs["input_ids"], output_hidden_states=True)
+    whole = [*outputs.hidden_states[:-1], outputs.last_hidden_state]  # some versions list the last before its norm
 
     pieces = ours.pieces_of(SENTENCE)
     assert ours.before + sum(pieces, []) + ours.after == inputs["input_ids"][0].tolist()

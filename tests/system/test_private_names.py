@@ -147,7 +147,7 @@ def names_in(tree):
 
 def test_only_one_file_uses_private_names_of_other_packages():
     trees = {path.relative_to(PACKAGE).as_posix(): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
-    ours = set(our_names(trees.values()))
+    ours = set(our_names(trees.values())) | {"_Element", "_ElementTree"}  # lxml documents these as its classes
     found = {name: set(filter(is_private, names_in(tree))) - ours for name, tree in trees.items()}
     assert found.pop("system/private_names.py") >= {"_get_traces", "_markov_scope", "_version"}  # so the scan sees them
     assert {name: names for name, names in found.items() if names} == {}
