@@ -131,7 +131,10 @@ class Encoder(nn.Module):
             ids = nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id or 0).to(device)
             mask = nn.utils.rnn.pad_sequence([torch.ones_like(row) for row in rows], True).to(device)
             output = self.network(input_ids=ids, attention_mask=mask, output_hidden_states=bool(layers))
-            hidden = torch.stack([output.hidden_states[k] for k in layers], 2) if layers else output.last_hidden_state
+            hidden = output.last_hidden_state
+            if layers:  # some versions of transformers list the last layer's states before their norm
+                by_layer = [*output.hidden_states[:-1], hidden]
+                hidden = torch.stack([by_layer[k] for k in layers], 2)
             states |= {k: hidden[row, skip : skip + len(windows[k])] for row, k in enumerate(batch)}
         return [states[k] for k in range(len(windows))]
 
