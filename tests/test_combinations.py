@@ -74,14 +74,8 @@ def trainer_for(choice, encoder):
     return Trainer(Config.parse(escaped(values)), bitext, progress=False)
 
 
-# A second direction is a second process, which takes seconds to start.
-CHOICES = [
-    pytest.param(choice, id="-".join(choice.values()), marks=[pytest.mark.slow] * (choice["directions"] == "both"))
-    for choice in covering_choices()
-]
-
-
-@pytest.mark.parametrize("choice", CHOICES)
+@pytest.mark.parametrize("choice", list(covering_choices()), ids=lambda choice: "-".join(choice.values()))
+@pytest.mark.slow
 def test_it_trains_saves_and_loads(choice, encoder, tmp_path):
     trainer = trainer_for(choice, encoder)
     before = trainer.aligner.embed(["a b"])[0].mean

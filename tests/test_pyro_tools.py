@@ -152,6 +152,7 @@ def test_the_jit_trains_as_pyro_does_without_it(prior):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("experiment", ["enfr", "align"])
+@pytest.mark.slow
 def test_the_jit_draws_afresh_at_each_step_and_learns(experiment):
     aligner = build(TEXT[:20], experiment, [*SMALL, "likelihood.negatives=8"])
     objective = JitTraceEnum_ELBO(max_plate_nesting=2, strict_enumeration_warning=False)

@@ -50,6 +50,7 @@ def test_a_multirun_over_seeds(tmp_path):
         ([], ["EMBEDALIGN_DATA", "data=files", "data=sample"]),
     ],
 )
+@pytest.mark.slow
 def test_bad_input_gets_one_line(tmp_path, monkeypatch, capfd, arguments, words):
     for name, content in {"two": b"a\nb\n", "three": b"a\nb\nc\n", "latin": b"a\n\xe9\n"}.items():
         (tmp_path / name).write_bytes(content)

@@ -141,6 +141,7 @@ def test_a_checkpoint_may_name_the_class_that_the_user_does():
     assert training_config(named, None, path, resume=True).prior["_target_"] == "theirs.Prior"
 
 
+@pytest.mark.slow
 def test_an_experiment_resumes_with_the_class_that_it_names():
     stored = Overrides.from_flags(["prior=theirs.Prior", "trainer.thinning=null"]).new_config()
     Path("run").mkdir()
@@ -153,6 +154,7 @@ def test_an_experiment_resumes_with_the_class_that_it_names():
 
 
 @pytest.mark.skipif((os.cpu_count() or 1) < 2, reason="one core trains in one process")
+@pytest.mark.slow
 def test_the_second_process_finds_the_class(embedalign):
     Path("theirs.py").write_text(PRIOR + "import os\nopen(f'{os.getpid()}.pid', 'w').close()\n")
     run = "align", "-i", "text", "--init", model_naming("theirs.Prior"), "--import", "theirs", "--device", "cpu"

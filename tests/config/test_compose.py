@@ -62,6 +62,7 @@ def test_the_recipe_for_meaning_keeps_its_guide_under_another_prior():
 
 @pytest.mark.parametrize("flags", [{}, {"fast": True}, {"encoder": "some/name"}, {"counts_only": True}])
 @pytest.mark.parametrize("setting", ["guide.dropout=0.1", "trainer.share=0.3", "prior.near=2"])
+@pytest.mark.slow
 def test_a_setting_changes_that_key_alone(flags, setting):
     before, after = (Overrides.from_flags(settings, **flags).new_config() for settings in ([], [setting]))
     assert changes(before, after) == {setting.partition("=")[0]}

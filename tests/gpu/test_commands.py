@@ -72,6 +72,7 @@ def test_a_saved_model_gives_what_it_does_on_the_cpu(arguments, embedalign, mode
     assert (words or numbers) and run("cuda") == (words, pytest.approx(numbers, abs=1e-3))
 
 
+@pytest.mark.slow
 def test_an_encoder_pairs_as_it_does_on_the_cpu(embedalign, encoder, kind_of_gpu, request):
     run = "pair", "-s", "l1", "-t", "l2", "--encoder", encoder, "--device"
     on_cpu = embedalign(*run, "cpu")[:2]

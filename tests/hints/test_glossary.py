@@ -62,6 +62,7 @@ def test_a_glossary_that_matches_nothing_gets_a_warning(entries, advice, caplog)
     assert "matches nothing" in caplog.text and advice in caplog.text if advice else not caplog.text
 
 
+@pytest.mark.slow
 def test_an_entry_weighs_less_the_more_common_both_its_words_are():
     pairs = [(f"the x{k}", f"le y{k}") for k in range(200)]
     bitext = UserHints(glossary=[("the", "le"), ("x0", "y0"), ("the", "y0")]).added_to(Bitext.from_pairs(pairs))

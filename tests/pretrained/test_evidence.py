@@ -100,6 +100,7 @@ def test_the_hint_is_a_power_of_each_directions_softmax(bilingual):
     assert_allclose(grid[1:, 1:] - grid[1:, :1], 1.5 * (logits.softmax(1) / 0.1).log(), atol=1e-3)
 
 
+@pytest.mark.slow
 def test_an_encoder_that_knows_the_languages_helps(trained):
     assert trained.config.similarity["fit"] > 0.5
     assert aer(trained) < aer(train(PAIRS, **QUICK)) / 2

@@ -22,6 +22,7 @@ def train(*overrides):
 @pytest.mark.parametrize("likelihood", options("likelihood"))
 @pytest.mark.parametrize("prior", options("prior"))
 @pytest.mark.parametrize("guide", options("guide"))
+@pytest.mark.slow
 def test_every_guide_prior_and_likelihood_trains(guide, prior, likelihood):
     few_negatives = ["likelihood.negatives=5"] * (likelihood != "softmax")
     longer = ["trainer.epochs=5", "guide.hide=0.2"] * (guide == "context")  # hidden words are slow to learn
