@@ -71,9 +71,13 @@ def articles(split: str, encoder: bool = False) -> None:
     )
 
 
+def _text_of(task: str) -> Pairs:
+    return [(x, y) for x, y in load_task(task, "dev").pairs if x.strip() and y.strip()]
+
+
 def damage(tasks: list[str]) -> None:
     for task in tasks:
-        pairs = [(x, y) for x, y in load_task(task, "dev").pairs if x.strip() and y.strip()]
+        pairs = _text_of(task)
         l1, l2, gold = damaged(pairs)
         print(f"{task}, {len(pairs)} pairs, damaged: F1 {strict_f1(gold, keys(pair(l1, l2))):.1f}", flush=True)
     chapter = range(len(pairs) // 3, len(pairs) // 3 + 300)
@@ -85,7 +89,7 @@ def damage(tasks: list[str]) -> None:
 
 def unrelated(tasks: list[str]) -> None:
     """Stretches of each text, with their damaged translation and with another stretch's."""
-    texts = [[(x, y) for x, y in load_task(task, "dev").pairs if x.strip() and y.strip()] for task in tasks]
+    texts = list(map(_text_of, tasks))
     for size in (10, 30, 100, 300):
         stretches = [[damaged(pairs[k * size :][:size]) for k in range(4)] for pairs in texts]
         right, wrong = (
@@ -104,7 +108,7 @@ def _is_refused(l1: list[str], l2: list[str]) -> bool:
 
 def speed(sizes: list[int]) -> None:
     """In seconds of CPU time, with the start of the process."""
-    pairs = [(x, y) for x, y in load_task("hansards100k", "dev").pairs if x.strip() and y.strip()]
+    pairs = _text_of("hansards100k")
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             l1, l2 = write_text(pairs[:size], Path(scratch))

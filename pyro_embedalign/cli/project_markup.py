@@ -19,11 +19,10 @@ from pyro_embedalign.formats.fields import codes
 from pyro_embedalign.formats.readers import by_content, by_name
 from pyro_embedalign.formats.records import warn_of_left_out
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.formats.two_files import lines_of
+from pyro_embedalign.formats.two_files import line_pairs
 from pyro_embedalign.formats.xliff import entries_of, units_of
 from pyro_embedalign.links.alignment import Alignment
 from pyro_embedalign.links.files import stream_sized_links
-from pyro_embedalign.text.bitext import zip_lines
 from pyro_embedalign.text.lines import MAX_LINE_CHARACTERS, describe, is_pipe
 from pyro_embedalign.text.spool import Spool
 from pyro_embedalign.text.tokenizers import Tokenizer
@@ -117,8 +116,7 @@ def _tagged_lines(
 
 
 def _lines(l1_path: str, l2_path: str, encoding: str) -> Iterator[tuple[str, str]]:
-    x, y = Source(l1_path, encoding), Source(l2_path, encoding)
-    pairs = zip_lines(lines_of(x, has_tags=True), lines_of(y, has_tags=True), (x.name, y.name))
+    pairs = line_pairs(Source(l1_path, encoding), Source(l2_path, encoding), has_tags=True)
     for line, (l1, l2) in enumerate(pairs, 1):
         if not isinstance(l1, str) or not isinstance(l2, str):
             name = describe(l1_path if l1 is None else l2_path)

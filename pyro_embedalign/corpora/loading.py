@@ -11,11 +11,11 @@ from pyro_embedalign.config.schema import DataConfig, GoldConfig, TextConfig
 from pyro_embedalign.corpora.download import can_download, download
 from pyro_embedalign.errors import require
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.formats.two_files import lines_of
+from pyro_embedalign.formats.two_files import line_pairs
 from pyro_embedalign.links.end_marks import without_end_marks
 from pyro_embedalign.links.files import Gold, check_fits, read_links
 from pyro_embedalign.text import sample
-from pyro_embedalign.text.bitext import Bitext, zip_lines
+from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.sentences import Sentences
 from pyro_embedalign.text.tokenizers import Pair, Tokenization
 
@@ -81,7 +81,7 @@ def _pairs(config: DataConfig, text: TextConfig) -> Iterable[Pair]:
 
 
 def _read_sides(l1: Path, l2: Path, encoding: str) -> Iterable[Pair]:
-    return zip_lines(lines_of(Source(l1, encoding)), lines_of(Source(l2, encoding)), (str(l1), str(l2)))
+    return line_pairs(Source(l1, encoding), Source(l2, encoding))
 
 
 def locate(config: DataConfig, name: str) -> Path:

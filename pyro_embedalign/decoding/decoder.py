@@ -119,19 +119,18 @@ class Decoder:
             return self.correct(pairs, probabilities)
         scores = probabilities.scores
         if self.correct:
-            scores = np.maximum(self.correct(pairs, probabilities), self._floor(pairs, probabilities))
+            scores = self._raised_to_floors(self.correct(pairs, probabilities), pairs, probabilities)
         return probabilities.mixed_with_encoder(scores, self.encoder_share)
 
-    def _floor(self, pairs: np.ndarray, probabilities: LinkProbabilities) -> np.ndarray:
-        """[batch, m, n]: what the corrector may not go below, since it knows less than a glossary or a good encoder."""
-        floor = np.zeros_like(probabilities.scores)
+    def _raised_to_floors(self, scores: np.ndarray, pairs: np.ndarray, probabilities: LinkProbabilities) -> np.ndarray:
+        """The corrector's `scores` [batch, m, n]. It knows less than a glossary or a good encoder."""
         if self.hinted.hints:
-            hints = self.hinted.hint_grids(pairs, *floor.shape[1:])[:, 1:, 1:]
-            floor = probabilities.scores * (hints / GLOSSARY_WEIGHT).clip(0, 1)
+            hints = self.hinted.hint_grids(pairs, *scores.shape[1:])[:, 1:, 1:]
+            scores = np.maximum(scores, probabilities.scores * (hints / GLOSSARY_WEIGHT).clip(0, 1))
         if self.similarities and (share := self.similarities.evidence.settings.floor):
             uncorrected = RULES[self.config.decode.rule](*probabilities.grids)
-            floor = np.maximum(floor, np.float32(share) * self.similarities.is_read[pairs, None, None] * uncorrected)
-        return floor
+            scores = np.maximum(scores, np.float32(share) * self.similarities.is_read[pairs, None, None] * uncorrected)
+        return scores
 
     def _look_up(self, pairs: np.ndarray) -> Counted | None:
         if not (self.source and self.counted_text):

@@ -10,7 +10,7 @@ from pyro_embedalign.formats import po
 from pyro_embedalign.formats.readers import binary_kind, by_content, by_name, foreign_kind
 from pyro_embedalign.formats.records import Record, Records
 from pyro_embedalign.formats.source import Source
-from pyro_embedalign.text.bitext import without_range, zip_lines
+from pyro_embedalign.text.bitext import Pair, without_range, zip_lines
 from pyro_embedalign.text.lines import PathLike
 
 _KEYED_STRINGS = re.compile(r"\.(properties|strings|ftl|ya?ml|toml|ini|arb|sgm)(\.(gz|xz|bz2|zst))?$", re.IGNORECASE)
@@ -21,7 +21,11 @@ def open_two_files(l1: PathLike, l2: PathLike, encoding: str | None) -> Records:
     x, y = Source(l1, encoding), Source(l2, encoding)
     if by_content(x) == by_content(y) == "po":
         return po.join(x, y)
-    return Records("pairs", (Record(*pair) for pair in zip_lines(lines_of(x), lines_of(y), (x.name, y.name))))
+    return Records("pairs", (Record(*pair) for pair in line_pairs(x, y)))
+
+
+def line_pairs(l1: Source, l2: Source, has_tags: bool = False) -> Iterator[Pair]:
+    return zip_lines(lines_of(l1, has_tags), lines_of(l2, has_tags), (l1.name, l2.name))
 
 
 def lines_of(source: Source, has_tags: bool = False) -> Iterator[str | None]:

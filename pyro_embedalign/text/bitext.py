@@ -180,7 +180,8 @@ def separator_of(first_line: str) -> str:
 
 def read_parallel(l1: PathLike, l2: PathLike, encoding: str = "utf-8-sig") -> Iterator[Pair]:
     """Reads two files whose lines translate each other."""
-    return zip_lines(read_lines(l1, encoding), read_lines(l2, encoding), (describe(l1), describe(l2)))
+    x, y = ((line and without_range(line) for line in read_lines(path, encoding)) for path in (l1, l2))
+    return zip_lines(x, y, (describe(l1), describe(l2)))
 
 
 def zip_lines(l1: Iterable[str | None], l2: Iterable[str | None], names: tuple[str, str]) -> Iterator[Pair]:
@@ -189,7 +190,7 @@ def zip_lines(l1: Iterable[str | None], l2: Iterable[str | None], names: tuple[s
     for x, y in rows:
         l1_count, l2_count = x[0] if x else l1_count, y[0] if y else l2_count
         if x and y:
-            yield x[1] and without_range(x[1]), y[1] and without_range(y[1])
+            yield x[1], y[1]
     if l1_count != l2_count:
         sizes = f"{names[0]} has {l1_count} lines but {names[1]} has {l2_count}"
         raise InputError(f"{sizes}; they must be equal. If they are documents, `embedalign pair` pairs their sentences")

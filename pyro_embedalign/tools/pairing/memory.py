@@ -7,10 +7,10 @@ from typing import BinaryIO
 from lxml import etree
 
 from pyro_embedalign import __version__
+from pyro_embedalign.formats.xml_units import XML_LANG
 from pyro_embedalign.text.languages import language_code
 from pyro_embedalign.tools.pairing.documents import Group
 
-_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _TAG = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*")  # such as pt-BR, and not a name such as French
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -27,5 +27,5 @@ def write_tmx(groups: Iterable[Group], languages: tuple[str, str], file: BinaryI
         etree.SubElement(unit, "prop", type="x-document").text = _NOT_XML.sub(" ", group.document or "")
         etree.SubElement(unit, "prop", type="x-score").text = f"{group.score:.4f}"
         for tag, text in zip(tags, (group.l1, group.l2), strict=True):
-            etree.SubElement(etree.SubElement(unit, "tuv", {_LANG: tag}), "seg").text = _NOT_XML.sub(" ", text)
+            etree.SubElement(etree.SubElement(unit, "tuv", {XML_LANG: tag}), "seg").text = _NOT_XML.sub(" ", text)
     file.write(etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True))
