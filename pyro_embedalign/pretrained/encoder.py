@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from pyro_embedalign.errors import InputError, as_device_error, first_line, optional, require
+from pyro_embedalign.pretrained.cpu_linear import use_onednn
 from pyro_embedalign.pretrained.final_norm import skip_final_norm
 from pyro_embedalign.pretrained.splitting import Splitter, has_words
 from pyro_embedalign.system.devices import isolated
@@ -50,6 +51,7 @@ class Encoder(nn.Module):
         self.tokenizer = _read_tokenizer(name)
         self.splitter = Splitter(self.tokenizer)
         self.network = _read_network(name, self.config, "AutoModelForMaskedLM" if with_head else "AutoModel")
+        use_onednn(self.network)
         probe = self.tokenizer("a", return_special_tokens_mask=True)
         ids, special = probe["input_ids"], probe["special_tokens_mask"]
         self.before, self.after = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]

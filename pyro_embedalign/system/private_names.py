@@ -77,3 +77,8 @@ def keeping_torch_validation() -> Iterator[None]:
 
 def processor_has_bfloat16() -> bool:
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """As `F.linear`, with no gradient. The public way would copy the inputs and the result to another layout."""
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")

@@ -27,6 +27,14 @@ def test_a_token_is_the_mean_of_its_pieces_in_any_batch(encoder):
     assert_close(ours([["a"] * 9, ["The", "cat"]])[1], expected)
 
 
+def test_states_with_no_gradient_are_those_of_torchs_own_layers(encoder):
+    ours, text = Encoder(str(encoder), 0).eval(), [["a"] * 9, ["The", "cat"]]
+    with torch.no_grad(), torch.profiler.profile() as profile:
+        fast = ours(text)
+    assert any("mkldnn" in event.name for event in profile.events()) == torch.backends.mkldnn.is_available()
+    assert_close(fast, ours(text))
+
+
 def test_a_long_sentence_is_read_in_windows_to_its_end(encoder):
     ours, sentence = Encoder(str(encoder), 0).eval(), list("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRS")
     (states,), (first, second, last) = ours([sentence]), ours([sentence[:20], sentence[10:30], sentence[-20:]])

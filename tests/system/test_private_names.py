@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pyro
 import pyro.distributions as dist
+import pytest
 import torch
 from pyro import poutine
 from pyro.infer import TraceEnum_ELBO, infer_discrete
@@ -106,6 +107,14 @@ def test_the_version_rises_with_each_change_and_not_with_a_read():
 def test_a_tensor_of_inference_mode_has_a_version_too():
     with torch.inference_mode():
         assert private_names.version(torch.ones(1)) == 0
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("has_bias", [True, False])
+def test_onednn_gives_the_product_of_a_linear_layer(has_bias):
+    layer, inputs = torch.nn.Linear(5, 3, has_bias), torch.randn(2, 5, 4).mT
+    with torch.no_grad():
+        assert_close(private_names.onednn_linear(inputs, layer.weight, layer.bias), layer(inputs))
 
 
 def test_bfloat16_is_what_the_processor_reports():

@@ -1,0 +1,24 @@
+"""An encoder's linear layers on oneDNN. torch gives them to MKL, which takes twice as long on an AMD processor."""
+
+import torch
+from torch import Tensor, nn
+
+from pyro_embedalign.system import private_names
+from pyro_embedalign.system.devices import has_kernels
+
+
+class OneDNNLinear(nn.Linear):
+    """As `nn.Linear`, in the same precision. oneDNN runs only where no gradient is needed."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        if torch.is_grad_enabled() or not has_kernels(inputs) or inputs.dtype != torch.float32:
+            return super().forward(inputs)
+        return private_names.onednn_linear(inputs, self.weight, self.bias)
+
+
+def use_onednn(network: nn.Module) -> None:
+    """The layers keep their weights and their names."""
+    if torch.backends.mkldnn.is_available():
+        for layer in network.modules():
+            if type(layer) is nn.Linear:
+                layer.__class__ = OneDNNLinear
