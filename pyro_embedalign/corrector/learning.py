@@ -109,9 +109,9 @@ def with_words(corrector: Corrector, frequent: Sequence[Sequence[str]]) -> Corre
     return Corrector({**corrector.weights, "frequent": vectors}, frequent, corrector.pairs)
 
 
-def fine_tune(start: Corrector, examples: Sequence[Example], epochs: float) -> Corrector:
+def fine_tune(start: Corrector, examples: Sequence[Example], epochs: float, rate: float = _LEARNING_RATE) -> Corrector:
     steps = math.ceil(epochs * max(len(examples) / _BATCH, _FEWEST_STEPS / ConvCorrector.epochs))
-    return fit(start, _shuffled_batches(examples), steps)
+    return fit(start, _shuffled_batches(examples), steps, rate)
 
 
 def cross_validate(

@@ -33,7 +33,8 @@ LONGEST = 150  # tokens a side
 _UNRELATED = 0.85  # of the AER that the links of other pairs get
 _PLAUSIBLE_AER = 30  # where all pairs have much the same links, right ones are no better than chance either
 _FREQUENT = 80  # words of each language that get a vector: those that annotators have conventions for
-_TAUGHT_PAIRS, _TAUGHT_EPOCHS = 5_000, 3
+_TAUGHT_PAIRS, _TAUGHT_EPOCHS, _TAUGHT_RATE = 5_000, 6, 4e-3
+_REHEARSED = 3  # one taught pair in this many is also learned as it was read
 _UNLIKELY = 0.01  # a lower score of a teacher counts as 0
 _EXPECTED = (
     "expected AER, by cross-validation on %d known pairs: %.1f if the corrector learns them and %.1f if not, so %s"
@@ -150,16 +151,15 @@ def _taught_by_encoder(aligner: Aligner, corrector: Corrector, text: Bitext) -> 
     pairs = np.flatnonzero(is_teacher)[:_TAUGHT_PAIRS].tolist()
     if len(pairs) < FEWEST:
         return corrector
-    student, examples = learning.with_words(corrector, _frequent_words(aligner)), []
-    read = graphs_of(aligner, text, pairs, student)
+    student = learning.with_words(corrector, _frequent_words(aligner))
     unread = graphs_of(replace(aligner, encoder=encoder.reading(0.0)), text, pairs, student)
     teacher = aligner.align_bitext(excerpt(text, pairs), method="posterior", threshold=_UNLIKELY)
-    for (graph, cells), without_layers, alignment in zip(read, unread, teacher, strict=True):
-        examples.append(learning.Example.of_scores(*without_layers, alignment.scores))
-        # Its own scores for the pair as it was read keep it from forgetting how to use the layers.
+    examples = [learning.Example.of_scores(*each, links.scores) for each, links in zip(unread, teacher, strict=True)]
+    # Its own scores for pairs as they were read keep it from forgetting how to use the layers.
+    for graph, cells in graphs_of(aligner, text, pairs[::_REHEARSED], student):
         examples.append(learning.Example.of_scores(graph, cells, {})._replace(targets=student.scores(graph)))
     with seeded(aligner.config.seed, threads=1):
-        return learning.fine_tune(student, examples, _TAUGHT_EPOCHS)
+        return learning.fine_tune(student, examples, _TAUGHT_EPOCHS, _TAUGHT_RATE)
 
 
 def _learn_from(aligner: Aligner, held_out: HeldOutPairs) -> None:
