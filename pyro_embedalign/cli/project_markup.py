@@ -54,7 +54,6 @@ class _Pair(NamedTuple):
     l1: str
     l2: str
     stays_unchanged: bool
-    id: str | None = None
 
 
 def project_markup(
@@ -103,7 +102,7 @@ def _tagged_lines(
     for pair, alignment in zip(pairs, source.alignments(), strict=True):
         l1, l2 = _segments(pair, syntax)
         if pair.stays_unchanged:
-            report.add(pair, _missing_tags(l1, l2))
+            report.add(_missing_tags(l1, l2), pair.line)
             yield pair.l2
             continue
         if has_readings:
@@ -111,7 +110,7 @@ def _tagged_lines(
         if not (alignment.l1 and alignment.l2):  # a side is empty, or past the limits
             alignment = Alignment({}).of(tokenize_l1(l1.text), tokenize_l2(l2.text))
         translation, outcomes = carry(l1, l2, alignment)
-        report.add(pair, outcomes if markdown else _mark_escaped_tags(outcomes, pair.l2))
+        report.add(outcomes if markdown else _mark_escaped_tags(outcomes, pair.l2), pair.line)
         yield translation
 
 
@@ -187,7 +186,7 @@ def _tag_xliff(path: str, source: LinkSource, report: "_DoubtfulTagReport", outp
             if not (alignment.l1 and alignment.l2):  # it is past the limits
                 alignment = Alignment({}).of(tokenization.l1(tagged.l1.text), tokenization.l2(tagged.l2.text))
             outcomes = _missing_tags(tagged.l1, tagged.l2) if tagged.l2.tags else tagged.carry(alignment)
-            report.add(_Pair(entry.target.sourceline, "", "", False, unit.get("id")), outcomes)
+            report.add(outcomes, entry.target.sourceline, unit.get("id"))
         if entries:
             carry_outer_codes(unit)
     next(alignments, None)  # a file of links may have too many lines
@@ -216,7 +215,7 @@ class _DoubtfulTagReport:
         self.to_warn_of: list[tuple[int, Outcome]] = []
         self.doubtful_count = self.tag_count = 0
 
-    def add(self, pair: _Pair, outcomes: Iterable[Outcome]) -> None:
+    def add(self, outcomes: Iterable[Outcome], line: int, unit_id: str | None = None) -> None:
         for outcome in outcomes:
             self.tag_count += 1
             if outcome.score >= self.min_score:
@@ -224,11 +223,11 @@ class _DoubtfulTagReport:
             self.doubtful_count += 1
             if self.file:
                 tag, text, translation, score, cause = outcome
-                place = {"line": pair.line} if pair.id is None else {"line": pair.line, "id": pair.id}
+                place = {"line": line} if unit_id is None else {"line": line, "id": unit_id}
                 found = {"tag": tag, "text": text, "translation": translation, "projection_score": round(score, 4)}
                 print(json.dumps({**place, **found, "cause": cause}), file=self.file)
             elif len(self.to_warn_of) < _MAX_WARNINGS:
-                self.to_warn_of.append((pair.line, outcome))
+                self.to_warn_of.append((line, outcome))
 
     def warn(self, labels_name: str, full_list: str) -> None:
         for line, outcome in self.to_warn_of:
