@@ -1,11 +1,13 @@
 """Whether a Gaussian's scale means anything: `python -m benchmarks.scales --model DIR`. Needs EMBEDALIGN_DATA.
 
 Over the frequent words of a sample of Hansards, it prints Spearman's correlation of a word's mean log scale with its
-frequency, with the entropy of its translations, and with that entropy when frequency is held fixed.
+frequency, with the entropy of its translations, and with that entropy when frequency is held fixed. `embed` builds its
+scale from the same counts as that entropy, so --semcor adds an independent measure: the entropy of a word's senses.
 """
 
 import argparse
 import os
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import rankdata
 
+from benchmarks.substitutes import read_uses
 from pyro_embedalign import Aligner, lexicon
 from pyro_embedalign.aligner import load
 from pyro_embedalign.cli.console import console
@@ -50,6 +53,15 @@ def found_links(aligner: Aligner, pairs: Sequence[tuple[str, str]]) -> tuple[np.
     return np.array([aligner.l1.ids[entry.l1] for entry in known], int), np.array([entry.links for entry in known])
 
 
+def sense_entropies(aligner: Aligner, semcor: Path, min_count: int) -> np.ndarray:
+    """[L1 words]: of the senses that SemCor's annotators gave each, or NaN if they met it under `min_count` times."""
+    ids = aligner.l1.ids
+    uses = ((use.tokens[use.position], lemma, use.sense) for lemma, some in read_uses(semcor).items() for use in some)
+    senses = Counter(use for use in uses if use[0] in ids)
+    words, counts = np.array([ids[word] for word, _, _ in senses]), np.array(list(senses.values()))
+    return np.where(np.bincount(words, counts, len(ids)) >= min_count, entropies(words, counts, len(ids)), np.nan)
+
+
 def entropies(words: np.ndarray, links: np.ndarray, size: int) -> np.ndarray:
     """[size]: of each word's links, in bits. It is NaN for a word with none."""
     totals = np.bincount(words, links, size)
@@ -71,6 +83,7 @@ def main() -> None:
     parser.add_argument("--model", required=True, metavar="DIR", help="a saved model of English and French")
     parser.add_argument("--every", type=int, default=10, metavar="N", help="reads one pair in N of hansards100k")
     parser.add_argument("--min-count", type=int, default=10, metavar="N", help="of a word, in the sample")
+    parser.add_argument("--semcor", type=Path, metavar="DIR", help="NLTK's copy of SemCor")
     parser.add_argument("--device", default="auto")
     args = parser.parse_args()
     require("EMBEDALIGN_DATA" in os.environ, "EMBEDALIGN_DATA is not set")
@@ -95,6 +108,12 @@ def main() -> None:
     print(f"scale with entropy                   {spearman(scale, entropy):+.2f}")
     print(f"scale with entropy, frequency fixed  {spearman(scale, entropy, frequency):+.2f}")
     print(f"entropy with frequency               {spearman(entropy, frequency):+.2f}")
+    if args.semcor:
+        senses = sense_entropies(aligner, args.semcor, args.min_count)[kept]
+        met = ~np.isnan(senses)
+        for name, values in (("scale", scale), ("entropy", entropy)):
+            rho = spearman(values[met], senses[met], frequency[met])
+            print(f"{name + ' with senses, frequency fixed':37}{rho:+.2f}, over {met.sum():,} words")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,6 @@ class Words:
     hints: [batch, length, 1 + the other side's length], a log weight on each word's link to NULL and to each word.
     hidden: [batch, length], true at words that the guide is not shown, if it `can_hide` them.
     whole, places: if these are only some words of their sentences, those sentences, and [batch, length] where in them.
-    extra_positives: [batch, k], more words that a sentence's sampled normaliser sums over exactly.
     """
 
     ids: Tensor
@@ -37,7 +36,6 @@ class Words:
     hidden: Tensor | None = None
     whole: "Words | None" = None
     places: Tensor | None = None
-    extra_positives: Tensor | None = None
 
     @classmethod
     def of(cls, sentences: Sentences, indices: np.ndarray, device: torch.device, width: int | None = None) -> "Words":

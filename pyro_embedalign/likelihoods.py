@@ -78,13 +78,8 @@ class Likelihood(nn.Module):
 
         A sentence's normaliser then does not depend on the others in its batch.
         """
-        own = (
-            (words.ids if words.extra_positives is None else torch.cat([words.ids, words.extra_positives], 1))
-            .sort()
-            .values
-        )
-        types = words.types if words.extra_positives is None else own.flatten()
-        outputs = self.outputs(words.in_order(torch.cat([types, shared])), words.strings)
+        own = words.ids.sort().values
+        outputs = self.outputs(words.in_order(torch.cat([words.types, shared])), words.strings)
         vectors, bias = outputs.lookup(own)
         own_sum = (z @ vectors.mT + bias.where(_is_first(own), IMPOSSIBLE)[:, None, :]).logsumexp(-1)
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 
 from pyro_embedalign import load, train
 from pyro_embedalign.config.compose import compose
@@ -41,22 +42,13 @@ def test_it_reads_order_within_the_width_and_words_within_the_reach():
 
 
 def counted(links, *settings):
-    """The guide and the L2 directions of a model that has the counts of one-word pairs, and has not trained."""
+    """A model that has the counts of one-word pairs, and has not trained."""
     pairs = [pair for pair, count in links.items() for _ in range(count)]
     config = compose("+experiment=embed", "data=files", "dim=96", "words.input_dim=64", "device=cpu", *settings)
     aligner = Trainer(config, Bitext.from_pairs(pairs)).aligner
     counts = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False).counts
-    direction = aligner.forward
-    direction.encoder.read_counts(counts)
-    direction.encoder.start_from_counts(counts, direction.l1_given_z.vectors, direction.l2.given_z.vectors)
-    return aligner, direction.l2.given_z.vectors.rows.weight[:, 32:]
-
-
-def test_words_start_as_the_sums_of_their_translations():
-    aligner, (auto, voiture) = counted({("car", "auto"): 63, ("car", "voiture"): 7, ("coach", "voiture"): 20})
-    expected = torch.stack([63**0.35 / 64**0.12 * auto + 7**0.35 / 28**0.12 * voiture, voiture])
-    found = aligner.forward.encoder.vectors.rows.weight
-    assert torch.cosine_similarity(found, expected).tolist() == pytest.approx([1, 1], abs=1e-3)
+    aligner.forward.encoder.read_counts(counts)
+    return aligner
 
 
 FIRED = {("fired", "tiré"): 20, ("fired", "viré"): 20, ("shot", "tiré"): 10, ("sacked", "viré"): 10, ("a", "un"): 5}
@@ -74,18 +66,52 @@ def with_a_guess_for(aligner, word):
 
 @pytest.mark.parametrize("favoured", ["shot", "sacked"])
 def test_a_word_turns_to_the_paraphrase_that_its_context_favours(favoured):
-    aligner = with_a_guess_for(counted(FIRED, "guide.smoothing=2")[0], favoured)
+    aligner = with_a_guess_for(counted(FIRED, "guide.smoothing=2"), favoured)
     guide, ids = aligner.forward.encoder, aligner.l1.ids
     own = guide.vectors(torch.tensor([ids["fired"]]), aligner.l1.words)[0]
-    expected = own / own.norm() + 2 * guide.vectors.rows.weight[ids[favoured]] / 9
+    expected = own / own.norm() + 2 * F.normalize(guide.vectors.rows.weight[ids[favoured]], dim=0)
     torch.testing.assert_close(means(aligner, "a fired")[1, 32:], 9 * expected / expected.norm())
 
 
 def test_a_word_keeps_as_much_of_the_guess_as_favours_it():
-    aligner = with_a_guess_for(counted(FIRED, "guide.context=0.5")[0], "shot")
+    aligner = with_a_guess_for(counted(FIRED, "guide.context=0.5"), "shot")
     guesses, meanings = means(aligner, "shot sacked unknown").split([32, 64], -1)
     assert guesses.norm(dim=-1).tolist() == pytest.approx([4.5, 0, 2.25], abs=1e-4)
     assert meanings.norm(dim=-1).tolist() == pytest.approx([9, 9, 9])  # or an unknown word would be like its context
+
+
+def test_a_very_frequent_word_is_no_paraphrase_of_a_rare_one():
+    filler = {(f"word{k}", f"mot{k}"): 8 for k in range(20)}
+    aligner = counted({("to", "à"): 90, ("to", "virer"): 9, ("sack", "virer"): 5, ("fire", "virer"): 4, **filler})
+    guide, fire = aligner.forward.encoder, aligner.l1.ids["fire"]
+    assert [aligner.l1.words[k] for k in guide.paraphrases[fire][guide.closeness[fire] > 0]] == ["sack"]
+
+
+def added_variance(aligner, sentence):
+    """[words, dim]: what each word's variance has beyond the least."""
+    least = F.softplus(aligner.forward.encoder.scale.bias).detach().numpy()
+    return aligner.embed([sentence])[0].scale ** 2 - least**2
+
+
+def test_the_added_variance_is_that_of_draws_from_a_word_and_its_paraphrases():
+    aligner = counted(FIRED)
+    guide, fired = aligner.forward.encoder, aligner.l1.ids["fired"]
+    with torch.no_grad():
+        guide.outputs.rows.weight.zero_()  # the context favours no word
+        own = guide.vectors(torch.tensor([fired]), aligner.l1.words)
+        meanings = 9 * F.normalize(torch.cat([own, guide.vectors.rows.weight[guide.paraphrases[fired]]]), dim=-1)
+    torch.manual_seed(0)
+    chances = torch.cat([torch.ones(1), guide.closeness[fired] ** 2.5])
+    expected = meanings[chances.multinomial(20_000, replacement=True)].var(0).mean()
+    fired_variance, plain, unknown = added_variance(aligner, "fired a unknown")
+    assert expected > 0.1 and fired_variance == pytest.approx(float(expected), rel=0.05)
+    assert abs(plain).max() < 1e-5 and abs(unknown).max() < 1e-5
+
+
+def test_a_context_that_chooses_a_sense_narrows_the_word():
+    aligner = counted(FIRED)
+    before = added_variance(aligner, "a fired")[1].mean()
+    assert added_variance(with_a_guess_for(aligner, "shot"), "a fired")[1].mean() < before / 100
 
 
 def test_training_further_gives_the_larger_vocabulary_its_own_paraphrases():
@@ -113,15 +139,3 @@ def test_the_recipe_tells_senses_apart(tmp_path):
     papers = [(p, i, j) for p in sample.generate(600, 1) for i, j in p.links if p.l1[i] == "paper"]
     assert len({p.l2[j] for p, _, j in papers}) > 1
     assert np.mean([translation(p.l1, i) == p.l2[j] for p, i, j in papers]) > 0.85
-
-
-def test_training_reads_a_fragment_of_some_sentences():
-    aligner = tiny_aligner("guide=context")
-    guide, words = aligner.forward.encoder, aligner.batch(["a b c d e a b"] * 400).l1
-    torch.manual_seed(0)
-    with torch.no_grad():
-        whole, read = (guide.train(training)._surroundings(words)[:, 0] for training in (False, True))
-        starts = [aligner.batch([start]).l1 for start in ("a b", "a b c", "a b c d")]
-        possible = torch.stack([whole[0], *(guide.eval()._surroundings(start)[0, 0] for start in starts)])
-    shares = torch.isclose(read[:, None], possible).all(-1).double().mean(0)
-    assert shares.tolist() == pytest.approx([0.7, 0.1, 0.1, 0.1], abs=0.06) and shares.sum() == pytest.approx(1)

@@ -70,7 +70,7 @@ def test_the_enumerated_elbo_is_equation_4(guide, prior, likelihood, weight):
 @pytest.mark.parametrize("prior", options("prior"))
 @pytest.mark.parametrize("guide", options("guide"))
 def test_padding_changes_nothing(guide, prior):
-    chances = {"conv": ["dropout", "context_dropout"], "context": ["hide", "fragments"]}.get(guide, [])
+    chances = {"conv": ["dropout", "context_dropout"], "context": ["hide"]}.get(guide, [])
     no_dropout = [f"guide.{chance}=0" for chance in chances]
     aligner = tiny_aligner(f"guide={guide}", f"prior={prior}", *no_dropout)
     noise = torch.randn(4, 4, 3, dtype=torch.double)

@@ -1,5 +1,5 @@
 # @package _global_
-# Our settings for meaning, chosen on the LST trial split, and all the English-French text that we have.
+# Our settings for meaning, chosen on the dev sets, and all the English-French text that we have.
 defaults:
   - align
   - override /data: hansards_europarl
@@ -18,7 +18,6 @@ trainer:
   distinct: false
   thinning: 0.00001
   effort: null
-  share: 0.8
   batch_cells: 1000000
   row_lr: 0.07
   kl: { max_weight: 0.001 }

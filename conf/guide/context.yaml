@@ -4,7 +4,6 @@ cue_dim: 48
 width: 7
 reach: 8
 hide: 0.8
-fragments: 0.3
 smoothing: 1
 context: 1
-word_rate: 0.2
+spread: true

@@ -5,6 +5,7 @@ import numpy as np
 from pyro_embedalign.counts.model import LinkCounts
 
 _WAYS_BACK = 50  # of an L2 word, that `nearest` follows
+_FUNCTION_WORDS = 50  # the most frequent. A few stray links would make them paraphrases of every rarer word.
 _FLOOR = 1e-4  # for a word that shares none
 
 
@@ -26,13 +27,14 @@ class Paraphrases:
 
     def nearest(self, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Two of [L1 words, size]: each word's closest other words and that sum for each, and then zeros."""
-        back_words, back_weights = strongest(self.y, self.x, self.x_given_y, self.sizes[1], _WAYS_BACK)
+        back_words, back_weights = _strongest(self.y, self.x, self.x_given_y, self.sizes[1], _WAYS_BACK)
         starts = np.searchsorted(self.x, np.arange(self.sizes[0] + 1))
         nearest, closeness = (np.zeros((self.sizes[0], size), kind) for kind in (np.int32, np.float32))
         for word in range(self.sizes[0]):
             own = slice(starts[word], starts[word + 1])
             words, weights = back_words[self.y[own]], np.sqrt(self.y_given_x[own, None]) * back_weights[self.y[own]]
-            is_other = (words != word) & (weights > 0)
+            first_allowed = min(_FUNCTION_WORDS, word // 10)  # words are numbered by frequency
+            is_other = (words != word) & (words >= first_allowed) & (weights > 0)
             others, places = np.unique(words[is_other], return_inverse=True)
             sums = np.bincount(places, weights[is_other])
             best = np.argsort(-sums, kind="stable")[:size]
@@ -40,7 +42,7 @@ class Paraphrases:
         return nearest, closeness
 
 
-def strongest(
+def _strongest(
     rows: np.ndarray, words: np.ndarray, weights: np.ndarray, size: int, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """From three of [entries] to two of [size, width]: each row's heaviest words and their weights, and then zeros."""
@@ -50,10 +52,3 @@ def strongest(
     best_words, best_weights = (np.zeros((size, width), kind) for kind in (np.int32, np.float32))
     best_words[rows[kept], ranks], best_weights[rows[kept], ranks] = words[kept], weights[kept]
     return best_words, best_weights
-
-
-def likeliest_translations(counts: LinkCounts, size: int) -> list[np.ndarray]:
-    """Of the L1 words and of the L2 words, each [words + 1, size]. Word 0 fills any gaps."""
-    x, y, links = counts.word_links()
-    sides = zip((x, y), (y, x), counts.units, strict=True)
-    return [strongest(own, other, links, len(units.vocabulary) + 1, size)[0] for own, other, units in sides]

@@ -92,14 +92,11 @@ class MaskedLMGuide(ReadsEncoder, ContextGuide):
         hide: float = 0.8,
         smoothing: float = 1.0,
         context: float = 1.0,
-        word_rate: float = 1.0,
-        fragments: float = 0.3,
+        spread: bool = False,
     ) -> None:
         require(weight > 0, "guide.weight must be positive")
         require(layers >= 0, "guide.layers cannot be negative")
-        super().__init__(
-            vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, word_rate, fragments
-        )
+        super().__init__(vectors, dim // 2, hidden, cue_dim, width, reach, hide, smoothing, context, spread)
         self.name, self.layers, self.weight, self.z_dim = name, layers, weight, dim
         config = read_config(name)
         self.fills_masks = any(kind.endswith(("MaskedLM", "PreTraining")) for kind in config.architectures or ())

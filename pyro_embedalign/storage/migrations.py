@@ -134,6 +134,8 @@ def _format_2_to_3(config: dict[str, Any], has_corrector: bool) -> None:
     if {"reach", "near", "warmup", "tension"} <= config["prior"].keys():  # the HMM, or a user's subclass of it
         del config["prior"]["warmup"], config["prior"]["tension"]
 
+    if {"cue_dim", "fragments", "word_rate"} <= config["guide"].keys():  # the context guide; training alone read them
+        del config["guide"]["fragments"], config["guide"]["word_rate"]
     config.get("corrector", {}).pop("width", None)  # a stored corrector's arrays give it
     counts = config.get("counts", {})
     counts.pop("implies", None)

@@ -14,16 +14,15 @@ _INITIAL_SQUARE = 0.01  # a rare word's first, tiny gradient must not move it as
 class RowAdagrad:
     """Trains named tables. `squares` holds each one's accumulators."""
 
-    def __init__(self, tables: Mapping[str, Tensor], lr: float, scales: Mapping[Tensor, float] | None = None) -> None:
-        """`scales` has the share of `lr` for some of the tables."""
-        self.tables, self.lr, self.scales = tables, lr, scales or {}
+    def __init__(self, tables: Mapping[str, Tensor], lr: float) -> None:
+        self.tables, self.lr = tables, lr
         self.squares = {name: table.new_full((len(table),), _INITIAL_SQUARE) for name, table in tables.items()}
 
     def step(self) -> None:
         for name, table in self.tables.items():
             if table.grad is not None:
                 update = fast if table.grad.is_sparse else reference
-                update(table.detach(), self.squares[name], table.grad, self.lr * self.scales.get(table, 1.0))
+                update(table.detach(), self.squares[name], table.grad, self.lr)
 
 
 def reference(table: Tensor, squares: Tensor, gradient: Tensor, lr: float) -> None:

@@ -27,11 +27,10 @@ class Job(NamedTuple):
 
     config: Config
     bitext: Bitext
-    likely_translations: np.ndarray | None
     resumed: Checkpoint | None
 
     def loop(self, members: list, flip: bool) -> Loop:
-        loop = Loop(members, self.bitext, self.config, flip, self.likely_translations)
+        loop = Loop(members, self.bitext, self.config, flip)
         if self.resumed:
             loop.restore(self.resumed)
         return loop
@@ -54,14 +53,14 @@ class Directions(ExitStack):
             self._background = self.enter_context(ThreadPoolExecutor(1))  # waits for the worker while we train
             self.callback(self.worker.process.kill)  # first, so that the thread is not left waiting
 
-    def start(self, forward: Job, reverse: Job) -> None:
+    def start(self, job: Job) -> None:
         self.enter_context(using_threads(self.threads))
         self.enter_context(torch.inference_mode(False))  # the caller's would make an optimiser that can never change
         if self.worker:
-            self._started: Future = self._background.submit(self._start_worker, self.worker, reverse)
+            self._started: Future = self._background.submit(self._start_worker, self.worker, job)
         elif self.networks.reverses:
-            self.reverse = reverse.loop(self.networks.reverses, flip=True)
-        self.forward = forward.loop(self.networks.forwards, flip=False)
+            self.reverse = job.loop(self.networks.reverses, flip=True)
+        self.forward = job.loop(self.networks.forwards, flip=False)
 
     def advance(self) -> Epoch | None:
         """As `Loop.advance`, for both directions. The figures are the forward one's."""

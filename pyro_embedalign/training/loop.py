@@ -47,24 +47,15 @@ class Loop:
     """Trains the `members` of one direction on `bitext`, which the model's vocabularies have encoded.
 
     With `flip` they generate L1 from L2. Both directions see the same batches.
-    `likely_translations` are for `Thinning`.
     """
 
-    def __init__(
-        self,
-        members: Sequence[EmbedAlign],
-        bitext: Bitext,
-        config: Config,
-        flip: bool = False,
-        likely_translations: np.ndarray | None = None,
-    ) -> None:
+    def __init__(self, members: Sequence[EmbedAlign], bitext: Bitext, config: Config, flip: bool = False) -> None:
         self.members, self.config, self.flip = nn.ModuleList(members), config, flip
         self.plan = Plan(bitext, config.trainer, config.seed, cluster.rank(), cluster.size())
         self.bitext, self.device = bitext.flipped() if flip else bitext, next(self.members.parameters()).device
         guide, thinning = members[0].encoder, None
         if config.trainer.thinning:
-            assert likely_translations is not None
-            thinning = Thinning(guide.vectors.vocabulary, config.trainer.thinning, likely_translations, self.device)
+            thinning = Thinning(guide.vectors.vocabulary, config.trainer.thinning, self.device)
         can_capture = self.device.type == "cuda" and guide.reads_only_ids and not bitext.others
         kind = CapturedStep if config.trainer.capture and can_capture else Step
         self.steps = [kind(member, config.trainer, thinning) for member in members]

@@ -25,8 +25,8 @@ class Optimizer(PyroOptim):
         parameters = {name: p for name, p in module.named_parameters() if p.requires_grad}
         tables = _word_tables(module) if config.row_lr else {}
         self.tables = list(tables.values())  # those that Adagrad trains, so that their gradients may be sparse
-        self.scales, row_scales = _lr_scales(module, "lr_scales"), _lr_scales(module, "row_lr_scales")
-        self.adagrad = RowAdagrad({name: parameters.pop(name) for name in tables}, config.row_lr or 0.0, row_scales)
+        self.scales = _lr_scales(module)
+        self.adagrad = RowAdagrad({name: parameters.pop(name) for name in tables}, config.row_lr or 0.0)
         device = next(module.parameters()).device
         self.lr = torch.tensor(config.lr, device=device)  # a tensor, so that a captured step sees it change
         # Adam's two moments and step count. Its class would spend two seconds importing torch's compiler.
@@ -96,12 +96,12 @@ def _word_tables(module: nn.Module) -> dict[str, nn.Embedding]:
     }
 
 
-def _lr_scales(module: nn.Module, attribute: str) -> dict[Tensor, float]:
-    """A component's `lr_scales` maps its layers' names to shares of Adam's rate, and `row_lr_scales` of Adagrad's."""
+def _lr_scales(module: nn.Module) -> dict[Tensor, float]:
+    """A component's `lr_scales` maps its layers' names to shares of Adam's rate."""
     return {
         parameter: scale
         for component in module.modules()
         for name, layer in component.named_children()
-        if (scale := getattr(component, attribute, {}).get(name))
+        if (scale := getattr(component, "lr_scales", {}).get(name))
         for parameter in layer.parameters()
     }

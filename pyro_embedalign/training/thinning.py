@@ -3,14 +3,12 @@
 import math
 from dataclasses import replace
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
 from pyro_embedalign.batch import Batch, rows_at
 from pyro_embedalign.text.vocabulary import Vocabulary
 
-LIKELY_TRANSLATIONS = 6  # the likeliest translations of each word, of which half join each step
 _LINKED = math.log(0.4)  # the least hint that makes an L2 word a word's translation
 
 
@@ -18,14 +16,9 @@ class Thinning:
     """Cuts a batch down to some of its L1 words, rare ones above all, and the L2 words that its hints link them to.
 
     The model then sees those words alone, while the guide still reads each in its whole sentence.
-    `likely_translations` has those of each word, [words + 1, LIKELY_TRANSLATIONS]. A sampled normaliser would seldom
-    meet them, and the model would never learn to choose among them, so some are always summed over.
     """
 
-    def __init__(
-        self, vocabulary: Vocabulary, threshold: float, likely_translations: np.ndarray, device: torch.device
-    ) -> None:
-        self.likely_translations = torch.from_numpy(likely_translations).to(device, torch.long)
+    def __init__(self, vocabulary: Vocabulary, threshold: float, device: torch.device) -> None:
         kept = vocabulary.thinned(threshold)
         chances = torch.tensor(kept / vocabulary.counts)
         self.chances = F.pad(chances, (0, 1), value=1.0).float().to(device)  # the last is for unknown words
@@ -38,18 +31,11 @@ class Thinning:
         is_linked = x.mask & (weight > _LINKED)
 
         # Priority sampling: a key is over 1 with the word's own chance, and every sentence gives as many words.
-        rows = x.ids.clamp(max=len(self.chances) - 1)
-        chances = self.chances[rows]
+        chances = self.chances[x.ids.clamp(max=len(self.chances) - 1)]
         keys = (chances / torch.rand_like(chances)).where(is_linked, x.mask.float() - 1)
         places = keys.topk(max(1, round(self.share * x.ids.shape[1]))).indices
         partner = partner.gather(1, places)
 
         hints = rows_at(y.hints, partner).gather(2, F.pad(1 + places, (1, 0))[:, None, :].expand(*places.shape, -1))
-        some = (
-            torch.rand(self.likely_translations.shape[1], device=rows.device)
-            .topk(self.likely_translations.shape[1] // 2)
-            .indices
-        )
-        likely_translations = self.likely_translations[rows.gather(1, places)][..., some].flatten(1)
-        l2 = replace(y.at(partner), mask=is_linked.gather(1, places), hints=hints, extra_positives=likely_translations)
+        l2 = replace(y.at(partner), mask=is_linked.gather(1, places), hints=hints)
         return Batch(x.at(places), l2)

@@ -1,7 +1,7 @@
 """From a config and a bitext to a trained `Aligner`. It imports torch only for the parts that need it."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,6 @@ from pyro_embedalign.aligner import Aligner, load
 from pyro_embedalign.config.components import component
 from pyro_embedalign.config.schema import Config, require_same_training
 from pyro_embedalign.counts.model import DirichletCounts, LinkCounts
-from pyro_embedalign.counts.paraphrases import likeliest_translations
 from pyro_embedalign.counts.sweeps import Ranks, Sweeps
 from pyro_embedalign.counts.units import Units
 from pyro_embedalign.errors import require
@@ -268,19 +267,12 @@ class Trainer:
                 )
 
     def _start_directions(self, directions: "Directions", bitext: Bitext) -> None:
-        from pyro_embedalign.system.devices import seeded
         from pyro_embedalign.training.directions import Job
-        from pyro_embedalign.training.thinning import LIKELY_TRANSLATIONS
 
         config, counts, networks = self.aligner.config, self.aligner.counts, directions.networks
         is_new, encoder = not (self.start or self._resumed_networks), self.aligner.encoder
         if counts:
-            with seeded(config.seed + 1, networks.device, config.threads):
-                networks.read_counts(counts, is_new)
+            networks.read_counts(counts)
         if is_new and encoder and encoder.is_used and encoder.settings.vectors:
             networks.start_from_vectors(*encoder.word_vectors(self.aligner.vocabularies, config.dim))
-        translations: Sequence[np.ndarray | None] = None, None
-        if counts and config.trainer.thinning:
-            translations = likeliest_translations(counts, LIKELY_TRANSLATIONS)
-        forward, reverse = (Job(config, bitext, side, self._resumed_networks) for side in translations)
-        directions.start(forward, reverse)
+        directions.start(Job(config, bitext, self._resumed_networks))

@@ -1,18 +1,15 @@
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
-from pyro_embedalign import InputError, train
+from pyro_embedalign import InputError
 from pyro_embedalign.batch import Batch
 from pyro_embedalign.config.compose import compose
-from pyro_embedalign.counts.paraphrases import likeliest_translations
 from pyro_embedalign.text.bitext import Bitext
 from pyro_embedalign.text.vocabulary import Vocabularies, Vocabulary
 from pyro_embedalign.training.thinning import Thinning
-from tests.tiny import tiny_aligner
 
 CPU = torch.device("cpu")
 
@@ -30,8 +27,7 @@ def thinned(pairs, threshold):
     bitext = Bitext.from_pairs(pairs)
     words = Vocabularies.from_bitext(bitext, bitext.complete, 1000)
     batch = Batch.of(words.encode(bitext).with_hints(SameLetters()), np.arange(len(pairs)), CPU)
-    translations = np.arange(len(words.l1) + 1)[:, None].repeat(2, 1)
-    return Thinning(words.l1, threshold, translations, CPU)(batch)
+    return Thinning(words.l1, threshold, CPU)(batch)
 
 
 def spelled(side, mask):
@@ -43,7 +39,6 @@ def test_each_kept_word_comes_with_its_translation_and_its_hint():
     assert batch.l1.mask.sum(1).tolist() == [4, 1, 2] and batch.l2.mask.sum(1).tolist() == [3, 1, 0]
     assert spelled(batch.l1, batch.l2.mask) == spelled(batch.l2, batch.l2.mask)
     assert torch.equal(batch.l2.hints[0, :3, 1:4] == 0, torch.eye(3, dtype=torch.bool))
-    assert torch.equal(batch.l2.extra_positives, batch.l1.ids)
 
 
 def test_rare_words_are_kept_and_frequent_ones_thinned():
@@ -64,21 +59,3 @@ def test_it_needs_the_counts_and_a_story_without_word_order():
         compose("+experiment=align", "trainer.thinning=0.001")
     with pytest.raises(InputError, match="data.others needs trainer.thinning=null"):
         compose("+experiment=embed", "data=hansards_ende")
-
-
-def test_a_words_likeliest_translations_come_first():
-    links = {("car", "auto"): 10, ("car", "voiture"): 30, ("coach", "car"): 20}
-    pairs = [pair for pair, count in links.items() for _ in range(count)]
-    aligner = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False)
-    l1, l2 = aligner.vocabularies.l1, aligner.vocabularies.l2
-    forward, reverse = likeliest_translations(aligner.counts, 2)
-    assert [l2.words[k] for k in forward[l1.ids["car"], :2]] == ["voiture", "auto"]
-    assert l1.words[reverse[l2.ids["car"], 0]] == "coach"
-
-
-def test_with_every_word_as_a_positive_the_normaliser_is_exact():
-    aligner = tiny_aligner("likelihood=frequency_css", "likelihood.negatives=1")
-    layer, words = aligner.forward.l2.given_z, aligner.batch(["a"], ["u"]).l2
-    z = torch.randn(1, 2, 3, dtype=torch.double)
-    found = layer(z, replace(words, extra_positives=torch.arange(layer.size)[None])).log_normaliser
-    torch.testing.assert_close(found, layer.vocabulary().logits(z).logsumexp(-1))
