@@ -1,4 +1,4 @@
-"""An encoder's linear layers on oneDNN. torch gives them to MKL, which takes twice as long on an AMD processor."""
+"""An encoder's linear layers on oneDNN. torch gives them to MKL, which is half as fast on AMD's AVX-512."""
 
 import torch
 from torch import Tensor, nn
@@ -17,8 +17,8 @@ class OneDNNLinear(nn.Linear):
 
 
 def use_onednn(network: nn.Module) -> None:
-    """The layers keep their weights and their names."""
-    if torch.backends.mkldnn.is_available():
+    """The layers keep their weights and their names. With AVX2 alone, MKL is the faster, and keeps them."""
+    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
         for layer in network.modules():
             if type(layer) is nn.Linear:
                 layer.__class__ = OneDNNLinear

@@ -27,11 +27,14 @@ def test_a_token_is_the_mean_of_its_pieces_in_any_batch(encoder):
     assert_close(ours([["a"] * 9, ["The", "cat"]])[1], expected)
 
 
-def test_states_with_no_gradient_are_those_of_torchs_own_layers(encoder):
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
+def test_states_with_no_gradient_are_those_of_torchs_own_layers(encoder, capability, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     ours, text = Encoder(str(encoder), 0).eval(), [["a"] * 9, ["The", "cat"]]
     with torch.no_grad(), torch.profiler.profile() as profile:
         fast = ours(text)
-    assert any("mkldnn" in event.name for event in profile.events()) == torch.backends.mkldnn.is_available()
+    used_onednn = any("mkldnn" in event.name for event in profile.events())
+    assert used_onednn == (capability == "AVX512" and torch.backends.mkldnn.is_available())
     assert_close(fast, ours(text))
 
 
