@@ -16,14 +16,16 @@ class Size:
     seeds: int
     settings: dict[str, tuple[str, ...]]  # of a pair's neural systems, where they differ from the paper's
     negatives: int
+    nibm: dict[str, tuple[str, ...]]  # in place of those two, since it has its own
 
 
 # Few updates need higher rates, above all for rare words' rows. Fewer negatives pay for more updates.
 RATES = ("trainer.lr=0.002", "trainer.row_lr=0.1")
 BRIEF = {"enfr": ("trainer.epochs=3", *RATES), "ende": ("trainer.epochs=1", *RATES)}
+FULL = dict.fromkeys(BRIEF, ("trainer.epochs=30",))
 SIZES = {
-    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, BRIEF, 200),
-    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, dict.fromkeys(BRIEF, ("trainer.epochs=30",)), 1000),
+    "small": Size({"enfr": "hansards100k", "ende": "ende"}, 1, BRIEF, 200, {"ende": ("trainer.epochs=1",)}),
+    "large": Size({"enfr": "europarl_enfr", "ende": "ende"}, 10, FULL, 1000, FULL),
 }
 GUIDES = ("bow", "birnn")
 
@@ -33,11 +35,11 @@ def systems(size: Size) -> dict[str, list[str]]:
     l2_negatives = f"likelihood.negatives={size.negatives}"
     neural = {}
     for (pair, corpus), guide in product(size.corpora.items(), GUIDES):
-        shared = [f"data={corpus}", f"guide={guide}", *size.settings.get(pair, ())]
-        for experiment in (pair, "nibm", "no_annealing"):
-            name = "embedalign" if experiment == pair else experiment
-            settings = [setting for setting in shared if experiment != "nibm" or setting not in RATES]  # it has its own
-            neural[f"{name}-{pair}-{guide}"] = [f"+experiment={experiment}", *settings, l2_negatives]
+        text_and_guide = f"data={corpus}", f"guide={guide}"
+        shared = [*text_and_guide, *size.settings.get(pair, ())]
+        neural[f"embedalign-{pair}-{guide}"] = [f"+experiment={pair}", *shared, l2_negatives]
+        neural[f"nibm-{pair}-{guide}"] = ["+experiment=nibm", *text_and_guide, *size.nibm.get(pair, ())]
+        neural[f"no_annealing-{pair}-{guide}"] = ["+experiment=no_annealing", *shared, l2_negatives]
         if pair == "enfr":
             l1_negatives = f"l1_likelihood.negatives={size.negatives}"
             neural[f"english_only-{guide}"] = ["+experiment=english_only", *shared, l1_negatives]

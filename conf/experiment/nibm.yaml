@@ -6,6 +6,8 @@ defaults:
   - override /latent: point
   - override /l1_likelihood: none
   - override /decoder: mlp
+  - _self_
 
-likelihood: { bias: unigram, negatives: 200 }
-trainer: { epochs: 3, lr: 0.0003, lr_decay: true, row_lr: 0.1 }
+words: { input_dim: 256 }
+likelihood: { bias: unigram, negatives: 2000 }
+trainer: { epochs: 6, lr: 0.0003, lr_decay: true, row_lr: 0.1 }
