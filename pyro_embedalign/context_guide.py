@@ -17,6 +17,8 @@ from pyro_embedalign.vectors import WordVectors
 _LENGTH = 9.0  # of a word's meaning
 _SOFTENING = 0.3  # the power of a word's odds in a context, where they weigh it
 _PARAPHRASES, _FLATTENING = 32, 0.4  # that a word has, and the power of their weights
+_TRANSLATIONS, _COMMONNESS = 0.35, -0.12  # the powers of a translation's links to the word, and to all words
+_LINKS_AT_ONCE = 50_000
 
 
 class _InContext(NamedTuple):
@@ -107,6 +109,23 @@ class ContextGuide(Guide):
     def read_counts(self, counts: LinkCounts) -> None:
         others, weights = Paraphrases(counts).nearest(_PARAPHRASES)
         self.paraphrases[:-1], self.closeness[:-1] = torch.from_numpy(others), torch.from_numpy(weights**_FLATTENING)
+
+    @torch.no_grad()
+    def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
+        """Each L2 word gets a random direction, and a word starts as the sum of its translations'.
+
+        One pass of training would forget a word's rare translations, and would push its synonyms away.
+        """
+        x, y, links = map(torch.from_numpy, counts.word_links())
+        weights = links**_TRANSLATIONS * (1 + y.bincount(links)[y]) ** _COMMONNESS
+        directions = F.normalize(torch.randn(len(l2_outputs.vocabulary), self.meaning_dim), dim=-1)
+        sums = torch.zeros(len(self.vectors.vocabulary), self.meaning_dim)
+        for part in torch.arange(len(x)).split(_LINKS_AT_ONCE):
+            sums.index_add_(0, x[part].long(), weights[part, None].to(sums) * directions[y[part]])
+        start = F.normalize(sums, dim=-1)
+        self.vectors.rows.weight.copy_(_resized(_LENGTH * start, self.vectors.dim))
+        for outputs, vectors in ((l1_outputs, _LENGTH / 2 * start), (l2_outputs, directions)):
+            outputs.rows.weight[:, self.guess_dim :] = _resized(vectors, max(0, outputs.dim - self.guess_dim))
 
     def own_vectors(self) -> Tensor:
         words = self.vectors.vocabulary.words

@@ -85,6 +85,9 @@ class Guide(nn.Module):
     def read_counts(self, counts: LinkCounts) -> None:
         """Called on the forward direction whenever the counts have trained, to fill the buffers in `counted`."""
 
+    def start_from_counts(self, counts: LinkCounts, l1_outputs: WordVectors, l2_outputs: WordVectors) -> None:
+        """Called on a new model's forward direction, once the counts have trained and before it does."""
+
     @property
     def frozen_encoder(self) -> "FrozenEncoder | None":
         """A pretrained encoder that the guide needs, and that is not saved with the model."""

@@ -80,10 +80,12 @@ class Networks:
                     added = torch.from_numpy(vectors[:, : table.dim].copy()).to(table.rows.weight)
                     table.rows.weight[: len(added), : added.shape[1]] += added
 
-    def read_counts(self, counts: LinkCounts) -> None:
+    def read_counts(self, counts: LinkCounts, is_new: bool) -> None:
         """Shows the forward direction's guide the trained counts."""
         for member in self.forwards:
             member.encoder.read_counts(counts)
+            if is_new:
+                member.encoder.start_from_counts(counts, member.l1_given_z.vectors, member.l2.given_z.vectors)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return as_arrays(weights(self.directions))

@@ -47,8 +47,16 @@ def counted(links, *settings):
     config = compose("+experiment=embed", "data=files", "dim=96", "words.input_dim=64", "device=cpu", *settings)
     aligner = Trainer(config, Bitext.from_pairs(pairs)).aligner
     counts = train(pairs, counts_only=True, settings=["trainer.distinct=false"], progress=False).counts
-    aligner.forward.encoder.read_counts(counts)
+    aligner.networks.read_counts(counts, is_new=True)
     return aligner
+
+
+def test_words_start_as_the_sums_of_their_translations():
+    direction = counted({("car", "auto"): 63, ("car", "voiture"): 7, ("coach", "voiture"): 20}).forward
+    auto, voiture = direction.l2.given_z.vectors.rows.weight[:, 32:]
+    expected = torch.stack([63**0.35 / 64**0.12 * auto + 7**0.35 / 28**0.12 * voiture, voiture])
+    found = direction.encoder.vectors.rows.weight
+    assert torch.cosine_similarity(found, expected).tolist() == pytest.approx([1, 1], abs=1e-3)
 
 
 FIRED = {("fired", "tiré"): 20, ("fired", "viré"): 20, ("shot", "tiré"): 10, ("sacked", "viré"): 10, ("a", "un"): 5}

@@ -267,12 +267,14 @@ class Trainer:
                 )
 
     def _start_directions(self, directions: "Directions", bitext: Bitext) -> None:
+        from pyro_embedalign.system.devices import seeded
         from pyro_embedalign.training.directions import Job
 
         config, counts, networks = self.aligner.config, self.aligner.counts, directions.networks
         is_new, encoder = not (self.start or self._resumed_networks), self.aligner.encoder
         if counts:
-            networks.read_counts(counts)
+            with seeded(config.seed + 1, networks.device, config.threads):
+                networks.read_counts(counts, is_new)
         if is_new and encoder and encoder.is_used and encoder.settings.vectors:
             networks.start_from_vectors(*encoder.word_vectors(self.aligner.vocabularies, config.dim))
         directions.start(Job(config, bitext, self._resumed_networks))
