@@ -6,6 +6,7 @@ dim: 32
 likelihood: { negatives: 32 }
 trainer:
   effort: 25
+  min_passes: 0
   batch_scale: 1.5
   share: 0.5
   kl: { max_weight: 0.01 }

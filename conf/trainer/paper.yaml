@@ -5,6 +5,7 @@ batch_scale: 1
 batch_cells: 1000000
 share: 1
 effort: null
+min_passes: 0
 thinning: null
 lr: 0.001
 lr_decay: false

@@ -5,6 +5,7 @@ batch_size: null
 batch_scale: 2
 batch_cells: 100000
 effort: 50
+min_passes: 0.3
 processes: 1
 lr: 0.003
 lr_decay: true

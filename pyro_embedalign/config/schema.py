@@ -126,12 +126,14 @@ class TrainerConfig:
     processes: int = 2
     thinning: float | None = None
     distinct: bool = False
+    min_passes: float = 0.0
 
     def __post_init__(self) -> None:
         _require_positive(self, "trainer.", "epochs", "batch_size", "batch_scale", "batch_cells", "share", "effort")
         _require_positive(self, "trainer.", "thinning", "lr", "row_lr", "max_length", "known_repeats")
         _require_positive(self, "trainer.", "sync_every", "checkpoint_seconds")
         require(self.processes in (1, 2), "trainer.processes must be 1 or 2")
+        require(self.min_passes >= 0, "trainer.min_passes cannot be negative")
 
 
 @dataclass

@@ -68,7 +68,7 @@ class Plan:
         self.repeated = [known] * repeats if len(known) else []
         self.share = min(1.0, max(config.share, _FEW_PAIRS / len(self.indices)))
         if config.effort and not config.epochs:
-            passes = min(_MAX_EPOCHS, config.effort / math.sqrt(len(self.indices)))
+            passes = min(_MAX_EPOCHS, max(config.min_passes, config.effort / math.sqrt(len(self.indices))))
             self.epochs, self.share = max(1, round(passes)), min(self.share, passes)
         self._latest: tuple[int, list[np.ndarray]] = -1, []
         self.steps_per_epoch = len(self.batches(0))

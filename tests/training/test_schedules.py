@@ -56,6 +56,15 @@ def test_a_taught_model_reads_its_effort_times_the_root_of_the_pairs(effort, epo
     assert (plan.epochs, plan.steps) == (epochs, steps)
 
 
+@pytest.mark.parametrize(
+    "experiment, size, expected", [("align", 10_000, 5_000), ("align", 40_000, 12_000), ("fast", 40_000, 5_000)]
+)
+def test_the_default_reads_three_tenths_of_a_large_corpus(experiment, size, expected):
+    config = compose(f"+experiment={experiment}", "trainer.distinct=false", "trainer.batch_size=100").trainer
+    plan = Plan(Bitext.from_pairs([("a", "b")] * size), config, seed=0)
+    assert plan.epochs * sum(map(len, plan.batches(0))) == expected
+
+
 @pytest.mark.parametrize("trainer, expected", [("sparse", [True, True, False, True]), ("paper", [True] * 4)])
 def test_the_aligner_trains_on_one_copy_of_a_pair_and_the_paper_on_all(trainer, expected):
     bitext = Bitext.from_pairs([("a b", "c"), ("a", "b c"), ("a b", "c"), ("b a", "c")])
