@@ -55,9 +55,9 @@ def system_and_tasks(name: str, root: Path) -> tuple[object, list[str]]:
     return load(root / name / "model"), ["lst", "lst-sampled", *more]
 
 
-def compare_seeds(root: Path, trial: bool) -> None:
-    """For each of five models, its GAP and its first substitute in each of `SENSES`."""
-    for seed in range(5):
+def compare_seeds(root: Path, seeds: int, trial: bool) -> None:
+    """For each seed's model, its GAP and its first substitute in each of `SENSES`."""
+    for seed in range(seeds):
         folder = root / (f"embed{seed}" if seed else "embed")
         train(folder, ["+experiment=embed", f"seed={seed}", "threads=1"])
         aligner, first = load(folder / "model"), []
@@ -72,12 +72,13 @@ def compare_seeds(root: Path, trial: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
+    parser.add_argument("--seeds", type=int, default=5, help="how many the system `seeds` trains")
     parser.add_argument("--trial", action="store_true", help="the split on which settings may be chosen")
     args, root = parser.parse_args(), Path("runs/meaning")
     systems = {}  # all are held, so that those with an encoder share its results
     for name in args.systems:
         if name == "seeds":
-            compare_seeds(root, args.trial)
+            compare_seeds(root, args.seeds, args.trial)
             continue
         systems[name], tasks = system_and_tasks(name, root)
         for task in tasks:
