@@ -77,7 +77,7 @@ def test_a_word_turns_to_the_paraphrase_that_its_context_favours(favoured):
     aligner = with_a_guess_for(counted(FIRED, "guide.smoothing=2"), favoured)
     guide, ids = aligner.forward.encoder, aligner.l1.ids
     own = guide.vectors(torch.tensor([ids["fired"]]), aligner.l1.words)[0]
-    expected = own / own.norm() + 2 * F.normalize(guide.vectors.rows.weight[ids[favoured]], dim=0)
+    expected = own / own.norm() + 2 * guide.vectors.rows.weight[ids[favoured]] / 9
     torch.testing.assert_close(means(aligner, "a fired")[1, 32:], 9 * expected / expected.norm())
 
 
